@@ -1,0 +1,1 @@
+"""The A2A server that every service runs on."""

@@ -1,0 +1,1 @@
+"""What two services must agree on: plans, evidence, verdicts, questions and progress."""

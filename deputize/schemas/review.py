@@ -1,0 +1,55 @@
+"""What a reviewer is sent, and the verdict that it answers with, as a data part."""
+
+from typing import Literal
+
+from pydantic import JsonValue
+
+from deputize.schemas.base import Schema, Written
+from deputize.schemas.evidence import Evidence
+
+
+class Acceptance(Written):
+    """A caller's own check on the answer. Every field that is set must hold."""
+
+    json_schema: dict[str, JsonValue] | None = None
+    pattern: str | None = None
+    expected: JsonValue = None
+    rubric: str | None = None
+
+
+class StepReport(Schema):
+    id: str
+    agent: str
+    input: str
+    """As it was sent, with the templates filled in."""
+    needs: list[str] = []
+    finished: bool = True
+    output: str = ""
+    evidence: list[Evidence] | None = None
+    """None where the agent gives no evidence at all, as a third party may not."""
+
+
+class ReviewRequest(Schema):
+    goal: str
+    answer: str
+    answer_step: str
+    """The step whose output is the answer."""
+    steps: list[StepReport]
+    earlier: list[str] = []
+    """Earlier goals and answers in this context, which a follow-up may draw on."""
+    acceptance: list[Acceptance] = []
+
+
+class Check(Schema):
+    name: str
+    outcome: Literal["passed", "failed", "unverified"]
+    detail: str = ""
+    step: str | None = None
+
+
+class Verdict(Schema):
+    decision: Literal["approve", "revise", "replan"]
+    reason: str = ""
+    checks: list[Check] = []
+    feedback: dict[str, str] = {}
+    """For `revise`: the steps to run again, and what each is told."""

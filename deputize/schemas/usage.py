@@ -1,0 +1,50 @@
+"""What a task has spent, and what it may spend."""
+
+from typing import Self
+
+from pydantic import Field
+
+from deputize.schemas.base import Schema, Written
+
+
+class Usage(Schema):
+    model_calls: int = Field(0, ge=0)
+    input_tokens: int = Field(0, ge=0)
+    output_tokens: int = Field(0, ge=0)
+    cost: float = Field(0, ge=0)
+    """In US dollars, where the model's price is known."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(**{name: value + getattr(other, name) for name, value in self})
+
+
+class Budget(Written):
+    """Limits for one task, summed over every agent that works on it. Unset means no limit."""
+
+    seconds: float | None = Field(None, ge=0)
+    steps: int | None = Field(None, ge=0)
+    model_calls: int | None = Field(None, ge=0)
+    tokens: int | None = Field(None, ge=0)
+    cost: float | None = Field(None, ge=0)
+
+    def reached(self, usage: Usage) -> str | None:
+        """Name the limit that leaves no room for another model call, if there is one."""
+        for name, unit in _UNITS.items():
+            limit = getattr(self, name)
+            if limit is not None and getattr(usage, name) >= limit:
+                return f"{limit:g} {unit}"
+        return None
+
+    def left_after(self, usage: Usage) -> "Budget":
+        """The part of this budget to hand on to another agent."""
+        limits = {name: getattr(self, name) for name in _UNITS}
+        return Budget.model_validate(
+            {k: max(v - getattr(usage, k), 0) for k, v in limits.items() if v is not None}
+        )
+
+
+_UNITS = {"model_calls": "model calls", "tokens": "tokens", "cost": "US dollars"}

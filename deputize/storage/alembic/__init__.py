@@ -1,0 +1,1 @@
+"""The script directory that Alembic needs."""

@@ -1,0 +1,176 @@
+"""One service's database: a SQLite file, or a schema in PostgreSQL."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from deputize.errors import ConfigError, StorageError
+from deputize.settings import Settings
+
+T = TypeVar("T")
+Work = Callable[[sa.Connection], T]
+_Outcome = tuple[Any, Exception | None]
+
+_BUSY_SECONDS = 5
+_GROUP_SIZE = 128
+
+
+class Database:
+    """Runs functions of a connection off the event loop.
+
+    Writes that arrive together share one commit. A function given to `write` may therefore run
+    more than once, and must do nothing but use its connection.
+    """
+
+    def __init__(self, settings: Settings, name: str) -> None:
+        self.path: Path | None = None
+        self.schema: str | None = None
+        if settings.database_url is None:
+            self.path = settings.home / f"{name}.db"
+            self.engine = _sqlite_engine(self.path)
+        else:
+            self.schema = "deputize_" + name.replace("-", "_")
+            self.engine = _postgres_engine(settings.database_url.get_secret_value(), self.schema)
+        self._readers = ThreadPoolExecutor(4, "database-reader")
+        self._writer = ThreadPoolExecutor(1, "database-writer")
+        self._waiting: list[tuple[Work[Any], asyncio.Future[Any]]] = []
+        self._flushing: asyncio.Task[None] | None = None
+
+    def migrate(self, migrations: Path) -> None:
+        """Apply a folder of Alembic revisions. Each package that has tables keeps its own."""
+        from alembic import command
+        from alembic.config import Config
+        from alembic.util import CommandError
+
+        config = Config()
+        config.set_main_option("script_location", "deputize.storage:alembic")
+        config.set_main_option("path_separator", "newline")
+        config.set_main_option("version_locations", str(migrations).replace("%", "%%"))
+        with self.transaction() as connection:
+            if self.schema:
+                # Replicas start together; the lock makes them migrate one after another.
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(0x6465707574697A65)))
+                connection.execute(sa.schema.CreateSchema(self.schema, if_not_exists=True))
+            table = f"{migrations.parent.name}_version"
+            config.attributes.update(connection=connection, version_table=table)
+            try:
+                command.upgrade(config, "head")
+            except CommandError as error:
+                raise StorageError(
+                    f"{self.path or self.schema} was written by a newer Deputize. Upgrade to it."
+                ) from error
+
+    @contextmanager
+    def transaction(self) -> Iterator[sa.Connection]:
+        """A blocking write transaction, for code that is not on the event loop."""
+        with storage_errors(), self.engine.begin() as connection:
+            if self.path:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    async def read(self, work: Work[T]) -> T:
+        def run() -> T:
+            with storage_errors(), self.engine.connect() as connection:
+                return work(connection)
+
+        return await asyncio.get_running_loop().run_in_executor(self._readers, run)
+
+    async def write(self, work: Work[T]) -> T:
+        """Run `work` in a transaction, and return once it is committed."""
+        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._waiting.append((work, done))
+        if self._flushing is None:
+            self._flushing = asyncio.create_task(self._flush())
+        return await done
+
+    def close(self) -> None:
+        self._writer.shutdown()
+        self._readers.shutdown()
+        self.engine.dispose()
+
+    async def _flush(self) -> None:
+        loop = asyncio.get_running_loop()
+        try:
+            while self._waiting:
+                group, self._waiting = self._waiting[:_GROUP_SIZE], self._waiting[_GROUP_SIZE:]
+                works = [work for work, _ in group]
+                outcomes = await loop.run_in_executor(self._writer, self._commit, works)
+                for (_, done), (result, error) in zip(group, outcomes, strict=True):
+                    if done.cancelled():
+                        continue
+                    if error is None:
+                        done.set_result(result)
+                    else:
+                        done.set_exception(error)
+        finally:
+            self._flushing = None
+
+    def _commit(self, works: list[Work[Any]]) -> list[_Outcome]:
+        results: list[_Outcome] = []
+        began = False
+        try:
+            with self.transaction() as connection:
+                began = True
+                for work in works:
+                    results.append((work(connection), None))
+        except Exception as error:
+            if began and len(results) < len(works) > 1:
+                # One function failed and took the others with it: give each its own commit.
+                return [outcome for work in works for outcome in self._commit([work])]
+            return [(None, error)] * len(works)
+        return results
+
+
+@contextmanager
+def storage_errors() -> Iterator[None]:
+    """Report a database that is full, locked, damaged or away, and leave other errors alone."""
+    try:
+        yield
+    except (sa.exc.IntegrityError, sa.exc.ProgrammingError, sa.exc.DataError):
+        raise
+    except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+        reason = str(getattr(error, "orig", error)).partition("\n")[0]
+        raise StorageError(f"The database cannot be used: {reason}.") from error
+
+
+def _sqlite_engine(path: Path) -> sa.Engine:
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not path.exists():
+            # Closing any descriptor of an open database would drop this process's locks on it.
+            path.touch(mode=0o600)
+    except OSError as error:
+        raise ConfigError(f"Cannot write to {path.parent}: {error.strerror}.") from error
+    engine = sa.create_engine(
+        sa.URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": _BUSY_SECONDS},
+        pool_size=8,
+        hide_parameters=True,
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _record: object) -> None:
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA foreign_keys = ON")
+
+    return engine
+
+
+def _postgres_engine(address: str, schema: str) -> sa.Engine:
+    if not address.startswith(("postgres://", "postgresql://", "postgresql+")):
+        raise ConfigError("DEPUTIZE_DATABASE_URL must start with postgresql://.")
+    try:
+        return sa.create_engine(
+            sa.make_url(address).set(drivername="postgresql+psycopg"),
+            connect_args={"options": f"-c search_path={schema}", "connect_timeout": 5},
+            pool_pre_ping=True,
+            hide_parameters=True,
+        )
+    except ImportError as error:
+        raise ConfigError("PostgreSQL needs Deputize's `postgres` extra.") from error

@@ -1,0 +1,129 @@
+"""YAML and JSON files, checked against a model, with errors that name the line."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from deputize.errors import ConfigError
+from deputize.files import read_text, suggest
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class MisplacedError(ValueError):
+    """Raised by a model's validator to blame a field below the model itself."""
+
+    def __init__(self, message: str, *location: str | int) -> None:
+        super().__init__(message)
+        self.location = location
+
+
+class _Loader(yaml.SafeLoader):
+    """Keeps `15:00`, `no` and `2026-01-02` as text, as YAML 1.2 does, and refuses a doubled key."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(
+                        problem=f"the key {key.value!r} is given twice", problem_mark=key.start_mark
+                    )
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        tag = super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
+        match tag.rpartition(":")[2]:
+            case "timestamp":
+                return self.DEFAULT_SCALAR_TAG
+            case "bool" if value.lower() not in ("true", "false"):
+                return self.DEFAULT_SCALAR_TAG
+            case "int" | "float" if ":" in value or (value[0] == "0" and value[1:2].isdigit()):
+                return self.DEFAULT_SCALAR_TAG
+        return tag
+
+
+class YamlFile:
+    """A parsed file. JSON is read as JSON first, since YAML forbids its tabs."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._text = read_text(path)
+        self.data: Any = self._parse()
+
+    def _parse(self) -> Any:
+        try:
+            return json.loads(self._text)
+        except (json.JSONDecodeError, RecursionError) as error:
+            as_json = error
+        try:
+            return yaml.load(self._text, _Loader)
+        except (yaml.YAMLError, RecursionError) as error:
+            if self.path.suffix == ".json" and isinstance(as_json, json.JSONDecodeError):
+                raise ConfigError(f"{self.path}, line {as_json.lineno}: {as_json.msg}.") from error
+            if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+                problem = error.problem or "not valid YAML"
+                if "'\\t'" in problem:
+                    problem = "YAML is indented with spaces, and this line has a tab"
+                line = error.problem_mark.line + 1
+                raise ConfigError(f"{self.path}, line {line}: {problem}.") from error
+            raise ConfigError(f"{self.path} is not a YAML or JSON file.") from error
+
+    def validate(self, model: type[M], *, under: str | None = None) -> M:
+        """Check the file, or the value of its key `under`, against a model."""
+        try:
+            return model.model_validate(self.data[under] if under else self.data)
+        except ValidationError as error:
+            # A misspelt key also makes the right one missing: the misspelling is the cause.
+            problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+            location, reason = _describe(problem, model)
+            raise self.error(reason, [under, *location] if under else location) from error
+
+    def error(self, reason: str, location: Sequence[str | int]) -> ConfigError:
+        return ConfigError(f"{self.path}, line {self._line_of(location)}: {reason.rstrip('.')}.")
+
+    def _line_of(self, location: Sequence[str | int]) -> int:
+        try:
+            node = yaml.compose(self._text.replace("\t", " "), _Loader)
+        except yaml.YAMLError:
+            return 1
+        line = 0
+        for part in location:
+            if isinstance(node, yaml.MappingNode):
+                for key, value in node.value:
+                    if key.value == part:
+                        line, node = key.start_mark.line, value
+                        break
+            elif isinstance(node, yaml.SequenceNode) and isinstance(part, int):
+                node = node.value[min(part, len(node.value) - 1)] if node.value else node
+                line = node.start_mark.line
+        return line + 1
+
+
+def _describe(problem: ErrorDetails, model: type[BaseModel]) -> tuple[list[str | int], str]:
+    location = list(problem["loc"])
+    cause = problem.get("ctx", {}).get("error")
+    if isinstance(cause, MisplacedError):
+        return [*location, *cause.location], str(cause)
+    key = next((part for part in reversed(location) if isinstance(part, str)), None)
+    reason = problem["msg"].removeprefix("Value error, ")
+    match problem["type"]:
+        case "extra_forbidden":
+            return location, f"unknown key {key!r}{suggest(str(key), _keys_of(model))}"
+        case "missing":
+            return location, f"the key {key!r} is missing"
+        case "model_type":
+            reason = "expected keys with values"
+    return location, f"{key}: {reason}" if key else reason
+
+
+def _keys_of(model: type[BaseModel]) -> set[str]:
+    schema = model.model_json_schema()
+    shapes = [schema, *schema.get("$defs", {}).values()]
+    return {key for shape in shapes for key in shape.get("properties", {})}
