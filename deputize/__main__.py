@@ -1,0 +1,5 @@
+"""`python -m deputize`."""
+
+from deputize.cli import main
+
+main()
