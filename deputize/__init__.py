@@ -1,1 +1,51 @@
-"""Deputize: a network of A2A agents that finishes what it starts."""
+"""A network of A2A agents that finishes what it starts.
+
+Names are imported on first use, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from deputize.agent import Agent as Agent
+    from deputize.client import Client as Client
+    from deputize.client import Task as Task
+    from deputize.hosting.context import TaskContext as TaskContext
+    from deputize.parts import File as File
+    from deputize.tools.calculator import calculator as calculator
+    from deputize.tools.documents import Documents as Documents
+    from deputize.tools.policy import Policy as Policy
+    from deputize.tools.policy import Rule as Rule
+    from deputize.tools.skills import Skill as Skill
+    from deputize.tools.tool import Tool as Tool
+    from deputize.tools.tool import Toolset as Toolset
+    from deputize.tools.tool import tool as tool
+    from deputize.tools.toolbox import Toolbox as Toolbox
+
+_MODULES = {
+    "Agent": "agent",
+    "Client": "client",
+    "Documents": "tools.documents",
+    "File": "parts",
+    "Policy": "tools.policy",
+    "Rule": "tools.policy",
+    "Skill": "tools.skills",
+    "Task": "client",
+    "TaskContext": "hosting.context",
+    "Tool": "tools.tool",
+    "Toolbox": "tools.toolbox",
+    "Toolset": "tools.tool",
+    "calculator": "tools.calculator",
+    "tool": "tools.tool",
+}
+
+if not TYPE_CHECKING:  # A type checker would take any name at all for an attribute.
+    __all__ = list(_MODULES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'deputize' has no attribute {name!r}")
+        return getattr(import_module(f"deputize.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,40 @@
+"""Collects a document's blocks under the headings that are open at each."""
+
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+
+from deputize.tools.documents.passages import Block
+
+
+class Outline:
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self._open: list[tuple[int, str]] = []
+
+    def heading(self, level: int, text: str) -> None:
+        if text := " ".join(text.split()):
+            self._open = [each for each in self._open if each[0] < level] + [(level, text)]
+
+    def text(self, text: str, *, whole: bool = False) -> None:
+        if text.strip():
+            self.blocks.append(Block(tuple(title for _, title in self._open), text, whole))
+
+    def table(self, rows: Iterable[Sequence[str]]) -> None:
+        """Write each row with its column names, so that it can be read without the others."""
+        filled = [[cell.strip() for cell in row] for row in rows if any(map(str.strip, row))]
+        widths = [sum(map(bool, row)) for row in filled]
+        # A spreadsheet often has a title above its header: the header is the first wide row.
+        wide = max(2, max(widths, default=0) // 2 + 1)
+        start = next((at for at, width in enumerate(widths) if width >= wide), len(filled))
+        if start >= len(filled) - 1:
+            start = len(filled)
+        for row in filled[:start]:
+            self.text(", ".join(filter(None, row)))
+        for row in filled[start + 1 :]:
+            cells = zip_longest(filled[start], row, fillvalue="")
+            named = (f"{name}: {cell}" if name else cell for name, cell in cells if cell)
+            self.text("; ".join(named), whole=True)
+
+    def finish(self) -> list[Block]:
+        """The blocks; for a document of nothing but headings, those."""
+        return self.blocks or [Block((), title) for _, title in self._open]

@@ -1,0 +1,68 @@
+"""Which tool calls may run, which need a person's approval, and which never run."""
+
+import json
+from fnmatch import fnmatchcase
+from typing import Any, Literal
+
+from deputize.schemas.base import Written
+
+Decision = Literal["allow", "ask", "deny"]
+
+
+class Rule(Written):
+    """Matches calls by the tool's name and by their arguments. `*` and `?` are wildcards."""
+
+    tool: str
+    arguments: dict[str, str | bool] = {}
+    """A pattern for each argument that matters. A value that is not text is matched as JSON."""
+
+    def matches(self, tool: str, arguments: dict[str, Any]) -> bool:
+        return fnmatchcase(tool, self.tool) and all(
+            name in arguments and _like(arguments[name], pattern)
+            for name, pattern in self.arguments.items()
+        )
+
+
+class Policy(Written):
+    """`deny` wins over `ask`, and `ask` over `allow`. A rule may be just a tool's name."""
+
+    allow: list[str | Rule] = []
+    ask: list[str | Rule] = []
+    deny: list[str | Rule] = []
+    default: Decision = "allow"
+    """For a call that no rule matches."""
+
+    def decide(self, tool: str, arguments: dict[str, Any]) -> Decision:
+        for decision, rule in self.rules():
+            if rule.matches(tool, arguments):
+                return decision
+        return self.default
+
+    def hides(self, tool: str) -> bool:
+        """Whether every call of a tool is denied, so that a model need not hear of it."""
+        named = [(d, rule) for d, rule in self.rules() if fnmatchcase(tool, rule.tool)]
+        if any(decision == "deny" and not rule.arguments for decision, rule in named):
+            return True
+        return self.default == "deny" and all(decision == "deny" for decision, _ in named)
+
+    def rules(self) -> list[tuple[Decision, Rule]]:
+        """Every rule, strongest first."""
+        lists: dict[Decision, list[str | Rule]] = {
+            "deny": self.deny,
+            "ask": self.ask,
+            "allow": self.allow,
+        }
+        return [
+            (decision, Rule(tool=rule) if isinstance(rule, str) else rule)
+            for decision, rules in lists.items()
+            for rule in rules
+        ]
+
+
+def _like(value: Any, pattern: str | bool) -> bool:
+    if isinstance(pattern, bool):
+        return value is pattern
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return fnmatchcase(text, pattern.replace("[", "[[]"))

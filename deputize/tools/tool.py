@@ -1,0 +1,120 @@
+"""What a tool is, and how a typed Python function becomes one."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, get_args, overload
+
+from deputize.errors import ConfigError
+
+if TYPE_CHECKING:
+    from deputize.hosting.context import TaskContext
+    from deputize.hosting.service import Host
+
+Effect = Literal["read-only", "idempotent", "neither"]
+Arguments = dict[str, Any]
+
+# The narrowest rule among the model providers.
+NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+
+
+@dataclass(frozen=True)
+class Call:
+    """One use of a tool."""
+
+    arguments: Arguments
+    task: TaskContext
+    key: str
+    """The same for every try of this call, after a crash or a timeout too."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool:
+    """Something that an agent can do. `@tool` makes one from a function."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """The JSON Schema of its arguments."""
+    run: Callable[[Call], Awaitable[Any]]
+    effect: Effect = "neither"
+    timeout: float = 60
+    max_output: int = 8000
+    """In characters. The middle of a longer result is left out."""
+    cost: float = 0
+    """In US dollars a call. It counts against the task's budget."""
+    needs_approval: bool = False
+    """Ask before every call, whatever the policy allows."""
+    check: Callable[[Arguments], Arguments] | None = None
+    """Returns the arguments as they will be used, or raises ValueError. Default: the schema."""
+
+    def __post_init__(self) -> None:
+        if not NAME.fullmatch(self.name):
+            raise ConfigError(
+                f"{self.name!r} cannot name a tool: use up to 64 ASCII letters, digits, _ and -."
+            )
+        if self.effect not in get_args(Effect):
+            raise ConfigError(
+                f"The effect of the tool {self.name} is {self.effect!r}; "
+                "it must be read-only, idempotent or neither."
+            )
+        if self.timeout <= 0 or self.max_output <= 0 or self.cost < 0:
+            raise ConfigError(
+                f"The tool {self.name} needs a timeout and a max_output above 0, "
+                "and a cost of 0 or more."
+            )
+
+
+class Toolset(ABC):
+    """Tools that hold a resource, or that differ from task to task."""
+
+    @asynccontextmanager
+    async def running(self, host: Host) -> AsyncIterator[None]:
+        """Hold what the tools need while the agent is served. A ConfigError stops it starting."""
+        yield
+
+    @abstractmethod
+    async def tools(self, task: TaskContext) -> Sequence[Tool]:
+        """The tools to offer in this task."""
+
+    async def briefing(self, task: TaskContext) -> str:
+        """What a model should know before it starts. It follows the agent's instructions."""
+        return ""
+
+
+class _Options(TypedDict, total=False):
+    name: str
+    description: str
+    effect: Effect
+    timeout: float
+    max_output: int
+    cost: float
+    needs_approval: bool
+
+
+@overload
+def tool(function: Callable[..., Any], /, **options: Unpack[_Options]) -> Tool: ...
+@overload
+def tool(**options: Unpack[_Options]) -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(
+    function: Callable[..., Any] | None = None, /, **options: Unpack[_Options]
+) -> Tool | Callable[[Callable[..., Any]], Tool]:
+    """Make a tool of a function, async or not. Its hints and docstring describe it to the model.
+
+    A parameter named `idempotency_key`, and one typed `TaskContext`, are filled in by the runtime
+    and hidden from the model. Raise ValueError or LookupError to tell the model what went wrong.
+    """
+    from deputize.tools.signature import Signature
+
+    def make(function: Callable[..., Any]) -> Tool:
+        signature = Signature(function)
+        named: _Options = {"name": signature.name, "description": signature.description}
+        return Tool(
+            parameters=signature.schema, run=signature.run, check=signature.check, **named | options
+        )
+
+    return make if function is None else make(function)

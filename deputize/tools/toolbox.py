@@ -1,0 +1,239 @@
+"""Calling tools for one task: checked, allowed, durable and recorded."""
+
+from __future__ import annotations
+
+import asyncio
+import hashlib
+import itertools
+import json
+import logging
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from pydantic_core import to_jsonable_python
+
+from deputize.errors import BudgetError, ConfigError, DeputizeError, StorageError
+from deputize.files import suggest
+from deputize.parts import valid_text
+from deputize.schemas.base import Schema
+from deputize.schemas.evidence import Evidence
+from deputize.schemas.progress import ToolCalled, ToolReturned
+from deputize.schemas.usage import Usage
+from deputize.tools.policy import Policy
+from deputize.tools.tool import Arguments, Call, Tool
+
+if TYPE_CHECKING:
+    from deputize.hosting.context import TaskContext
+
+log = logging.getLogger(__name__)
+
+
+class _Outcome(Schema):
+    """What one try of a call came to. It is the recorded result of a step."""
+
+    text: str
+    failed: bool = True
+    unsettled: bool = False
+    """The tool began and gave no answer, so it may have acted."""
+    crashed: bool = False
+
+
+class Toolbox:
+    """The tools of one task. A call is a durable step, and leaves its evidence."""
+
+    def __init__(
+        self, task: TaskContext, tools: Iterable[Tool], *, policy: Policy | None = None
+    ) -> None:
+        self._task = task
+        self._policy = policy or Policy()
+        self._all: dict[str, Tool] = {}
+        for each in tools:
+            if self._all.setdefault(each.name, each) is not each:
+                raise ConfigError(f"Two tools are named {each.name}. Rename one.")
+        self.tools = {name: t for name, t in self._all.items() if not self._policy.hides(name)}
+        """The tools to offer a model, by name."""
+        self._evidence: list[Evidence | None] = []
+        # All of this is rebuilt from the recorded steps when the task is replayed.
+        self._made: Counter[str] = Counter()
+        self._open_keys: dict[str, str] = {}
+        self._in_doubt: set[str] = set()
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        """The calls that have ended, in the order in which they were made."""
+        return [each for each in self._evidence if each is not None]
+
+    async def call(self, name: str, arguments: Mapping[str, Any] | None = None) -> Evidence:
+        """Call a tool. A call that is wrong, refused or broken gives evidence that is `failed`."""
+        checked, refusal = self._check(name, {} if arguments is None else arguments)
+        digest = _digest(name, checked)
+        self._made[digest] += 1
+        call_id = f"{digest[:12]}-{self._made[digest]}"
+        place = len(self._evidence)
+        self._evidence.append(None)
+
+        await self._task.progress(ToolCalled(call=call_id, tool=name, arguments=checked))
+        outcome = refusal or await self._perform(self._all[name], checked, call_id, digest)
+        evidence = self._evidence[place] = Evidence(
+            tool=name,
+            arguments=checked,
+            result=outcome.text,
+            failed=outcome.failed,
+            acted=refusal is None and self._all[name].effect != "read-only",
+        )
+        await self._task.progress(ToolReturned(call=call_id, evidence=evidence))
+        return evidence
+
+    async def call_all(self, calls: Iterable[tuple[str, Mapping[str, Any]]]) -> list[Evidence]:
+        """Make calls in parallel. One that has to wait for a person lets the others end first."""
+        results = await asyncio.gather(*itertools.starmap(self.call, calls), return_exceptions=True)
+        evidence = []
+        for result in results:
+            if isinstance(result, BaseException):
+                raise result
+            evidence.append(result)
+        return evidence
+
+    def _check(self, name: str, arguments: Any) -> tuple[Arguments, _Outcome | None]:
+        if not isinstance(arguments, Mapping):
+            return {}, _Outcome(text="Bad arguments: expected an object with named values.")
+        given = to_jsonable_python(dict(arguments), inf_nan_mode="strings", fallback=str)
+        if name not in self._all:
+            known = ", ".join(self.tools) or "none"
+            text = f"There is no tool {name!r}{suggest(name, self.tools)}. The tools are: {known}."
+            return given, _Outcome(text=text)
+        tool = self._all[name]
+        try:
+            checked = tool.check(given) if tool.check else _check_schema(tool, given)
+        except ValueError as error:
+            return given, _Outcome(text=f"Bad arguments: {str(error).rstrip('.')}.")
+        if self._decide(tool, checked) == "deny":
+            return checked, _Outcome(text=f"This agent's policy does not allow this {name} call.")
+        return checked, None
+
+    def _decide(self, tool: Tool, arguments: Arguments) -> str:
+        # Leaving an argument out must not get round a rule on its default value.
+        fields = tool.parameters.get("properties", {}).items()
+        defaults = {n: f["default"] for n, f in fields if isinstance(f, dict) and "default" in f}
+        return self._policy.decide(tool.name, defaults | arguments)
+
+    async def _perform(
+        self, tool: Tool, arguments: Arguments, call_id: str, digest: str
+    ) -> _Outcome:
+        key = self._open_keys.get(digest) or _digest(self._task.id, call_id)
+        call = Call(arguments, self._task, key)
+        shown = f"{tool.name} {json.dumps(arguments, ensure_ascii=False, sort_keys=True)}"
+        question = None
+        if tool.name in self._in_doubt:
+            question = f"An earlier {tool.name} call may have taken effect. Run {shown}?"
+        elif tool.needs_approval or self._decide(tool, arguments) == "ask":
+            question = f"Run {shown}?"
+
+        async def run(_call_id: str, _attempt: int) -> _Outcome:
+            if tool.effect == "neither" and not await self._task.first_try():
+                return _Outcome(text="", unsettled=True, crashed=True)
+            return await _run(tool, call)
+
+        for attempt in itertools.count():
+            if question:
+                # The data ties the reply to this try of this call, and so to these arguments.
+                about = {"tool": tool.name, "arguments": arguments, "call": f"{call_id}.{attempt}"}
+                reply = await self._task.ask(question, data=[about], kind="approval")
+                if reply.approve is not True:
+                    return _declined(reply.text, after_crash=attempt > 0)
+            if tool.cost:
+                _check_cost(self._task, tool)
+            recorded = await self._task.step(f"tool:{tool.name}", run, call_id, attempt)
+            outcome = _Outcome.model_validate(recorded)
+            if tool.cost:
+                await self._task.spend(Usage(cost=tool.cost))
+            self._note(tool, outcome, digest, key)
+            if not outcome.crashed:
+                break
+            question = f"{shown} was cut off by a restart and may have taken effect. Run it again?"
+        return outcome
+
+    def _note(self, tool: Tool, outcome: _Outcome, digest: str, key: str) -> None:
+        if outcome.unsettled:
+            self._open_keys[digest] = key
+            if tool.effect == "neither":
+                self._in_doubt.add(tool.name)
+        else:
+            self._open_keys.pop(digest, None)
+            self._in_doubt.discard(tool.name)
+
+
+async def _run(tool: Tool, call: Call) -> _Outcome:
+    try:
+        async with asyncio.timeout(tool.timeout):
+            result = await tool.run(call)
+        return _Outcome(text=_cap(_as_text(result), tool.max_output), failed=False)
+    except (BudgetError, StorageError):
+        raise
+    except (DeputizeError, ValueError, LookupError) as error:
+        reason = f"Not found: {error}" if isinstance(error, KeyError) else str(error)
+        return _Outcome(text=_cap(reason or type(error).__name__, tool.max_output))
+    except TimeoutError:
+        text = f"{tool.name} timed out."
+    except Exception as error:
+        # Its text was not written for a reader, and may hold an address or a secret.
+        log.exception("The tool %s failed.", tool.name)
+        text = f"{tool.name} failed with {type(error).__name__}."
+    if tool.effect == "read-only":
+        return _Outcome(text=text)
+    return _Outcome(text=f"{text} It may or may not have taken effect.", unsettled=True)
+
+
+def _declined(reason: str, *, after_crash: bool) -> _Outcome:
+    text = "The caller did not approve this call."
+    if after_crash:
+        text = "This call was cut off and may have taken effect. The caller chose not to repeat it."
+    return _Outcome(text=f"{text} They said: {reason}" if reason else text)
+
+
+def _check_cost(task: TaskContext, tool: Tool) -> None:
+    limit = task.budget.cost
+    if limit is not None and round(task.usage.cost + tool.cost, 9) > limit:
+        raise BudgetError(f"The budget of {limit:g} US dollars leaves no room for {tool.name}.")
+
+
+def _check_schema(tool: Tool, arguments: Arguments) -> Arguments:
+    import jsonschema
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    kind = jsonschema.validators.validator_for(tool.parameters, jsonschema.Draft202012Validator)
+    try:
+        kind.check_schema(tool.parameters)
+        # With an empty registry, a `$ref` to an address is never fetched.
+        errors = kind(tool.parameters, registry=Registry()).iter_errors(arguments)
+        problem = jsonschema.exceptions.best_match(errors)
+    except (jsonschema.SchemaError, Unresolvable):
+        return arguments  # The schema is at fault and not the call: the tool can judge it.
+    if problem is not None:
+        place = ".".join(map(str, problem.absolute_path))
+        raise ValueError(f"{place}: {problem.message[:300]}" if place else problem.message[:300])
+    return arguments
+
+
+def _as_text(result: Any) -> str:
+    if result is None:
+        return "Done."
+    if isinstance(result, str):
+        return result
+    data = to_jsonable_python(result, by_alias=True, bytes_mode="base64", fallback=str)
+    return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+
+
+def _cap(text: str, limit: int) -> str:
+    """Keep both ends, since a command's verdict is in its last lines."""
+    if len(text) > limit:
+        head = limit // 2
+        gap = f"\n[... {len(text) - limit} characters left out ...]\n"
+        text = text[:head] + gap + text[head - limit :]
+    return valid_text(text)
+
+
+def _digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
