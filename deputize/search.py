@@ -1,0 +1,94 @@
+"""Lexical search, over text in any script. Skills and documents share it."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple, Self
+
+import Stemmer
+
+# Thai, Lao, Tibetan, Myanmar, Khmer, kana, Han, and Hangul, whose particles join their nouns.
+_UNSPACED = (
+    "\u0e00-\u109f\u1780-\u17ff\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
+    "\uf900-\ufaff\U00020000-\U0003134f"
+)
+# The vowel signs of Indic scripts belong to their words, though `\w` leaves them out.
+_RUNS = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
+_HUMPS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_FUNCTION_WORDS = """
+a about am an and any are as at be been but by can could did do does for from had has have how i
+if in into is it its me my of on or our please s should so than that the their them then there
+these they this those to was we were what when where which who whom will with would you your
+"""
+_STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
+_stemming = threading.Lock()
+
+
+class Hit(NamedTuple):
+    position: int
+    """Of the text, among those that the index was made from."""
+    score: float
+
+
+class Index:
+    """Ranks texts by BM25. It never changes; build another when the texts do."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._build([tokenize(text) for text in texts])
+
+    @classmethod
+    def from_tokens(cls, documents: Sequence[list[str]]) -> Self:
+        """Index texts that `tokenize` has already split."""
+        index = cls(())
+        index._build(documents)
+        return index
+
+    def search(self, query: str, limit: int) -> list[Hit]:
+        """The best texts first. One that shares no word with the query is never a hit."""
+        if self._ranker is None:
+            return []
+        known = [word for word in dict.fromkeys(tokenize(query)) if word in self._ranker.vocab_dict]
+        if not known:
+            return []
+        scores = self._ranker.get_scores(known)
+        matching = scores.nonzero()[0]
+        best = matching[(-scores[matching]).argsort(kind="stable")[:limit]]
+        return [Hit(int(position), float(scores[position])) for position in best]
+
+    def _build(self, documents: Sequence[list[str]]) -> None:
+        self._ranker = None
+        if any(documents):
+            import bm25s  # It loads numpy, which most commands never need.
+
+            self._ranker = bm25s.BM25()
+            self._ranker.index(list(documents), show_progress=False)
+
+
+def tokenize(text: str) -> list[str]:
+    """Split into stemmed words; a script without spaces gives its characters and their pairs."""
+    tokens: list[str] = []
+    for unspaced, word in _RUNS.findall(unicodedata.normalize("NFKC", text)):
+        if word:
+            tokens += _forms(word[:80])
+        else:
+            tokens += [unspaced[at : at + 2] for at in range(len(unspaced) - 1)]
+            # One Han character can be a word; one letter of an alphabet cannot.
+            tokens += [each for each in unspaced if each >= "\u3400" or len(unspaced) == 1]
+    return tokens
+
+
+@lru_cache(maxsize=65536)
+def _forms(word: str) -> tuple[str, ...]:
+    """A word's stem, and for `camelCase` also the stems of its pieces."""
+    pieces = dict.fromkeys([word, *_HUMPS.split(word)])
+    plain = [_ACCENTS.sub("", unicodedata.normalize("NFD", each.casefold())) for each in pieces]
+    with _stemming:  # A stemmer keeps state, and indexes are built in threads.
+        return tuple(_stemmer().stemWords([each for each in plain if each not in _STOP_WORDS]))
+
+
+@cache
+def _stemmer() -> Stemmer.Stemmer:
+    return Stemmer.Stemmer("english")
