@@ -1,0 +1,1 @@
+"""Verifying tokens, obtaining tokens, and the keys and records behind both."""

@@ -1,0 +1,60 @@
+"""What an administrator does to an issuer, from the command line or over its API."""
+
+import secrets
+from typing import Any
+
+from deputize.auth.audit import Source, audit
+from deputize.auth.caller import Caller
+from deputize.auth.records import CLIENT_PREFIX, Client, NewClient, digest, now
+from deputize.auth.store import Store
+
+
+class Administration:
+    """Each method blocks, audits what it changed, and returns what may be shown."""
+
+    def __init__(self, source: Source, store: Store, caller: Caller) -> None:
+        self._source = source
+        self._store = store
+        self._caller = caller
+
+    def add_client(self, new: NewClient) -> dict[str, Any]:
+        # The prefix lets secret scanners know it.
+        secret = f"dpz_{secrets.token_urlsafe(32)}"
+        client = Client(
+            **new.model_dump(),
+            client_id=CLIENT_PREFIX + secrets.token_hex(8),
+            secret_digest=digest(secret),
+            created=now(),
+        )
+        self._store.change(lambda records: records.with_client(client))
+        self._audit("client.added", client)
+        return client.shown() | {"client_secret": secret}
+
+    def list_clients(self) -> dict[str, Any]:
+        return {"clients": [client.shown() for client in self._store.load().clients.values()]}
+
+    def remove_client(self, name_or_id: str) -> dict[str, Any]:
+        client = self._store.load().find_client(name_or_id)
+        self._store.change(lambda records: records.without_client(client.client_id))
+        self._audit("client.removed", client)
+        return client.shown()
+
+    def list_keys(self) -> dict[str, Any]:
+        return {"keys": [key.shown() for key in self._store.load().keys]}
+
+    def rotate_keys(self, *, revoke: bool) -> dict[str, Any]:
+        vault = self._store.vault
+        records = self._store.change(lambda records: records.rotated(vault, revoke=revoke))
+        kid = records.signing_key.public["kid"]
+        audit(self._source, "keys.rotated", self._caller, kid=kid, revoke=revoke)
+        return self.list_keys()
+
+    def _audit(self, event: str, client: Client) -> None:
+        audit(
+            self._source,
+            event,
+            self._caller,
+            client=client.name,
+            client_id=client.client_id,
+            scope=" ".join(client.scopes),
+        )

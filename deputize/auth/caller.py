@@ -1,0 +1,51 @@
+"""Who made a request, and what they may do."""
+
+from deputize.errors import RefusedError
+from deputize.schemas.base import Schema
+
+RUN = "tasks:run"
+READ = "tasks:read"
+AGENTS = "agents:write"
+ADMIN = "admin"
+
+SCOPES = {
+    RUN: "Start, answer and cancel your own tasks.",
+    READ: "Read your own tasks.",
+    AGENTS: "Register and remove agents.",
+    ADMIN: "Everything, including clients, keys and the audit log.",
+}
+TASK_SCOPES = (RUN, READ)
+
+ADMINISTRATOR = "admin"
+ORCHESTRATOR = "orchestrator"
+
+
+class Caller(Schema):
+    """Stored with each task in place of a token, so that a run can outlast a login."""
+
+    issuer: str
+    """Who vouches for the subject: an identity provider's URL, or a network's URN."""
+    subject: str
+    scopes: tuple[str, ...] = ()
+    agents: tuple[str, ...] | None = None
+    """The agents that this caller may use. None means all of them."""
+    actors: tuple[str, ...] = ()
+    """The services that act on the subject's behalf, the latest first (RFC 8693, 4.1)."""
+
+    @property
+    def owner(self) -> str:
+        # An issuer has no fragment (RFC 8414, 2), so no two pairs give one string.
+        return f"{self.issuer}#{self.subject}"
+
+    def has(self, scope: str) -> bool:
+        return scope in self.scopes or ADMIN in self.scopes
+
+    def require(self, scope: str) -> None:
+        if not self.has(scope):
+            raise RefusedError(f"This needs a token with the scope {scope}.", status=403)
+
+    def may_use(self, agent: str) -> bool:
+        return self.agents is None or agent in self.agents
+
+
+ANONYMOUS = Caller(issuer="urn:deputize:no-auth", subject="anonymous", scopes=tuple(SCOPES))

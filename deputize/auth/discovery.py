@@ -1,0 +1,92 @@
+"""Fetches what an issuer publishes: its metadata and its keys."""
+
+import functools
+import ssl
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+
+from deputize.auth.addresses import is_local, is_private, is_resource
+from deputize.auth.tokens import Published
+from deputize.errors import ConfigError, RemoteError
+from deputize.settings import Settings
+
+SERVER_METADATA = "/.well-known/oauth-authorization-server"
+RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
+OPENID_METADATA = "/.well-known/openid-configuration"
+KEY_SET = "/.well-known/jwks.json"
+TOKEN_ENDPOINT = "/oauth/token"
+
+_TIMEOUT_SECONDS = 10
+
+
+def issuer_client(url: str) -> httpx.AsyncClient:
+    """A client for an issuer. The operator chose it, so it is not behind the outbound guard."""
+    return httpx.AsyncClient(verify=_tls(), timeout=_TIMEOUT_SECONDS, trust_env=not is_local(url))
+
+
+@functools.cache
+def _tls() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def require_private(settings: Settings, url: str) -> None:
+    if not (is_private(url) or settings.allow_http):
+        raise ConfigError(
+            f"{url} is plain HTTP, which anyone on the way can read and change. "
+            "Use https://, or set DEPUTIZE_ALLOW_HTTP=true."
+        )
+
+
+def json_object(response: httpx.Response) -> dict[str, Any]:
+    """The response's JSON object, or an empty one if it is anything else."""
+    try:
+        document = response.json()
+    except (ValueError, RecursionError):
+        return {}
+    return document if isinstance(document, dict) else {}
+
+
+async def fetch(http: httpx.AsyncClient, url: str) -> dict[str, Any]:
+    """The JSON object at `url`, or an empty one if nothing is there."""
+    try:
+        response = await http.get(url)
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise RemoteError(f"Cannot reach {url}: {str(error) or type(error).__name__}.") from error
+    if response.is_server_error or response.status_code == 429:
+        raise RemoteError(f"{url} answered {response.status_code}.")
+    return json_object(response) if response.is_success else {}
+
+
+async def provider_metadata(http: httpx.AsyncClient, issuer: str) -> dict[str, Any]:
+    parts = urlsplit(issuer := issuer.rstrip("/"))
+    inserted = parts._replace(path=SERVER_METADATA + parts.path).geturl()
+    metadata = await fetch(http, issuer + OPENID_METADATA) or await fetch(http, inserted)
+    if not metadata:
+        raise RemoteError(f"{issuer} is not an issuer: it has no {OPENID_METADATA}.")
+    # RFC 8414, 3.3. Without this, one issuer could speak for another's subjects.
+    if (named := str(metadata.get("issuer"))).rstrip("/") != issuer:
+        raise RemoteError(f"{issuer} calls itself {named[:200]}. Configure that address.")
+    return metadata
+
+
+def endpoint(settings: Settings, metadata: dict[str, Any], name: str) -> str:
+    url = metadata.get(name)
+    if not isinstance(url, str) or not is_resource(url):
+        raise RemoteError(f"{metadata['issuer']} has no {name}.")
+    require_private(settings, url)
+    return url
+
+
+async def fetch_published(settings: Settings, issuer: str, *, may_be_network: bool) -> Published:
+    async with issuer_client(issuer) as http:
+        try:
+            # A network is asked at the address we were given, which may be an internal one.
+            if may_be_network and "network" in (key_set := await fetch(http, issuer + KEY_SET)):
+                return Published.by_network(key_set)
+            metadata = await provider_metadata(http, issuer)
+            key_set = await fetch(http, endpoint(settings, metadata, "jwks_uri"))
+            return Published.by_provider(metadata["issuer"], key_set)
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise RemoteError(f"{issuer} publishes no usable key set.") from error

@@ -1,0 +1,207 @@
+"""All that an issuer remembers: its keys, its clients, and what it has revoked."""
+
+import hashlib
+import hmac
+import secrets
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, Literal, Self
+
+from joserfc.jwk import ECKey
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints
+
+from deputize.auth.addresses import canonical, is_resource
+from deputize.auth.caller import SCOPES, TASK_SCOPES, Caller
+from deputize.auth.vault import Vault
+from deputize.errors import RefusedError
+from deputize.files import suggest
+from deputize.schemas.base import Schema, Written
+from deputize.settings.auth import MAX_TOKEN_SECONDS
+
+NETWORK_PREFIX = "urn:deputize:"
+CLIENT_PREFIX = "client-"
+LONGEST_TOKEN = timedelta(seconds=MAX_TOKEN_SECONDS + 60)
+_ADDRESSES_KEPT = 64
+
+
+def digest(value: str) -> str:
+    # What is hashed is random and long, so a slow hash would add nothing.
+    return hashlib.sha256(value.encode(errors="replace")).hexdigest()
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+def _check_scopes(scopes: tuple[str, ...]) -> tuple[str, ...]:
+    for scope in scopes:
+        if scope not in SCOPES:
+            hint = suggest(scope, SCOPES) or f" (the scopes are {', '.join(SCOPES)})"
+            raise ValueError(f"unknown scope {scope[:50]!r}{hint}")
+    return tuple(scope for scope in SCOPES if scope in scopes)
+
+
+def _check_name(name: str) -> str:
+    if not name.isprintable() or "/" in name or name in (".", ".."):
+        raise ValueError("expected printable characters, and no slash")
+    return name
+
+
+def _check_resource(url: str) -> str:
+    if not is_resource(url):
+        raise ValueError("expected an address that starts with http:// or https://")
+    return url
+
+
+_Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=100),
+    AfterValidator(_check_name),
+]
+
+
+class NewClient(Written):
+    name: _Name
+    scopes: Annotated[tuple[str, ...], Field(min_length=1), AfterValidator(_check_scopes)] = (
+        TASK_SCOPES
+    )
+    agents: Annotated[tuple[_Name, ...], Field(max_length=50)] | None = None
+    """The agents that it may use. None means all of them."""
+    serves: Annotated[str, AfterValidator(_check_resource)] | None = None
+    """For an agent, its public URL: it may exchange the tokens that were sent there."""
+
+
+class Client(NewClient):
+    model_config = ConfigDict(extra="ignore")
+
+    client_id: str
+    secret_digest: str
+    created: datetime
+
+    def knows(self, secret: str) -> bool:
+        return hmac.compare_digest(digest(secret), self.secret_digest)
+
+    def shown(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude={"secret_digest"})
+
+
+class SigningKey(Schema):
+    public: dict[str, Any]
+    sealed: str
+    state: Literal["next", "current", "retired"]
+    """The next key is published ahead of its use, for verifiers that cache the key set."""
+    since: datetime
+
+    @classmethod
+    def generate(cls, vault: Vault, state: Literal["next", "current"]) -> Self:
+        key = ECKey.generate_key("P-256", {"use": "sig", "alg": "ES256"}, auto_kid=True)
+        sealed = vault.seal(key.as_der(private=True)).hex()
+        return cls(public=key.as_dict(private=False), sealed=sealed, state=state, since=now())
+
+    def open(self, vault: Vault) -> ECKey:
+        return ECKey.import_key(vault.open(bytes.fromhex(self.sealed)), {"kid": self.public["kid"]})
+
+    def shown(self) -> dict[str, Any]:
+        return {"kid": self.public["kid"]} | self.model_dump(
+            mode="json", include={"state", "since"}
+        )
+
+
+class Records(Schema):
+    """Small and seldom changed, so it is stored whole. A change returns a new value."""
+
+    network: str
+    """Names the network for good. Its URL may change from one start to the next."""
+    keys: tuple[SigningKey, ...]
+    addresses: dict[str, str] = Field({})
+    """The public URL for each address that the orchestrator has listened at, the latest last."""
+    clients: dict[str, Client] = Field({})
+    revoked: dict[str, datetime] = Field({})
+    """Digests of token ids and client ids, each kept until its last token has expired."""
+
+    @classmethod
+    def generate(cls, vault: Vault) -> Self:
+        keys = (SigningKey.generate(vault, "current"), SigningKey.generate(vault, "next"))
+        return cls(network=NETWORK_PREFIX + secrets.token_hex(8), keys=keys)
+
+    @property
+    def issuer(self) -> str:
+        """The orchestrator's latest URL. A home that never had one goes by its URN."""
+        return next(reversed(self.addresses.values()), self.network)
+
+    @property
+    def signing_key(self) -> SigningKey:
+        return next(key for key in self.keys if key.state == "current")
+
+    def published(self) -> dict[str, Any]:
+        """The JWK set. Its further members, which RFC 7517 (5) allows, are for our verifiers."""
+        return {
+            "keys": [key.public for key in self.keys if not _is_spent(key)],
+            "network": self.network,
+            "issuers": sorted(set(self.addresses.values())),
+            "revoked": list(self._still_revoked()),
+        }
+
+    def caller(self, client: Client) -> Caller:
+        return Caller(
+            issuer=self.network,
+            subject=client.client_id,
+            scopes=client.scopes,
+            agents=client.agents,
+        )
+
+    def check_standing(self, caller: Caller) -> None:
+        """Refuse a stored caller whose client has been removed since, however long ago."""
+        is_client = caller.issuer == self.network and caller.subject.startswith(CLIENT_PREFIX)
+        if is_client and caller.subject not in self.clients:
+            raise RefusedError("The client that asked for this task was removed.", status=403)
+
+    def find_client(self, name_or_id: str) -> Client:
+        names = {client.name: client for client in self.clients.values()}
+        if found := self.clients.get(name_or_id) or names.get(name_or_id):
+            return found
+        name = name_or_id[:100]
+        raise RefusedError(f"There is no client {name!r}{suggest(name, names)}.", status=404)
+
+    def with_address(self, address: str, public_url: str) -> Self:
+        address = canonical(address)
+        others = [item for item in self.addresses.items() if item[0] != address]
+        addresses = dict([*others[-_ADDRESSES_KEPT:], (address, public_url)])
+        return self.model_copy(update={"addresses": addresses})
+
+    def with_client(self, client: Client) -> Self:
+        if any(other.name == client.name for other in self.clients.values()):
+            message = f"There is already a client {client.name!r}. Remove it, or pick another name."
+            raise RefusedError(message, status=409)
+        return self.model_copy(update={"clients": self.clients | {client.client_id: client}})
+
+    def without_client(self, client_id: str) -> Self:
+        clients = {key: client for key, client in self.clients.items() if key != client_id}
+        without = self.model_copy(update={"clients": clients})
+        return without.with_revoked(client_id, now() + LONGEST_TOKEN)
+
+    def with_revoked(self, identifier: str, until: datetime) -> Self:
+        revoked = self._still_revoked() | {digest(identifier): until}
+        return self.model_copy(update={"revoked": revoked})
+
+    def rotated(self, vault: Vault, *, revoke: bool) -> Self:
+        """Sign with the next key. The old ones verify on, unless `revoke` drops them all."""
+        keys = [SigningKey.generate(vault, "current")] if revoke else self._advanced(vault)
+        return self.model_copy(update={"keys": (*keys, SigningKey.generate(vault, "next"))})
+
+    def _advanced(self, vault: Vault) -> list[SigningKey]:
+        keys = [key for key in self.keys if key.state == "retired" and not _is_spent(key)]
+        retired = {"state": "retired", "sealed": "", "since": now()}
+        keys.append(self.signing_key.model_copy(update=retired))
+        following = next(key for key in self.keys if key.state == "next")
+        # Sealing it afresh moves it under the current secret key.
+        sealed = vault.seal(vault.open(bytes.fromhex(following.sealed))).hex()
+        current = {"state": "current", "sealed": sealed, "since": now()}
+        return [*keys, following.model_copy(update=current)]
+
+    def _still_revoked(self) -> dict[str, datetime]:
+        moment = now()
+        return {key: until for key, until in self.revoked.items() if until > moment}
+
+
+def _is_spent(key: SigningKey) -> bool:
+    return key.state == "retired" and key.since + LONGEST_TOKEN < now()

@@ -1,0 +1,104 @@
+"""The issuers that a service trusts, each with its latest keys."""
+
+import asyncio
+import logging
+import math
+import time
+from typing import Protocol
+
+from deputize.auth.addresses import same_address
+from deputize.auth.discovery import fetch_published
+from deputize.auth.records import Records
+from deputize.auth.store import Store
+from deputize.auth.tokens import Published, Token
+from deputize.errors import DeputizeError, RefusedError
+from deputize.settings import Settings
+
+_log = logging.getLogger("deputize.auth")
+
+REFRESH_SECONDS = 30
+_COOLDOWN_SECONDS = 1
+
+
+class Trusted(Protocol):
+    async def latest(self) -> Published | None:
+        """What is known now, without waiting for the network. The same object until it changes."""
+
+    async def published_for(self, token: Token) -> Published | None:
+        """What to judge `token` by, or None if it does not claim to be this issuer's."""
+
+
+class OwnIssuer:
+    """The keys of this home, or of the database that replicas share."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._known: tuple[Records, Published] | None = None
+
+    async def latest(self) -> Published:
+        records = await self._store.current()
+        if self._known is None or self._known[0] is not records:
+            self._known = (records, Published.by_network(records.published()))
+        return self._known[1]
+
+    async def published_for(self, token: Token) -> Published | None:
+        published = await self.latest()
+        return published if token.claims.iss in published.names else None
+
+
+class RemoteIssuer:
+    """Another process's keys. While it is away, the last ones that it published stay in use."""
+
+    def __init__(self, settings: Settings, url: str, *, may_be_network: bool) -> None:
+        self._settings = settings
+        self._url = url
+        self._may_be_network = may_be_network
+        self._published: Published | None = None
+        self._problem: str | None = None
+        self._began = -math.inf
+        self._fetching: asyncio.Task[None] | None = None
+
+    async def latest(self) -> Published | None:
+        if self._published and time.monotonic() - self._began > REFRESH_SECONDS:
+            self._fetch_soon()
+        return self._published
+
+    async def published_for(self, token: Token) -> Published | None:
+        if not self._may_be_network and not same_address(token.claims.iss, self._url):
+            return None
+        arrived = time.monotonic()
+        # A key that is not known may be new. Only a fetch begun since can show that it is not.
+        while not self._knows(token) and (self._began < arrived or self._fetching):
+            await asyncio.shield(self._fetch_soon())
+            if self._problem and not self._knows(token):
+                message = "The token cannot be checked, because its issuer's keys are unavailable."
+                raise RefusedError(message, status=503, retry_after=5)
+            if self._began >= arrived:
+                break
+        published = await self.latest()
+        return published if published and token.claims.iss in published.names else None
+
+    def _knows(self, token: Token) -> bool:
+        known = self._published
+        return bool(known and token.claims.iss in known.names and known.keys_for(token))
+
+    def _fetch_soon(self) -> asyncio.Task[None]:
+        if self._fetching is None:
+            self._fetching = asyncio.create_task(self._fetch())
+        return self._fetching
+
+    async def _fetch(self) -> None:
+        try:
+            # Tokens with made-up key ids must not turn into a flood of requests to the issuer.
+            await asyncio.sleep(max(0, self._began + _COOLDOWN_SECONDS - time.monotonic()))
+            self._began = time.monotonic()
+            self._published = await fetch_published(
+                self._settings, self._url, may_be_network=self._may_be_network
+            )
+            self._problem = None
+        except DeputizeError as error:
+            if str(error) != self._problem:
+                _log.warning("Cannot fetch the issuer's keys. %s", error)
+            self._problem = str(error)
+        finally:
+            self._fetching = None

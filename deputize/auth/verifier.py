@@ -1,0 +1,71 @@
+"""Turns a bearer token into a Caller."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from deputize.auth.caller import Caller
+from deputize.auth.store import Store
+from deputize.auth.tokens import Published, Token, invalid
+from deputize.auth.trust import OwnIssuer, RemoteIssuer, Trusted
+from deputize.settings import Settings
+
+_CACHED_TOKENS = 4096
+
+
+class Verifier(Protocol):
+    async def verify(self, token: str) -> Caller:
+        """Raise RefusedError, with status 401, unless the token is good and is for this service."""
+
+
+class _Verified(NamedTuple):
+    caller: Caller
+    expires: float
+    issuer: Trusted
+    published: Published
+
+
+class TokenVerifier:
+    """Checks a signature once, and again whenever the issuer's keys or revocations change."""
+
+    def __init__(self, settings: Settings, audience: str, issuers: Sequence[Trusted]) -> None:
+        self._settings = settings
+        self._audience = audience
+        self._issuers = issuers
+        self._verified: dict[str, _Verified] = {}
+
+    async def verify(self, token: str) -> Caller:
+        known = self._verified.get(token)
+        if known and known.expires > time.time() and await known.issuer.latest() is known.published:
+            return known.caller
+        self._verified.pop(token, None)
+        verified = await self._judge(Token.parse(token))
+        if len(self._verified) >= _CACHED_TOKENS:
+            del self._verified[next(iter(self._verified))]
+        self._verified[token] = verified
+        return verified.caller
+
+    async def _judge(self, token: Token) -> _Verified:
+        for issuer in self._issuers:
+            if published := await issuer.published_for(token):
+                caller = published.caller(token, self._audience, self._settings)
+                return _Verified(caller, token.claims.exp, issuer, published)
+        raise invalid("is from an issuer that this service does not trust")
+
+
+def open_verifier(settings: Settings, audience: str) -> Verifier:
+    """A served agent's verifier: for the configured issuer, else for this home's keys.
+
+    An agent in a network leaves the identity provider to the orchestrator. Its tokens often share
+    one audience, and a token for the orchestrator must not open the agents behind it.
+    """
+    if settings.issuer:
+        issuers: list[Trusted] = [RemoteIssuer(settings, settings.issuer, may_be_network=True)]
+    else:
+        issuers = [OwnIssuer(Store(settings)), *identity_provider(settings)]
+    return TokenVerifier(settings, audience, issuers)
+
+
+def identity_provider(settings: Settings) -> list[Trusted]:
+    url = settings.oidc_issuer
+    return [RemoteIssuer(settings, url, may_be_network=False)] if url else []

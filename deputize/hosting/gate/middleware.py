@@ -1,0 +1,145 @@
+"""The gate, as pure ASGI middleware: it is on the path of every request."""
+
+import asyncio
+from typing import Any, Protocol
+from urllib.parse import urlsplit
+
+from starlette.applications import Starlette
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from deputize.auth.caller import ADMIN
+from deputize.auth.card import CARD_KEYS, card_key_set
+from deputize.auth.discovery import RESOURCE_METADATA, TOKEN_ENDPOINT
+from deputize.errors import RefusedError
+from deputize.hosting.gate.admission import Admission, Guarded
+from deputize.hosting.gate.bodies import read_body, replay, too_large
+from deputize.hosting.gate.browsers import Sites
+from deputize.hosting.gate.json_limits import check_json
+from deputize.hosting.gate.paths import METRICS, is_public
+from deputize.hosting.gate.replies import refusal, resource_metadata
+
+_PUBLIC_BODY_BYTES = 64 * 1024
+_SCAN_IN_PLACE_BYTES = 256 * 1024
+
+
+class Gated(Guarded, Protocol):
+    @property
+    def url(self) -> str: ...
+
+    @property
+    def app(self) -> Starlette: ...
+
+    @property
+    def admission(self) -> Admission: ...
+
+
+class Gate:
+    """Admits a request and sets `scope["caller"]`, or refuses it.
+
+    Code below the gate refuses by raising RefusedError. Where a library would swallow that, it
+    sets `scope["refusal"]`, and the gate sends the refusal in place of the library's response.
+    """
+
+    def __init__(self, app: ASGIApp, host: Gated) -> None:
+        self._app = app
+        self._host = host
+        self._settings = host.settings
+        self._sites = Sites(host.settings, host.url)
+        self._entry: ASGIApp = self._guard
+        if origins := self._settings.allowed_origins:
+            self._entry = CORSMiddleware(
+                self._guard,
+                allow_origins=[origin.rstrip("/") for origin in origins],
+                allow_methods=["*"],
+                allow_headers=["*"],
+                expose_headers=["Retry-After", "WWW-Authenticate"],
+            )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            await self._entry(scope, receive, send)
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close"})
+        else:
+            await self._app(scope, receive, send)
+
+    async def _guard(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = dict(scope["headers"])
+        path = scope["path"].removeprefix(scope.get("root_path", "")) or "/"
+        answering = False
+
+        async def sending(message: Message) -> None:
+            nonlocal answering
+            if answering or "refusal" not in scope:
+                answering = True
+                await send(message)
+
+        try:
+            receive = await self._admit(scope, path, headers, receive)
+            app = self._own_answer(scope, path) or self._app
+            await app(scope, receive, sending)
+        except RefusedError as error:
+            scope["refusal"] = error
+        except ClientDisconnect:
+            return
+        if refused := scope.get("refusal"):
+            peer = scope["client"][0] if scope.get("client") else None
+            target = f"{scope['method']} {path}"
+            self._host.admission.refused(
+                refused, peer=peer, target=target, caller=scope.get("caller")
+            )
+            if not answering:
+                had_token = b"authorization" in headers
+                response = refusal(
+                    refused, url=self._host.url, rpc=path == "/", had_token=had_token
+                )
+                await response(scope, receive, send)
+
+    async def _admit(
+        self, scope: Scope, path: str, headers: dict[bytes, bytes], receive: Receive
+    ) -> Receive:
+        settings = self._settings
+        self._sites.check(_text(headers, b"host"), _text(headers, b"origin"))
+        public = is_public(self._host.app, settings, path)
+        limit = settings.max_body_bytes
+        if public:
+            limit = min(limit, _PUBLIC_BODY_BYTES)
+        else:
+            admission = self._host.admission
+            scope["caller"] = await admission.identify(_text(headers, b"authorization"))
+            admission.count(scope["caller"])
+            if path == METRICS:
+                scope["caller"].require(ADMIN)
+        # The server has already refused a Content-Length that is not a number.
+        if int(headers.get(b"content-length", 0)) > limit:
+            raise too_large(limit)
+        body = await read_body(receive, limit=limit, idle_seconds=settings.body_idle_seconds)
+        if body and not public:
+            limits = {"max_depth": settings.max_json_depth, "max_values": settings.max_json_values}
+            if len(body) <= _SCAN_IN_PLACE_BYTES:
+                check_json(body, **limits)
+            else:
+                await asyncio.to_thread(check_json, body, **limits)
+        return replay(body, receive)
+
+    def _own_answer(self, scope: Scope, path: str) -> JSONResponse | None:
+        if scope["method"] not in ("GET", "HEAD") or not path.startswith("/.well-known/"):
+            return None
+        host = self._host
+        document: dict[str, Any]
+        if path == CARD_KEYS:
+            document = card_key_set(self._settings)
+        # RFC 9728 (3.1) puts a path prefix after the well-known name, not before it.
+        elif path in (RESOURCE_METADATA, RESOURCE_METADATA + urlsplit(host.url).path):
+            issues_tokens = is_public(host.app, self._settings, TOKEN_ENDPOINT)
+            document = resource_metadata(self._settings, host.url, issues_tokens=issues_tokens)
+        else:
+            return None
+        return JSONResponse(document)
+
+
+def _text(headers: dict[bytes, bytes], name: bytes) -> str | None:
+    return headers[name].decode("latin-1") if name in headers else None
