@@ -53,3 +53,5 @@ class Verdict(Schema):
     checks: list[Check] = []
     feedback: dict[str, str] = {}
     """For `revise`: the steps to run again, and what each is told."""
+    final: bool = False
+    """Another round cannot help, as when the documents lack a fact: fail with this reason."""

@@ -1,0 +1,1 @@
+"""Language models: providers, the embedded model, and the formats that tool calls travel in."""

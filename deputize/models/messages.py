@@ -1,0 +1,84 @@
+"""What a model is asked and what it replies, in one form for every provider."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, Literal
+
+from pydantic import JsonValue
+
+from deputize.errors import ModelError
+from deputize.schemas.base import Schema
+from deputize.schemas.progress import Loading
+from deputize.schemas.usage import Usage
+
+Report = Callable[[Loading], Awaitable[None]]
+
+
+class ToolCall(Schema):
+    id: str = ""
+    name: str
+    arguments: JsonValue = {}
+    """An object, unless the model wrote something else."""
+
+
+class ToolSpec(Schema):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class Message(Schema):
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str = ""
+    calls: list[ToolCall] = []
+    """The calls that the assistant makes, or the one call that a tool's message answers."""
+    original: JsonValue = None
+    """The provider's own form of a reply. Some want their signed reasoning back unchanged."""
+
+
+class Request(Schema):
+    messages: list[Message]
+    tools: list[ToolSpec] = []
+    json_schema: dict[str, Any] | None = None
+    grammar: str | None = None
+    """GBNF that the reply must match. Only `local:` models obey it."""
+    odds: bool = False
+    """Ask for the likeliest first tokens. Only `local:` models give them."""
+    temperature: float | None = None
+    seed: int | None = None
+    max_tokens: int | None = None
+
+
+class Completion(Schema):
+    text: str = ""
+    calls: list[ToolCall] = []
+    cut_off: bool = False
+    odds: dict[str, float] = {}
+    usage: Usage = Usage(model_calls=1)
+    original: JsonValue = None
+
+    def as_message(self) -> Message:
+        return Message(role="assistant", text=self.text, calls=self.calls, original=self.original)
+
+
+class TransientError(ModelError):
+    """A failure that another try may not meet."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class ContextError(ModelError):
+    """The request does not fit the model's context."""
+
+
+class Backend:
+    """Where completions come from. It makes one try, and keeps nothing of a task."""
+
+    name: str
+    local = False
+    small = False
+    context = 128_000
+
+    async def complete(self, request: Request, report: Report) -> Completion:
+        raise NotImplementedError

@@ -1,0 +1,148 @@
+"""A model as one task uses it: every call is durable, retried, and counted against the budget."""
+
+from __future__ import annotations
+
+import asyncio
+import hashlib
+import json
+import random
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
+
+from pydantic import BaseModel, ValidationError
+
+from deputize.errors import ModelError, explain
+from deputize.models.messages import Backend, Completion, Message, Request, TransientError
+from deputize.models.prompts import opening
+from deputize.models.replies import find_object, without_thinking
+from deputize.models.sources import open_backend
+from deputize.schemas.usage import Usage
+
+if TYPE_CHECKING:
+    from deputize.hosting.context import TaskContext
+
+Shape = TypeVar("Shape", bound=BaseModel)
+_FIRST_WAIT = 0.5
+_LONGEST_WAIT = 60
+_SHAPE_TRIES = 3
+
+
+class _Options(TypedDict, total=False):
+    grammar: str | None
+    temperature: float | None
+    seed: int | None
+    max_tokens: int | None
+
+
+class Model:
+    """The model of a task. `source` is `provider:name` or a scripted model; None means settings.
+
+    A prompt is a string of instructions, or the path of a prompt file.
+    """
+
+    def __init__(self, task: TaskContext, source: str | Backend | None = None) -> None:
+        self._task = task
+        self._backend = open_backend(source, task.settings)
+
+    @property
+    def name(self) -> str:
+        return self._backend.name
+
+    @property
+    def local(self) -> bool:
+        """It runs on this machine, and obeys a grammar."""
+        return self._backend.local
+
+    @property
+    def small(self) -> bool:
+        """It needs small steps and constrained replies."""
+        return self._backend.small
+
+    @property
+    def context(self) -> int:
+        """How many tokens a request and its reply may have together."""
+        return self._task.settings.model_context or self._backend.context
+
+    async def ask(self, prompt: str | Path, text: str, **options: Unpack[_Options]) -> str:
+        messages = [*opening(prompt), Message(role="user", text=text)]
+        return (await self.complete(Request(messages=messages, **options))).text
+
+    async def odds(self, prompt: str | Path, text: str, *, choices: list[str]) -> dict[str, float]:
+        """How likely the reply is to start with each choice. A provider's model gives 1 or 0."""
+        messages = [*opening(prompt), Message(role="user", text=text)]
+        reply = await self.complete(
+            Request(messages=messages, odds=self.local, max_tokens=1 if self.local else None)
+        )
+        weights = dict.fromkeys(choices, 0.0)
+        for token, chance in (reply.odds or {reply.text: 1.0}).items():
+            first = "".join(token.split()[:1]).strip(".,:*\"'").casefold()
+            for choice in choices:
+                weights[choice] += chance * (first == choice.casefold())
+        total = sum(weights.values()) or 1
+        return {choice: weight / total for choice, weight in weights.items()}
+
+    async def extract(
+        self,
+        prompt: str | Path,
+        text: str,
+        shape: type[Shape],
+        *,
+        check: Callable[[Shape], object] | None = None,
+    ) -> Shape:
+        """Ask for JSON of a shape. A reply that it or `check` refuses goes back with the reason."""
+        schema = shape.model_json_schema()
+        wanted = f"{text}\n\nReply with one JSON object of this schema:\n{json.dumps(schema)}"
+        messages = [*opening(prompt), Message(role="user", text=wanted)]
+        for _ in range(_SHAPE_TRIES):
+            reply = await self.complete(Request(messages=messages, json_schema=schema))
+            try:
+                if (found := find_object(reply.text)) is None:
+                    raise ValueError("it was cut off" if reply.cut_off else "it is not JSON")
+                value = shape.model_validate(found)
+                if check:
+                    check(value)
+            except ValueError as error:
+                reason = explain(error) if isinstance(error, ValidationError) else str(error)
+            else:
+                return value
+            retry = Message(role="user", text=f"That reply is invalid: {reason}. Correct it.")
+            messages = [*messages, reply.as_message(), retry]
+        raise ModelError(f"{self.name} gave {_SHAPE_TRIES} invalid replies. The last: {reason}.")
+
+    async def complete(self, request: Request) -> Completion:
+        async def call(_digest: str) -> Any:
+            return (await self._persist(request)).model_dump(mode="json", exclude_defaults=True)
+
+        self._task.check_budget()
+        # A recorded reply comes back with its keys in any order, and must key the next call alike.
+        canonical = json.dumps(request.model_dump(mode="json"), sort_keys=True)
+        digest = hashlib.sha256(canonical.encode()).hexdigest()[:32]
+        reply = Completion.model_validate(await self._task.step("model", call, digest))
+        await self._task.spend(reply.usage)
+        return reply
+
+    async def _persist(self, request: Request) -> Completion:
+        spent = Usage()
+        tries = self._task.settings.model_retries + 1
+        for attempt in range(1, tries + 1):
+            try:
+                reply = await self._backend.complete(request, self._task.progress)
+            except TransientError as error:
+                failure = error
+            else:
+                spent += reply.usage
+                text = without_thinking(reply.text)
+                if text or reply.calls or reply.odds:
+                    return reply.model_copy(update={"text": text, "usage": spent})
+                if reply.cut_off:
+                    raise ModelError(f"{self.name} reached its output limit before it replied.")
+                failure = TransientError(f"{self.name} gave an empty reply.", retry_after=0)
+            wait = failure.retry_after
+            if wait is None:
+                wait = _FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(1, 1.5)
+            elif wait > _LONGEST_WAIT:
+                raise ModelError(f"{failure} It asks to wait {wait:.0f} s.") from failure
+            if attempt < tries:
+                await asyncio.sleep(wait)
+        raise ModelError(f"{failure} Tried {tries} times." if tries > 1 else str(failure))

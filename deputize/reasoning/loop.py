@@ -1,0 +1,100 @@
+"""The tool loop: think, act, observe, until the model answers."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from deputize.errors import ModelError, TaskError
+from deputize.models.formats import CallFormat, MalformedReplyError
+from deputize.models.messages import Completion, ContextError, Message, ToolCall, ToolSpec
+from deputize.reasoning.history import compact, size
+from deputize.reasoning.job import Job, prompt
+
+_REPLY_SHARE = 0.25
+_MAX_MALFORMED = 2
+_MAX_SAME_RESULT = 3
+
+
+class StuckError(TaskError):
+    """The loop ended without an answer."""
+
+
+async def run_loop(job: Job, opening: list[Message], form: CallFormat, max_steps: int) -> str:
+    tools = [
+        ToolSpec(name=tool.name, description=tool.description, parameters=tool.parameters)
+        for tool in job.toolbox.tools.values()
+    ]
+    turns: list[list[Message]] = []
+    seen: Counter[str] = Counter()
+    malformed = 0
+    for number in range(max_steps):
+        reply = await _think(job, form, opening, turns, tools)
+        try:
+            message = _read(form, reply, number)
+        except MalformedReplyError as error:
+            malformed += 1
+            if malformed > _MAX_MALFORMED:
+                fault = "was cut off at its output limit" if reply.cut_off else "was malformed"
+                raise ModelError(f"The reply of {job.model.name} {fault} again.") from error
+            said = Message(role="assistant", text=reply.text[:400] or "...")
+            turns.append([said, Message(role="user", text=str(error))])
+            continue
+        if not message.calls:
+            return message.text
+        if message.text:
+            await job.task.progress(message.text)
+        turns.append([message, *await _act(job, message.calls, seen)])
+    raise StuckError(f"The agent found no answer in {max_steps} steps.")
+
+
+async def _think(
+    job: Job,
+    form: CallFormat,
+    opening: list[Message],
+    turns: list[list[Message]],
+    tools: list[ToolSpec],
+) -> Completion:
+    listed = Message(role="system", text=json.dumps([tool.model_dump() for tool in tools]))
+    room = int(job.model.context * (1 - _REPLY_SHARE)) - size([listed])
+    history = compact(opening, turns, room)
+    # The context's size can be a guess, so the provider's refusal has the last word.
+    while True:
+        try:
+            return await job.model.complete(form.request(history, tools))
+        except ContextError:
+            shorter = compact(opening, turns, size(history) // 2)
+            if size(shorter) >= size(history):
+                raise
+            history = shorter
+
+
+def _read(form: CallFormat, reply: Completion, number: int) -> Message:
+    if reply.cut_off:
+        raise MalformedReplyError(prompt("cut_off"))
+    message = form.read(reply)
+    if not (message.text or message.calls):
+        raise MalformedReplyError("Call a tool, or give the answer.")
+    calls = [
+        call.model_copy(update={"id": call.id or f"call_{number}_{index}"})
+        for index, call in enumerate(message.calls)
+    ]
+    return message.model_copy(update={"calls": calls})
+
+
+async def _act(job: Job, calls: list[ToolCall], seen: Counter[str]) -> list[Message]:
+    """Make the calls. A repeat counts only if its result repeats too, so polling can go on."""
+    wanted: list[tuple[str, Any]] = [(call.name, call.arguments) for call in calls]
+    found = await job.toolbox.call_all(wanted)
+    marks = [json.dumps([e.tool, e.arguments, e.result], sort_keys=True) for e in found]
+    if any(each.acted and mark not in seen for each, mark in zip(found, marks, strict=True)):
+        seen.clear()  # Something has changed, so it is right to look again.
+    seen.update(set(marks))
+    results = []
+    for call, evidence, mark in zip(calls, found, marks, strict=True):
+        if seen[mark] >= _MAX_SAME_RESULT:
+            raise StuckError(f"The agent kept repeating the same {call.name} call.")
+        text = f"Error: {evidence.result}" if evidence.failed else evidence.result
+        if seen[mark] > 1:
+            text += f"\n{prompt('repeated')}"
+        results.append(Message(role="tool", text=text or "(empty)", calls=[call]))
+    return results

@@ -1,0 +1,43 @@
+"""ReAct: the tool loop as a strategy."""
+
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import Field
+
+from deputize.models.formats import FORMATS
+from deputize.reasoning.chain import ChainOfThought, Direct
+from deputize.reasoning.job import Job
+from deputize.reasoning.loop import StuckError, run_loop
+from deputize.schemas.base import Written
+from deputize.settings.models import CallFormatName
+
+
+class React(Written):
+    """Think, call tools and read their results, until there is an answer."""
+
+    name: Literal["react"] = "react"
+    max_steps: int = Field(15, ge=1, le=500)
+    """How many times the model may reply."""
+    call_format: CallFormatName | None = None
+    """Unset means the `call_format` setting."""
+    fallback: bool | ChainOfThought = False
+    """When the loop is stuck or out of steps, reason from what it found, and do not fail."""
+
+    async def run(self, job: Job) -> str:
+        if not job.toolbox.tools:
+            return await Direct().run(job)
+        usual: CallFormatName = "json" if job.model.local else "native"
+        form = FORMATS[self.call_format or job.task.settings.call_format or usual]
+        before = len(job.toolbox.evidence)
+        try:
+            return await run_loop(job, job.chat(), form, self.max_steps)
+        except StuckError as error:
+            if self.fallback is False:
+                raise
+            await job.task.progress(f"{error} Reasoning from what was found.")
+        results = dict.fromkeys(e.result for e in job.toolbox.evidence[before:] if not e.failed)
+        found = "\n".join(results)[-job.model.context :]
+        question = f"What the tools returned:\n{found}\n\n{job.question}" if found else job.question
+        chain = ChainOfThought() if self.fallback is True else self.fallback
+        return await chain.run(replace(job, question=question))

@@ -1,0 +1,60 @@
+"""MRKL routing: each input goes to one expert, or to the model when none fits."""
+
+from typing import Any, Literal
+
+from deputize.errors import ConfigError, TaskError
+from deputize.files import suggest
+from deputize.models.formats import FORMATS, MalformedReplyError
+from deputize.models.messages import Message, ToolSpec
+from deputize.reasoning.chain import Direct
+from deputize.reasoning.job import Job, prompt
+from deputize.schemas.base import Written
+from deputize.settings.models import CallFormatName
+
+_TRIES = 2
+
+
+class Routing(Written):
+    """The model only picks the expert and its arguments. The expert's result is the answer."""
+
+    name: Literal["mrkl"] = "mrkl"
+    experts: list[str] = []
+    """The tools to choose among, which may be other agents. Empty means all."""
+
+    async def run(self, job: Job) -> str:
+        tools = job.toolbox.tools
+        for name in self.experts:
+            if name not in tools:
+                raise ConfigError(f"The expert {name!r} is not a tool{suggest(name, tools)}.")
+        experts = [
+            ToolSpec(name=name, description=tool.description, parameters=tool.parameters)
+            for name, tool in tools.items()
+            if not self.experts or name in self.experts
+        ]
+        if not experts:
+            return await Direct().run(job)
+        usual: CallFormatName = "json" if job.model.local else "native"
+        form = FORMATS[job.task.settings.call_format or usual]
+        history = job.chat(prompt("route"))
+        for _ in range(_TRIES):
+            reply = await job.model.complete(form.request(history, experts))
+            try:
+                if reply.cut_off:
+                    raise MalformedReplyError(prompt("cut_off"))
+                message = form.read(reply)
+            except MalformedReplyError as error:
+                fault = str(error)
+            else:
+                if not message.calls:
+                    await job.task.progress("No expert fits, so the model answers.")
+                    return message.text
+                name = message.calls[0].name
+                arguments: Any = message.calls[0].arguments
+                fault = f"{name} is not one of the experts."
+                if any(each.name == name for each in experts):
+                    evidence = await job.toolbox.call(name, arguments)
+                    if not evidence.failed:
+                        return evidence.result
+                    fault = f"{name} {arguments} failed: {evidence.result}"
+            history = [*history[:-1], Message(role="user", text=f"{job.question}\n\n({fault})")]
+        raise TaskError(f"No expert could answer. {fault}")

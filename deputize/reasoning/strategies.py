@@ -1,0 +1,82 @@
+"""Choosing a strategy by name, and running it on a task."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+
+from deputize.errors import ConfigError, RejectedError, explain
+from deputize.files import suggest
+from deputize.models.messages import Backend
+from deputize.models.model import Model
+from deputize.reasoning.chain import ChainOfThought, Direct
+from deputize.reasoning.job import Job, describe
+from deputize.reasoning.react import React
+from deputize.reasoning.reflexion import Reflexion
+from deputize.reasoning.routing import Routing
+from deputize.reasoning.tree import TreeOfThoughts
+from deputize.schemas.planning import Result
+
+if TYPE_CHECKING:
+    from deputize.hosting.context import TaskContext
+    from deputize.tools.toolbox import Toolbox
+
+Strategy = React | Direct | ChainOfThought | Reflexion | TreeOfThoughts | Routing
+NAMES = ("react", "direct", "chain-of-thought", "reflexion", "tree-of-thoughts", "mrkl")
+
+
+def _named(value: Any) -> Any:
+    value = {"name": value} if isinstance(value, str) else value
+    if not isinstance(value, dict):
+        return value
+    name = str(value.get("name", "react")).lower().replace("_", "-")
+    if name not in NAMES:
+        known = ", ".join(NAMES)
+        raise ValueError(f"unknown strategy {name!r}{suggest(name, NAMES)}; choose from {known}")
+    return value | {"name": name}
+
+
+StrategySpec = Annotated[
+    Strategy,
+    Field(discriminator="name"),
+    BeforeValidator(_named, json_schema_input_type=Literal[NAMES] | Strategy),
+]
+"""A strategy's name, or a mapping of `name` and its options."""
+
+
+def read_strategy(spec: str | dict[str, Any] | Strategy) -> Strategy:
+    try:
+        return _ADAPTER.validate_python(spec)
+    except ValidationError as error:
+        raise ConfigError(f"Bad strategy: {explain(error)}.") from error
+
+
+async def solve(
+    task: TaskContext,
+    *,
+    toolbox: Toolbox,
+    instructions: str = "",
+    strategy: str | dict[str, Any] | Strategy = "react",
+    model: str | Backend | Model | None = None,
+    earlier: Sequence[Result] = (),
+    question: str | None = None,
+) -> str:
+    """Answer the task's message, or `question`, by a strategy."""
+    if question is None:
+        question = "\n\n".join(filter(None, map(describe, task.parts)))
+    if not question.strip():
+        raise RejectedError("The message is empty.")
+    job = Job(
+        task=task,
+        model=model if isinstance(model, Model) else Model(task, model),
+        toolbox=toolbox,
+        instructions=instructions,
+        question=question,
+        earlier=tuple((each.input, each.output) for each in earlier),
+    )
+    return await read_strategy(strategy).run(job)
+
+
+_ADAPTER: TypeAdapter[Strategy] = TypeAdapter(StrategySpec)
