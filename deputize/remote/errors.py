@@ -54,6 +54,10 @@ class OutcomeUnknownError(RemoteError):
 class BrokenAnswerError(OutcomeUnknownError):
     """The answer was whole but not A2A: no event, HTML, broken JSON or an endless body."""
 
+    def __init__(self, message: str, *, status: int = 200) -> None:
+        super().__init__(message)
+        self.status = status
+
 
 class CardError(RemoteError):
     """A card cannot be found, read or trusted."""

@@ -35,6 +35,8 @@ class Outbound:
         self._guard = Guard(
             [*settings.outbound_allow, *configured, *allow], loopback=is_loopback(settings.host)
         )
+        self.max_answer_bytes = settings.max_body_bytes
+        self.max_card_bytes = settings.max_card_bytes
         self._resolve = resolve
         self._literals: set[tuple[str, int]] = set()
         self.client = httpx.AsyncClient(

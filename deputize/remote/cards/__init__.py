@@ -1,0 +1,1 @@
+"""Agent Cards as people really publish them: finding, reading and trusting one."""

@@ -1,0 +1,264 @@
+"""Seeing one remote task through: stream where we can, reattach when cut off, and else poll."""
+
+import asyncio
+import random
+import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+
+from a2a.types import a2a_pb2 as pb
+
+from deputize.errors import RemoteError
+from deputize.hosting.fold import INTERRUPTED
+from deputize.remote.errors import (
+    BlockedError,
+    BrokenAnswerError,
+    DeclinedError,
+    NotDeliveredError,
+    OutcomeUnknownError,
+    TaskLostError,
+    UnsupportedError,
+)
+from deputize.remote.tracker import Tracker
+from deputize.remote.updates import Update
+from deputize.remote.wire import Binding, Operation, Request
+
+# How long a stream is read after its last word: to reuse the connection, and for stragglers.
+LINGER_SECONDS = 0.25
+# The same after a bare message, which some agents follow with more.
+MESSAGE_SECONDS = 5.0
+# After this much silence the task is looked up, in case the stream is dead but open.
+SILENCE_SECONDS = 10.0
+# How long an unchanged question counts as stale, where it has no timestamp to tell by.
+STALE_SECONDS = 30.0
+_LONGEST_PAUSE = 2.0
+_MOST_FAULTS = 8
+
+
+class Backoff:
+    """Pauses between tries, until `patience` seconds would be exceeded."""
+
+    def __init__(self, patience: float) -> None:
+        self._deadline = time.monotonic() + patience
+        self._pause = 0.1
+
+    async def wait(self, error: RemoteError) -> None:
+        """Sleep before the next try, or raise `error` if there is to be none."""
+        pause = self._pause * random.uniform(0.75, 1.25)
+        self._pause = min(self._pause * 2, _LONGEST_PAUSE)
+        if isinstance(error, NotDeliveredError):
+            pause = max(pause, error.retry_after or 0)
+        if isinstance(error, BlockedError) or time.monotonic() + pause > self._deadline:
+            raise error
+        await asyncio.sleep(pause)
+
+
+class Delegation:
+    """`ours` says that the agent is hosted by Deputize, and needs none of the allowances."""
+
+    def __init__(
+        self, binding: Binding, tracker: Tracker, *, tenant: str, streams: bool, ours: bool
+    ) -> None:
+        self._binding, self._tracker, self._tenant = binding, tracker, tenant
+        self._streams, self._ours = streams, ours
+        self._heard = False
+        self._from_snapshot = False
+
+    async def send(self, message: pb.Message, patience: float) -> AsyncGenerator[Update]:
+        tracker, backoff = self._tracker, Backoff(patience)
+        closed = False
+        while not (closed or self._heard):
+            operation: Operation = "SendStreamingMessage" if self._streams else "SendMessage"
+            request = pb.SendMessageRequest(tenant=self._tenant, message=message)
+            if not self._streams:  # So that the task's id is known at once.
+                request.configuration.return_immediately = True
+            try:
+                if message.task_id and not self._ours and tracker.answered is None:
+                    tracker.answered = await self._question(message.task_id)
+                async with aclosing(self._read(operation, request)) as updates:
+                    async for update in updates:
+                        yield update
+                closed = True
+            except RemoteError as error:
+                if self._heard:
+                    if not self._can_follow_after(error):
+                        raise
+                elif isinstance(error, NotDeliveredError):
+                    await backoff.wait(error)
+                elif isinstance(error, UnsupportedError) and self._streams and not self._ours:
+                    self._streams = False  # Its card promised too much, and nothing was started.
+                else:
+                    raise
+        if tracker.settled or (closed and tracker.messages):
+            yield tracker.outcome()
+            return
+        # An agent that keeps no tasks may send artifacts and nothing else.
+        whole = closed and bool(tracker.task.artifacts) and not tracker.task.status.state
+        try:
+            if not tracker.task.id:
+                raise BrokenAnswerError(
+                    f"{tracker.agent} answered with neither a task nor a result."
+                )
+            async with aclosing(self.follow(tracker.task.id, float("inf"))) as updates:
+                async for update in updates:
+                    yield update
+        except (TaskLostError, UnsupportedError, BrokenAnswerError):
+            if not whole:
+                raise
+            yield tracker.outcome()
+
+    async def follow(self, task_id: str, patience: float) -> AsyncGenerator[Update]:
+        tracker, began = self._tracker, time.monotonic()
+        backoff, faults = None, 0
+        while True:
+            try:
+                task = await self._get(task_id)
+                if not self._heard and not self._ours and _shows_an_answered_question(task):
+                    tracker.answered = task.status
+                sure = self._heard and task.status.HasField("timestamp")
+                if not sure and time.monotonic() - began > STALE_SECONDS:
+                    tracker.answered = None
+                backoff, faults = None, 0
+                tracker.messages = []
+                for update in tracker.apply(pb.StreamResponse(task=task)):
+                    yield update
+                if tracker.settled:
+                    break
+                if self._streams and task.status.state not in INTERRUPTED:
+                    async with aclosing(self._subscribe(task_id)) as updates:
+                        async for update in updates:
+                            yield update
+                    # In 0.3 a subscription starts with no snapshot, so events may have been missed.
+                    if tracker.settled and not self._from_snapshot:
+                        with suppress(DeclinedError):
+                            whole = await self._get(task_id)
+                            if tracker.settles(whole.status):
+                                for update in tracker.apply(pb.StreamResponse(task=whole)):
+                                    yield update
+                    if tracker.settled or tracker.messages:
+                        break
+                # Polling adds at most a tenth to the time that the task takes.
+                await asyncio.sleep(min(0.02 + (time.monotonic() - began) / 10, _LONGEST_PAUSE))
+            except RemoteError as error:
+                faults += _is_fault(error)
+                if not (_is_outage(error) or _is_fault(error)) or faults > _MOST_FAULTS:
+                    raise
+                backoff = backoff or Backoff(patience)
+                await backoff.wait(error)
+        yield tracker.outcome()
+
+    async def _subscribe(self, task_id: str) -> AsyncGenerator[Update]:
+        request = pb.SubscribeToTaskRequest(tenant=self._tenant, id=task_id)
+        try:
+            async with aclosing(self._read("SubscribeToTask", request)) as updates:
+                async for update in updates:
+                    yield update
+        except (DeclinedError, BrokenAnswerError):
+            # The task ended meanwhile, or it cannot be subscribed to. Polling tells which.
+            self._streams = self._ours
+
+    async def _read(self, operation: Operation, request: Request) -> AsyncGenerator[Update]:
+        tracker, loop = self._tracker, asyncio.get_running_loop()
+        deadline, first = None, True
+        async with aclosing(self._binding.call(operation, request)) as events:
+            while True:
+                try:
+                    event = await self._next(events, deadline)
+                except RemoteError:
+                    if tracker.settled:
+                        return
+                    raise
+                if event is None:
+                    return
+                if first:
+                    self._from_snapshot, first = event.HasField("task"), False
+                self._heard = self._heard or operation != "SubscribeToTask"
+                for update in tracker.apply(event):
+                    yield update
+                if tracker.settled:
+                    deadline = loop.time() + LINGER_SECONDS
+                else:
+                    deadline = loop.time() + MESSAGE_SECONDS if tracker.messages else None
+
+    async def _next(
+        self, events: AsyncGenerator[pb.StreamResponse], deadline: float | None
+    ) -> pb.StreamResponse | None:
+        """The next event, or None if the stream has closed or has nothing more to give."""
+        if deadline is None and (self._ours or not self._tracker.task.id):
+            return await anext(events, None)
+        watchers = []
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(deadline) as scope:
+                timer = asyncio.get_running_loop().call_later(
+                    SILENCE_SECONDS,
+                    lambda: watchers.append(asyncio.create_task(self._watch(scope))),
+                )
+                try:
+                    return await anext(events, None)
+                finally:
+                    timer.cancel()
+                    for watcher in watchers:
+                        watcher.cancel()
+        return None
+
+    async def _watch(self, scope: asyncio.Timeout) -> None:
+        """End a silent stream once its task has settled; sooner might stop the work."""
+        pause = SILENCE_SECONDS
+        while True:
+            with suppress(RemoteError):
+                if self._tracker.settles((await self._get(self._tracker.task.id)).status):
+                    scope.reschedule(0)
+                    return
+            await asyncio.sleep(pause := min(pause * 2, 120))
+
+    def _can_follow_after(self, error: RemoteError) -> bool:
+        # An error event is how a2a-sdk reports a crashed executor, whose task may never end.
+        return bool(self._tracker.task.id) and (
+            _is_outage(error) or (self._ours and isinstance(error, DeclinedError))
+        )
+
+    async def _question(self, task_id: str) -> pb.TaskStatus | None:
+        try:
+            status = (await self._get(task_id)).status
+        except (DeclinedError, OutcomeUnknownError):
+            return None  # The reply itself will meet the same fault, and report it.
+        return status if status.state in INTERRUPTED else None
+
+    async def _get(self, task_id: str) -> pb.Task:
+        request = pb.GetTaskRequest(tenant=self._tenant, id=task_id)
+        return await ask_for_task(self._binding, "GetTask", request)
+
+
+async def ask_for_task(
+    binding: Binding, operation: Operation, request: pb.GetTaskRequest | pb.CancelTaskRequest
+) -> pb.Task:
+    async with aclosing(binding.call(operation, request)) as events:
+        event = await anext(events)
+    if not event.HasField("task"):
+        raise BrokenAnswerError(f"The agent answered {operation} with something other than a task.")
+    event.task.id = request.id
+    return event.task
+
+
+def _shows_an_answered_question(task: pb.Task) -> bool:
+    """Whether the history ends with a reply, to a question that the status has not moved past."""
+    if task.status.state not in INTERRUPTED or len(task.history) < 2:
+        return False
+    asked = task.status.message
+    return task.history[-1].role == pb.ROLE_USER and (
+        asked in task.history if asked.parts else task.history[-2].role == pb.ROLE_AGENT
+    )
+
+
+def _is_outage(error: RemoteError) -> bool:
+    """The agent, or a proxy before it, is down or restarting."""
+    if isinstance(error, BrokenAnswerError):
+        return error.status > 500
+    return isinstance(error, NotDeliveredError | OutcomeUnknownError)
+
+
+def _is_fault(error: RemoteError) -> bool:
+    """The agent is up and failing, which may pass."""
+    if isinstance(error, BrokenAnswerError):
+        return error.status == 500
+    return isinstance(error, DeclinedError) and error.reason == "INTERNAL_ERROR"

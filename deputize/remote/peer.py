@@ -1,0 +1,177 @@
+"""The one client for other agents: any binding, A2A 1.0 or 0.3, however they behave."""
+
+import enum
+import uuid
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from typing import Self, TypeVar
+
+import httpx
+from a2a.types import a2a_pb2 as pb
+
+from deputize.errors import RemoteError
+from deputize.remote.cards.addresses import choose, keep_to, under
+from deputize.remote.cards.finding import find_card
+from deputize.remote.cards.reading import cautions, read_card
+from deputize.remote.delegation import Backoff, Delegation, ask_for_task
+from deputize.remote.errors import DeclinedError, NotDeliveredError
+from deputize.remote.extensions import REPEATS
+from deputize.remote.outbound import Outbound
+from deputize.remote.tracker import Tracker
+from deputize.remote.updates import Update
+from deputize.remote.wire import Binding
+from deputize.remote.wire.faults import quote
+from deputize.remote.wire.http import Http
+from deputize.remote.wire.jsonrpc import JsonRpc
+from deputize.remote.wire.rest import Rest
+
+T = TypeVar("T")
+_MOST_PAGES = 20
+
+
+class Missing(enum.Enum):
+    """Why `Peer.find` has no task to show."""
+
+    ABSENT = "absent"
+    """The agent lists its tasks with their histories, and the message is in none."""
+    UNKNOWN = "unknown"
+    """It has no list, or not one that would show the message."""
+
+
+class Peer:
+    """Another agent. Every error is one of `deputize.remote.errors`.
+
+    `patience` is how many seconds a call backs off while the agent is down or busy. A message is
+    sent again only if it surely did not arrive.
+    """
+
+    def __init__(
+        self,
+        card: pb.AgentCard,
+        outbound: Outbound,
+        *,
+        auth: httpx.Auth | None = None,
+        name: str | None = None,
+    ) -> None:
+        self.card = card
+        self.name = name or quote(card.name)[:64]
+        self.recognises_repeats = any(each.uri == REPEATS for each in card.capabilities.extensions)
+        interface = choose(card)
+        if interface is None:
+            raise DeclinedError(f"{self.name}: {cautions(card)[-1]}")
+        self._tenant = interface.tenant
+        self._limit = outbound.max_answer_bytes
+        self._binding = _bind(interface, self.name, outbound, auth)
+
+    @classmethod
+    async def at(
+        cls,
+        url: str,
+        outbound: Outbound,
+        *,
+        auth: httpx.Auth | None = None,
+        name: str | None = None,
+    ) -> Self:
+        """The agent at an address. With credentials, it is called at that origin or not at all."""
+        fetched = await find_card(url, outbound, auth=auth)
+        card = read_card(fetched.document, address=fetched.address).card
+        if auth is not None and not keep_to(card, fetched.address):
+            # One service has several names, such as localhost and 127.0.0.1.
+            for interface in card.supported_interfaces:
+                interface.url = under(fetched.address, interface.url)
+            keep_to(card, fetched.address)
+        return cls(card, outbound, auth=auth, name=name)
+
+    def send(self, message: pb.Message, *, patience: float = 30) -> AsyncGenerator[Update]:
+        """Send a message, or with `task_id` set a reply, and see its task through.
+
+        Once the task has started, no outage ends this: bound it with a timeout.
+        """
+        message.message_id = message.message_id or str(uuid.uuid4())
+        message.role = message.role or pb.ROLE_USER
+        return self._delegation().send(message, patience)
+
+    def follow(self, task_id: str, *, patience: float = float("inf")) -> AsyncGenerator[Update]:
+        """Reattach to a task. Its earlier progress comes again, under the same message ids."""
+        return self._delegation().follow(task_id, patience)
+
+    async def get(self, task_id: str, *, patience: float = 0) -> pb.Task:
+        request = pb.GetTaskRequest(tenant=self._tenant, id=task_id)
+        return await _patiently(lambda: ask_for_task(self._binding, "GetTask", request), patience)
+
+    async def cancel(self, task_id: str, *, patience: float = 0) -> pb.Task:
+        request = pb.CancelTaskRequest(tenant=self._tenant, id=task_id)
+        return await _patiently(
+            lambda: ask_for_task(self._binding, "CancelTask", request), patience
+        )
+
+    async def list(
+        self, request: pb.ListTasksRequest, *, patience: float = 0
+    ) -> pb.ListTasksResponse:
+        request.tenant = self._tenant
+        return await _patiently(lambda: self._binding.list(request), patience)
+
+    async def find(
+        self, message_id: str, context_id: str, *, task_id: str = "", patience: float = 30
+    ) -> pb.Task | Missing:
+        """The task that holds a message whose delivery is in doubt. A reply names its `task_id`."""
+        try:
+            if task_id and _holds(task := await self.get(task_id, patience=patience), message_id):
+                return task
+            found = await self._scan(message_id, context_id, patience)
+            if context_id and not isinstance(found, pb.Task):
+                # An agent may ignore the context that it was given, and make its own.
+                return await self._scan(message_id, "", patience)
+        except RemoteError:
+            return Missing.UNKNOWN
+        return found
+
+    async def _scan(self, message_id: str, context_id: str, patience: float) -> pb.Task | Missing:
+        request = pb.ListTasksRequest(context_id=context_id, page_size=100, history_length=10_000)
+        verdict = Missing.ABSENT
+        for _ in range(_MOST_PAGES):
+            page = await self.list(request, patience=patience)
+            for task in page.tasks:
+                if not _has_request(task):
+                    task = await self.get(task.id, patience=patience)
+                if _holds(task, message_id):
+                    return task
+                if not _has_request(task):
+                    verdict = Missing.UNKNOWN
+            if not page.next_page_token:
+                return verdict
+            request.page_token = page.next_page_token
+        return Missing.UNKNOWN
+
+    def _delegation(self) -> Delegation:
+        ours, streams = self.recognises_repeats, self.card.capabilities.streaming
+        tracker = Tracker(self.name, limit=self._limit, ours=ours)
+        return Delegation(self._binding, tracker, tenant=self._tenant, streams=streams, ours=ours)
+
+
+def _bind(
+    interface: pb.AgentInterface, name: str, outbound: Outbound, auth: httpx.Auth | None
+) -> Binding:
+    if interface.protocol_binding == "GRPC":
+        from deputize.remote.wire.grpc import Grpc
+
+        return Grpc(interface, name, outbound, auth)
+    kind = JsonRpc if interface.protocol_binding == "JSONRPC" else Rest
+    return kind(interface, Http(name, outbound, auth))
+
+
+async def _patiently(call: Callable[[], Awaitable[T]], patience: float) -> T:
+    backoff = Backoff(patience)
+    while True:
+        try:
+            return await call()
+        except NotDeliveredError as error:
+            await backoff.wait(error)
+
+
+def _holds(task: pb.Task, message_id: str) -> bool:
+    return any(each.message_id == message_id for each in task.history)
+
+
+def _has_request(task: pb.Task) -> bool:
+    """Whether the history goes back to the message that started the task."""
+    return bool(task.history) and task.history[0].role == pb.ROLE_USER

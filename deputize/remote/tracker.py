@@ -1,0 +1,184 @@
+"""What an agent's events mean for one delegation. This decides; `delegation` does the I/O."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from zlib import crc32
+
+from a2a.types import a2a_pb2 as pb
+
+from deputize.hosting.fold import INTERRUPTED, SETTLED, TERMINAL, Fold, state_name
+from deputize.parts import data_of, text_of
+from deputize.remote.errors import BrokenAnswerError
+from deputize.remote.output import output_of, spoken
+from deputize.remote.updates import Completed, Failed, Outcome, Progressed, Started, Update, Waiting
+
+# Roughly what holding a message or a chunk costs beyond its content.
+_OVERHEAD = 128
+
+
+class Tracker:
+    """Takes snapshots and updates in any mix, with repeats, and reports each thing once."""
+
+    def __init__(self, agent: str, *, limit: int, ours: bool) -> None:
+        self.answered: pb.TaskStatus | None = None
+        """The status that we replied to. A snapshot that still shows it is not a new question."""
+        self.messages: list[pb.Message] = []
+        """The bare messages since the last event of any other kind."""
+        self.agent, self._limit, self._ours = agent, limit, ours
+        self._fold = Fold()
+        self._said: list[pb.Message] = []
+        self._seen: Counter[tuple[str, int]] = Counter()
+        self._uses: Counter[str] = Counter()
+        self._open: pb.Artifact | None = None
+        self._weight = 0
+
+    @property
+    def task(self) -> pb.Task:
+        return self._fold.task
+
+    @property
+    def settled(self) -> bool:
+        return self.settles(self.task.status)
+
+    def settles(self, status: pb.TaskStatus) -> bool:
+        """Whether a status ends the delegation, which a question that we answered does not."""
+        before = self.answered
+        return status.state in SETTLED and not (
+            before is not None
+            and (status.state, status.timestamp) == (before.state, before.timestamp)
+            and (not status.HasField("message") or status.message == before.message)
+        )
+
+    def apply(self, event: pb.StreamResponse) -> Iterator[Update]:
+        kind = event.WhichOneof("payload")
+        self._weigh(event)
+        if self.task.status.state in TERMINAL and kind != "artifact_update":
+            # A terminal state never changes, though some agents send their output after it.
+            if event.task.status.state != self.task.status.state:
+                return
+            if not event.task.status.HasField("message"):
+                event.task.status.CopyFrom(self.task.status)
+        if kind == "message":
+            self.messages.append(event.message)
+            return
+        if kind == "task":
+            yield from self._identify(event.task.id, event.task.context_id)
+        elif not self.task.id:
+            update = event.status_update if kind == "status_update" else event.artifact_update
+            yield from self._identify(update.task_id, update.context_id)
+        for message in self.messages:
+            yield from self._hear(message)
+        self.messages = []
+        if kind == "task":
+            yield from self._snapshot(event.task)
+        elif kind == "artifact_update":
+            self._aim(event.artifact_update)
+            self._fold.apply(event)
+        else:
+            self.answered = None
+            self._fold.apply(event)
+            status = event.status_update.status
+            if status.state not in SETTLED:
+                yield from self._hear(status.message)
+
+    def outcome(self) -> Outcome:
+        """How the delegation ends, once the task has settled or the agent has no more to say."""
+        task, state = self.task, self.task.status.state
+        if self.messages and not self.settled:
+            task.context_id = task.context_id or self.messages[-1].context_id
+            task.status.message.CopyFrom(
+                pb.Message(role=pb.ROLE_AGENT, parts=spoken(self.messages))
+            )
+        elif state in INTERRUPTED:
+            return Waiting(task)
+        elif state in TERMINAL and state != pb.TASK_STATE_COMPLETED:
+            parts = task.status.message.parts
+            data = data_of(parts)
+            reason = text_of(parts).strip() or (json.dumps(data[0]) if data else "")
+            silent = f"{self.agent} gave no reason; its task is {state_name(state)}."
+            return Failed(task, reason[:4000] or silent)
+        task.status.state = pb.TASK_STATE_COMPLETED
+        return Completed(task, output_of(task, self._said, ours=self._ours))
+
+    def _identify(self, task_id: str, context_id: str) -> Iterator[Started]:
+        if task_id and task_id != self.task.id:
+            if self.task.id:
+                self.answered = None
+            self._fold = Fold(pb.Task(id=task_id, context_id=context_id))
+            yield Started(task_id, context_id)
+
+    def _snapshot(self, task: pb.Task) -> Iterator[Progressed]:
+        if not task.artifacts:  # Not every agent stores what it streamed.
+            task.artifacts.extend(self.task.artifacts)
+        self._fold = Fold(task)
+        messages, status = list(task.history), task.status
+        if messages and _identity(messages[-1]) == _identity(status.message):
+            messages.pop()
+        if status.state not in SETTLED:
+            messages.append(status.message)
+        turn: list[pb.Message] = []
+        counts: Counter[tuple[str, int]] = Counter()
+        for message in messages:
+            if message.role == pb.ROLE_USER:
+                turn = []
+            elif message.parts:
+                turn.append(message)
+                counts[key := _identity(message)] += 1
+                if counts[key] > self._seen[key]:
+                    self._said.append(message)
+                    yield self._progress(message, key)
+        # What was said before the caller's last message is not this turn's output. The history has
+        # the true order, unless the agent keeps less of it than we heard.
+        earlier = counts.keys() - map(_identity, turn)
+        heard = [each for each in self._said if _identity(each) not in earlier]
+        self._said = turn if len(turn) >= len(heard) else heard
+
+    def _hear(self, message: pb.Message) -> Iterator[Progressed]:
+        if not message.parts or message.role == pb.ROLE_USER:
+            return
+        key = _identity(message)
+        # Some agents give all their chunks one id, or none; then equal chunks are no repeats.
+        if not (self._seen[key] and message.message_id and self._uses[message.message_id] == 1):
+            self._said.append(message)
+            yield self._progress(message, key)
+
+    def _progress(self, message: pb.Message, key: tuple[str, int]) -> Progressed:
+        name, digest = key
+        self._seen[key] += 1
+        self._uses[name] += 1
+        if not name or self._uses[name] > 1:
+            original, message = message, pb.Message()
+            message.CopyFrom(original)
+            message.message_id = f"{name}:{digest:08x}:{self._seen[key]}"
+        return Progressed(message, self.task)
+
+    def _aim(self, update: pb.TaskArtifactUpdateEvent) -> None:
+        """Send a chunk with no id, or with a fresh id, to the artifact that it continues."""
+        artifact, last = update.artifact, self._open
+        if update.append and last and not self._ours and artifact.name in ("", last.name):
+            known = artifact.artifact_id == last.artifact_id or any(
+                each.artifact_id == artifact.artifact_id for each in self.task.artifacts
+            )
+            artifact.artifact_id = artifact.artifact_id if known else last.artifact_id
+        artifact.artifact_id = artifact.artifact_id or f"artifact-{len(self.task.artifacts)}"
+        self._open = None if update.last_chunk else artifact
+
+    def _weigh(self, event: pb.StreamResponse) -> None:
+        self._weight += event.ByteSize() + _OVERHEAD
+        if self._weight <= self._limit:
+            return
+        task, kept = self.task, self._said + self.messages
+        pieces = len(task.history) + len(kept) + sum(len(each.parts) for each in task.artifacts)
+        size = max(task.ByteSize(), sum(each.ByteSize() for each in kept)) + pieces * _OVERHEAD
+        if size > self._limit:
+            raise BrokenAnswerError(
+                f"{self.agent}'s answer is too large: over {self._limit:,} bytes."
+            )
+        # Protobuf frees what was replaced only with the whole message, so start a new one.
+        self._fold = Fold(task)
+        self._weight = min(size, self._limit * 3 // 4)
+
+
+def _identity(message: pb.Message) -> tuple[str, int]:
+    return message.message_id, crc32(text_of(message.parts).encode())

@@ -1,0 +1,155 @@
+"""One HTTP exchange with an agent: the JSON values of its answer, or the error that fits."""
+
+import json
+from collections.abc import AsyncGenerator
+from typing import Any
+
+import httpx
+
+from deputize.remote.errors import (
+    BrokenAnswerError,
+    CredentialError,
+    DeclinedError,
+    NotDeliveredError,
+    OutcomeUnknownError,
+)
+from deputize.remote.outbound import Outbound, origin_of, read_body
+from deputize.remote.wire.faults import declined, quote, read_error, read_retry_after
+from deputize.remote.wire.sse import EventParser
+
+# An agent may think for hours before its first byte; the caller's own timeout bounds that.
+_PATIENT = {"timeout": {"connect": 10, "read": None}}
+_PROMPT = {"timeout": {"connect": 10, "read": 30}}
+_ERROR_BYTES = 64 * 1024
+
+
+class Http:
+    def __init__(self, agent: str, outbound: Outbound, auth: httpx.Auth | None) -> None:
+        self.agent = agent
+        self._outbound = outbound
+        self._auth = auth
+
+    async def exchange(
+        self, method: str, url: httpx.URL, body: Any, *, version: str, stream: bool, patient: bool
+    ) -> AsyncGenerator[Any]:
+        """Yield each event of a stream, or the one value of a plain answer."""
+        headers = {
+            "A2A-Version": version,
+            "Accept": "text/event-stream, application/json" if stream else "application/json",
+            "User-Agent": "deputize",
+        }
+        extensions = _PATIENT if patient else _PROMPT
+        request = httpx.Request(method, url, headers=headers, json=body, extensions=extensions)
+        try:
+            response = await self._send(request)
+            try:
+                if not response.is_success:
+                    raise await self._refusal(response)
+                if "event-stream" not in response.headers.get("content-type", ""):
+                    yield self._parse(await self._whole(response), response)
+                    return
+                parser, answered = EventParser(), False
+                async for chunk in response.aiter_raw():
+                    for data in parser.feed(chunk):
+                        if data != b"[DONE]":
+                            answered = True
+                            yield self._parse(data, response)
+                    if parser.pending > self._outbound.max_answer_bytes:
+                        raise self._too_large()
+                for data in parser.feed(b"\n\n"):
+                    # The last event may lack its blank line, or a proxy may have cut it short.
+                    if not answered or _is_json(data):
+                        answered = True
+                        yield self._parse(data, response)
+                if not answered:
+                    raise BrokenAnswerError(f"{self.agent} closed its stream without an event.")
+            finally:
+                await response.aclose()
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.LocalProtocolError) as error:
+            place = url.netloc.decode()
+            raise NotDeliveredError(f"Cannot reach {self.agent} at {place}: {error}.") from error
+        except httpx.RemoteProtocolError as error:
+            raise BrokenAnswerError(f"{self.agent} cannot be understood: {error}.") from error
+        except httpx.HTTPError as error:
+            raise OutcomeUnknownError(f"Lost contact with {self.agent}: {error}.") from error
+
+    async def _send(self, request: httpx.Request) -> httpx.Response:
+        for _ in range(3):
+            response = await self._outbound.client.send(request, auth=self._auth, stream=True)
+            moved = response.next_request
+            if moved is None or response.status_code not in (307, 308):
+                break
+            # Credentials are for one origin. Within it, `/a2a` often redirects to `/a2a/`.
+            await response.aclose()
+            if origin_of(moved.url) != origin_of(request.url):
+                raise DeclinedError(
+                    f"{self.agent} redirects to {quote(moved.url.netloc.decode())}, another "
+                    "origin, where calls do not follow. Register it at its new address."
+                )
+            request = moved
+        return response
+
+    async def _whole(self, response: httpx.Response) -> bytes:
+        if "html" in response.headers.get("content-type", ""):
+            # Some frameworks label any string as HTML, so the body decides.
+            limit = min(self._outbound.max_answer_bytes, 1024 * 1024)
+        else:
+            limit = self._outbound.max_answer_bytes
+        try:
+            return await read_body(response, limit)
+        except BrokenAnswerError:
+            raise self._too_large(limit) from None
+
+    def _parse(self, data: bytes, response: httpx.Response) -> Any:
+        try:
+            value = json.loads(data, strict=False)
+        except (ValueError, RecursionError):
+            start = data.lstrip()[:1]
+            what = {b"<": "HTML", b"": "an empty body"}.get(start, "broken JSON")
+            raise BrokenAnswerError(f"{self.agent} answered with {what}, not A2A.") from None
+        if isinstance(value, dict) and value.get("error"):
+            reason, words = read_error(value)
+            raise declined(self.agent, reason, quote(words, _secrets(response)))
+        return value
+
+    async def _refusal(self, response: httpx.Response) -> Exception:
+        status = response.status_code
+        try:
+            reason, words = read_error(json.loads(await read_body(response, _ERROR_BYTES)))
+        except (ValueError, RecursionError, BrokenAnswerError, httpx.HTTPError):
+            reason = words = ""
+        words = quote(words, _secrets(response))
+        html = " with HTML" if "html" in response.headers.get("content-type", "") else ""
+        detail = f"(HTTP {status}{html})" + (f": {words}" if words else ".")
+        if status in (401, 403):
+            problem = "refused our credentials" if self._auth else "wants credentials"
+            return CredentialError(f"{self.agent} {problem} {detail}")
+        if status in (429, 503):
+            wait = read_retry_after(response.headers.get("retry-after"))
+            return NotDeliveredError(f"{self.agent} is busy {detail}", retry_after=wait)
+        if reason:
+            return declined(self.agent, reason, words)
+        if status == 504:
+            return OutcomeUnknownError(f"A proxy gave up waiting for {self.agent} {detail}")
+        if status >= 500:
+            return BrokenAnswerError(f"{self.agent} failed to answer {detail}", status=status)
+        if status in (404, 405):
+            return declined(self.agent, "METHOD_NOT_FOUND", f"no A2A at that address {detail}")
+        return DeclinedError(f"{self.agent} refused the request {detail}")
+
+    def _too_large(self, limit: int = 0) -> BrokenAnswerError:
+        limit = limit or self._outbound.max_answer_bytes
+        return BrokenAnswerError(f"{self.agent}'s answer is too large: over {limit:,} bytes.")
+
+
+def _is_json(data: bytes) -> bool:
+    try:
+        json.loads(data, strict=False)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _secrets(response: httpx.Response) -> list[str]:
+    plain = ("host", "a2a-version", "accept", "user-agent", "content-type", "content-length")
+    return [value for name, value in response.request.headers.items() if name not in plain]
