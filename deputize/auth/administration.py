@@ -5,6 +5,7 @@ from typing import Any
 
 from deputize.auth.audit import Source, audit
 from deputize.auth.caller import Caller
+from deputize.auth.minting import Minter
 from deputize.auth.records import CLIENT_PREFIX, Client, NewClient, digest, now
 from deputize.auth.store import Store
 
@@ -16,6 +17,15 @@ class Administration:
         self._source = source
         self._store = store
         self._caller = caller
+
+    def token(self, resource: str | None) -> str:
+        """A token of the administrator's own, by default for the orchestrator."""
+        records = self._store.load()
+        audience, seconds = resource or records.issuer, self._source.settings.token_seconds
+        token = Minter(self._store.vault).mint(records, self._caller, audience, seconds)
+        scope = " ".join(self._caller.scopes)
+        audit(self._source, "token.issued", self._caller, audience=audience, scope=scope)
+        return token
 
     def add_client(self, new: NewClient) -> dict[str, Any]:
         # The prefix lets secret scanners know it.

@@ -13,12 +13,15 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any, Protocol
 
+from pydantic import AwareDatetime, Field
+
 from deputize.auth.caller import Caller
 from deputize.errors import DeputizeError
+from deputize.schemas.base import Written
 from deputize.settings import Settings
 
 Entry = dict[str, Any]
@@ -52,25 +55,25 @@ def audit(source: Source, event: str, caller: Caller | None, /, **details: Detai
     _journal(source.settings).append(entry)
 
 
-def read_audit(
-    settings: Settings,
-    *,
-    limit: int,
-    event: str | None = None,
-    subject: str | None = None,
-    since: datetime | None = None,
-) -> list[Entry]:
-    """The latest entries that match, oldest first. `event` may be a family, such as `task`."""
+class AuditQuery(Written):
+    limit: int = Field(50, gt=0, le=1_000_000)
+    event: str | None = None
+    """An event, or a family of them such as `task`."""
+    subject: str | None = None
+    since: AwareDatetime | None = None
 
-    def matching() -> Iterator[Entry]:
-        for entry in _journal(settings).newest():
-            if since and datetime.fromisoformat(entry["time"]) < since:
-                return
-            named = not event or f"{entry['event']}.".startswith(f"{event}.")
-            if named and subject in (None, entry.get("subject")):
-                yield entry
+    def matches(self, entry: Entry) -> bool:
+        named = not self.event or f"{entry['event']}.".startswith(f"{self.event}.")
+        return named and self.subject in (None, entry.get("subject"))
 
-    return list(islice(matching(), limit))[::-1]
+    def reaches(self, entry: Entry) -> bool:
+        return self.since is None or datetime.fromisoformat(entry["time"]) >= self.since
+
+
+def read_audit(settings: Settings, query: AuditQuery) -> list[Entry]:
+    """The latest entries that match, oldest first."""
+    recent = takewhile(query.reaches, _journal(settings).newest())
+    return list(islice(filter(query.matches, recent), query.limit))[::-1]
 
 
 class _Files:

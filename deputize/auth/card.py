@@ -1,6 +1,7 @@
 """What a card says about signing in, and its signature."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from a2a.types import a2a_pb2 as pb
 from a2a.utils.signing import create_agent_card_signer
@@ -31,7 +32,9 @@ def declare_security(
         oauth2.description = f"Ask for a token with resource={url} (RFC 8707)."
         oauth2.oauth2_metadata_url = issuer + SERVER_METADATA
         flow = oauth2.flows.client_credentials
-        flow.token_url = issuer + TOKEN_ENDPOINT
+        # A client keeps the URL's query (RFC 6749, 3.2), even one that knows of no `resource`.
+        query = "" if issues_tokens else f"?{urlencode({'resource': url})}"
+        flow.token_url = issuer + TOKEN_ENDPOINT + query
         flow.scopes.update(
             {each: SCOPES[each] for each in (SCOPES if issues_tokens else TASK_SCOPES)}
         )

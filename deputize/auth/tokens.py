@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
@@ -130,18 +130,19 @@ class Published:
             raise invalid("has expired")
         if claims.nbf > now + _SKEW_SECONDS:
             raise invalid("is not valid yet")
-        if digest(claims.jti) in self.revoked or digest(claims.sub) in self.revoked:
+        parties = (claims.jti, claims.sub, *_actors(claims.act))
+        if any(digest(party) in self.revoked for party in parties):
             raise invalid("has been revoked")
 
-    def caller(self, token: Token, audience: str, settings: Settings) -> Caller:
-        """Who a token speaks for, if it is good and is meant for `audience`."""
+    def caller(self, token: Token, names: Sequence[str], settings: Settings) -> Caller:
+        """Who a token speaks for, if it is good and is meant for the service of these names."""
         self.check(token)
         claims = token.claims
         if self.network is None:
-            audience = settings.oidc_audience or audience
+            names = [settings.oidc_audience or names[0]]
         audiences = [claims.aud] if isinstance(claims.aud, str) else claims.aud
-        if not any(same_address(each, audience) for each in audiences):
-            raise invalid(f"is for another service: its audience must be {audience}")
+        if not any(same_address(each, name) for each in audiences for name in names):
+            raise invalid(f"is for another service: its audience must be {names[0]}")
         if self.network is None:
             return Caller(issuer=claims.iss, subject=claims.sub, scopes=_mapped(claims, settings))
         limited = "agents" in (claims.model_extra or {})

@@ -28,9 +28,11 @@ class _Verified(NamedTuple):
 class TokenVerifier:
     """Checks a signature once, and again whenever the issuer's keys or revocations change."""
 
-    def __init__(self, settings: Settings, audience: str, issuers: Sequence[Trusted]) -> None:
+    def __init__(
+        self, settings: Settings, audiences: Sequence[str], issuers: Sequence[Trusted]
+    ) -> None:
         self._settings = settings
-        self._audience = audience
+        self._audiences = audiences
         self._issuers = issuers
         self._verified: dict[str, _Verified] = {}
 
@@ -48,7 +50,7 @@ class TokenVerifier:
     async def _judge(self, token: Token) -> _Verified:
         for issuer in self._issuers:
             if published := await issuer.published_for(token):
-                caller = published.caller(token, self._audience, self._settings)
+                caller = published.caller(token, self._audiences, self._settings)
                 return _Verified(caller, token.claims.exp, issuer, published)
         raise invalid("is from an issuer that this service does not trust")
 
@@ -63,7 +65,7 @@ def open_verifier(settings: Settings, audience: str) -> Verifier:
         issuers: list[Trusted] = [RemoteIssuer(settings, settings.issuer, may_be_network=True)]
     else:
         issuers = [OwnIssuer(Store(settings)), *identity_provider(settings)]
-    return TokenVerifier(settings, audience, issuers)
+    return TokenVerifier(settings, [audience], issuers)
 
 
 def identity_provider(settings: Settings) -> list[Trusted]:

@@ -40,6 +40,12 @@ def scheme(settings: Settings) -> str:
     return "https" if settings.tls_cert else "http"
 
 
+def local_url(settings: Settings) -> str:
+    """Where a command on this machine finds the service."""
+    host = "localhost" if settings.host in ("0.0.0.0", "::") else settings.host
+    return f"{scheme(settings)}://{f'[{host}]' if ':' in host else host}:{settings.port}"
+
+
 def uvicorn_options(settings: Settings) -> dict[str, Any]:
     return {
         "ssl_certfile": settings.tls_cert,

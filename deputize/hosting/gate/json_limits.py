@@ -42,10 +42,7 @@ def check_json(body: bytes, *, max_depth: int, max_values: int) -> None:
         "Send large data as a file.",
         status=413,
     )
-    if b"\\" in body:
-        unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
-    else:
-        unescaped = body
+    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
     if unescaped.count(b'"') > 4 * max_values:
         raise too_many
     skeleton = b"".join(unescaped.split(b'"')[::2])

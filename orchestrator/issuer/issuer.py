@@ -1,0 +1,53 @@
+"""Mints the network's tokens."""
+
+import time
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from deputize.auth.caller import ORCHESTRATOR, TASK_SCOPES, Caller
+from deputize.auth.minting import Minter, delegate
+from deputize.auth.records import Records
+from deputize.auth.store import Store
+from deputize.settings import Settings
+
+_CACHED_HOPS = 4096
+
+
+class _Hop(NamedTuple):
+    token: str
+    records: Records
+    renew_at: float
+
+
+async def _no_agent(url: str) -> str | None:
+    return None
+
+
+class Issuer:
+    def __init__(self, settings: Settings, url: str, store: Store, records: Records) -> None:
+        self.url = url
+        self.store = store
+        self.minter = Minter(store.vault, url)
+        self.itself = Caller(issuer=records.network, subject=ORCHESTRATOR, scopes=TASK_SCOPES)
+        """The caller of the requests that the orchestrator makes for nobody else."""
+        self.agent_at: Callable[[str], Awaitable[str | None]] = _no_agent
+        """The registered name of the agent at an address."""
+        self._seconds = settings.hop_token_seconds
+        self._hops: dict[tuple[Caller, str], _Hop] = {}
+        # A wrong secret key should stop the start, not the first run.
+        self.minter.signing_key(records)
+
+    async def hop_token(self, caller: Caller, audience: str, *, fresh: bool = False) -> str:
+        """A short-lived token for one agent, on behalf of a task's stored caller."""
+        records = await self.store.current()
+        records.check_standing(caller)
+        hop = self._hops.pop((caller, audience), None)
+        if fresh or hop is None or hop.records is not records or hop.renew_at <= time.time():
+            acting = delegate(caller, ORCHESTRATOR)
+            token = self.minter.mint(records, acting, audience, self._seconds)
+            # Its receiver may exchange it, so it is handed out only while most of it is left.
+            hop = _Hop(token, records, int(time.time()) + self._seconds / 5)
+        self._hops[caller, audience] = hop
+        if len(self._hops) > _CACHED_HOPS:
+            del self._hops[next(iter(self._hops))]
+        return hop.token

@@ -1,0 +1,44 @@
+"""Whose tokens the orchestrator accepts."""
+
+from deputize.auth.addresses import same_address
+from deputize.auth.caller import TASK_SCOPES, Caller
+from deputize.auth.records import NETWORK_PREFIX
+from deputize.auth.store import Store
+from deputize.auth.tokens import Published, Token
+from deputize.auth.trust import OwnIssuer, RemoteIssuer
+from deputize.auth.verifier import TokenVerifier, Verifier, identity_provider
+from deputize.settings import Settings
+
+
+def network_verifier(settings: Settings, url: str, store: Store, network: str) -> Verifier:
+    """Its own, its identity provider's, and those of a network in which it is an agent."""
+    issuers = [OwnIssuer(store), *identity_provider(settings)]
+    if settings.issuer and not same_address(settings.issuer, url):
+        issuers.append(_OuterNetwork(settings, settings.issuer, network))
+    # A token made before the first start cannot know the URL, so it names the network instead.
+    return _NetworkVerifier(TokenVerifier(settings, [url, network], issuers), network)
+
+
+class _OuterNetwork(RemoteIssuer):
+    def __init__(self, settings: Settings, url: str, own_network: str) -> None:
+        super().__init__(settings, url, may_be_network=True)
+        self._own_network = own_network
+
+    async def published_for(self, token: Token) -> Published | None:
+        published = await super().published_for(token)
+        # One that took this network's name would speak for this network's clients.
+        return None if published and published.network == self._own_network else published
+
+
+class _NetworkVerifier:
+    def __init__(self, verifier: Verifier, network: str) -> None:
+        self._verifier = verifier
+        self._network = network
+
+    async def verify(self, token: str) -> Caller:
+        caller = await self._verifier.verify(token)
+        if caller.issuer == self._network or not caller.issuer.startswith(NETWORK_PREFIX):
+            return caller
+        # Another network's administrator is a plain caller here, and its agents are not ours.
+        scopes = tuple(scope for scope in TASK_SCOPES if caller.has(scope))
+        return caller.model_copy(update={"scopes": scopes, "agents": None})
