@@ -19,6 +19,8 @@ class Fold:
 
     def __init__(self, task: pb.Task | None = None) -> None:
         self.task = pb.Task()
+        self.direct = False
+        """The answer was a bare Message, which is then the status's."""
         self._artifacts: dict[str, pb.Artifact] = {}
         if task is not None:
             self._reset(task)
@@ -32,6 +34,7 @@ class Fold:
             case "task":
                 self._reset(event.task)
             case "message":
+                self.direct = True
                 self.task.status.state = pb.TASK_STATE_COMPLETED
                 self.task.status.message.CopyFrom(event.message)
 

@@ -31,7 +31,9 @@ class Settings(
 ):
     """Every setting, in one flat namespace. Each base class documents one concern's."""
 
-    model_config = SettingsConfigDict(env_prefix="DEPUTIZE_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="DEPUTIZE_", env_ignore_empty=True, env_parse_none_str="null", frozen=True
+    )
 
     @classmethod
     def load(cls, **flags: Any) -> Self:

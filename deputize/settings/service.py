@@ -16,6 +16,9 @@ class ServiceSettings(BaseModel):
     listen_fd: int | None = Field(None, ge=0, description="An inherited socket to serve instead.")
     grpc_port: int | None = Field(None, ge=0, le=65535, description="Also serve gRPC, here.")
     public_url: Url | None = Field(None, description="The address that callers reach it at.")
+    extended_card: UserPath | None = Field(
+        None, description="A card whose skills only callers with a token are shown."
+    )
     database_url: SecretStr | None = Field(None, description="PostgreSQL, in place of SQLite.")
     retention_days: float = Field(
         0, ge=0, description="Delete a task this long after it ended. 0 keeps every task."

@@ -33,10 +33,14 @@ class Database:
         self.schema: str | None = None
         if settings.database_url is None:
             self.path = settings.home / f"{name}.db"
-            self.engine = _sqlite_engine(self.path)
+            self.engine = _sqlite_engine(self.path, connections=8)
+            # SQLite has one writer. With one connection, this process's writers, DBOS among
+            # them, queue for it instead of sleeping and trying again.
+            self.write_engine = _sqlite_engine(self.path, connections=1)
         else:
             self.schema = "deputize_" + name.replace("-", "_")
             self.engine = _postgres_engine(settings.database_url.get_secret_value(), self.schema)
+            self.write_engine = self.engine
         self._readers = ThreadPoolExecutor(4, "database-reader")
         self._writer = ThreadPoolExecutor(1, "database-writer")
         self._waiting: list[tuple[Work[Any], asyncio.Future[Any]]] = []
@@ -69,7 +73,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
         """A blocking write transaction, for code that is not on the event loop."""
-        with storage_errors(), self.engine.begin() as connection:
+        with storage_errors(), self.write_engine.begin() as connection:
             if self.path:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -93,6 +97,7 @@ class Database:
         self._writer.shutdown()
         self._readers.shutdown()
         self.engine.dispose()
+        self.write_engine.dispose()
 
     async def _flush(self) -> None:
         loop = asyncio.get_running_loop()
@@ -139,7 +144,7 @@ def storage_errors() -> Iterator[None]:
         raise StorageError(f"The database cannot be used: {reason}.") from error
 
 
-def _sqlite_engine(path: Path) -> sa.Engine:
+def _sqlite_engine(path: Path, *, connections: int) -> sa.Engine:
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():
@@ -149,8 +154,10 @@ def _sqlite_engine(path: Path) -> sa.Engine:
         raise ConfigError(f"Cannot write to {path.parent}: {error.strerror}.") from error
     engine = sa.create_engine(
         sa.URL.create("sqlite", database=str(path)),
-        connect_args={"timeout": _BUSY_SECONDS},
-        pool_size=8,
+        connect_args={"timeout": _BUSY_SECONDS, "isolation_level": "IMMEDIATE"},
+        pool_size=connections,
+        max_overflow=0,
+        pool_timeout=2 * _BUSY_SECONDS,
         hide_parameters=True,
     )
 

@@ -1,0 +1,108 @@
+"""Putting a service together from its parts, and taking it apart in order."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
+
+from fastapi import FastAPI
+
+from deputize.auth.vault import Vault
+from deputize.auth.verifier import open_verifier
+from deputize.errors import StorageError
+from deputize.hosting.card import Cards
+from deputize.hosting.function import FunctionDriver
+from deputize.hosting.gate import Admission, Gate
+from deputize.hosting.handler import Handler
+from deputize.hosting.health import health_routes
+from deputize.hosting.home import sole_copy, storage_name
+from deputize.hosting.http import a2a_routes
+from deputize.hosting.log import MIGRATIONS, TaskLog
+from deputize.hosting.push.configs import PushConfigs
+from deputize.hosting.push.courier import Courier
+from deputize.hosting.retention import delete_expired
+from deputize.hosting.service import Driver, Host, Service
+from deputize.hosting.tasks import Tasks
+from deputize.hosting.turns import Turns
+from deputize.remote.outbound import Outbound
+from deputize.settings import Settings
+from deputize.storage.database import Database
+
+logger = logging.getLogger(__name__)
+
+_UPKEEP_SECONDS = 30
+
+
+@asynccontextmanager
+async def assemble(service: Service, settings: Settings, url: str) -> AsyncIterator[Host]:
+    """Yield a host whose app is ready to serve and whose interrupted tasks are running again."""
+    async with AsyncExitStack() as stack:
+        host = _open_host(service, settings, url, stack)
+        if service.lifespan is not None:
+            await stack.enter_async_context(service.lifespan(host))
+
+        grpc = None
+        if settings.grpc_port is not None:
+            from deputize.hosting.grpc import GrpcServer
+
+            grpc = GrpcServer(host)
+        cards = Cards(service, settings, url, grpc.port if grpc else None)
+
+        driver = service.run
+        if not isinstance(driver, Driver):
+            driver = FunctionDriver(driver, direct=service.direct)
+        _run_in_background(Courier(host).run(), stack)
+        if grpc is not None:
+            stack.push_async_callback(grpc.stop)
+        stack.callback(host.log.end_followers)
+        turns = Turns(host, driver)
+        stack.push_async_callback(turns.close, settings.drain_seconds)
+        await turns.reconcile()
+        _run_in_background(_upkeep(host, turns), stack)
+
+        host.tasks = Tasks(host, driver, turns, direct=service.direct)
+        handler = Handler(cards, host.tasks, PushConfigs(host))
+        host.app.routes[:0] = [*a2a_routes(handler), *cards.routes(), *health_routes(host, turns)]
+        host.app.add_middleware(Gate, host=host)
+        if grpc is not None:
+            await grpc.start(handler)
+        yield host
+
+
+def _open_host(service: Service, settings: Settings, url: str, stack: AsyncExitStack) -> Host:
+    database = Database(settings, storage_name(service.name))
+    if database.path is not None:
+        stack.enter_context(sole_copy(database.path, url))
+    stack.callback(database.close)
+    database.migrate(MIGRATIONS)
+    host = Host(
+        settings=settings,
+        name=service.name,
+        url=url,
+        database=database,
+        log=TaskLog(database),
+        app=FastAPI(openapi_url=None, redirect_slashes=False),
+        outbound=Outbound(settings),
+        vault=Vault(settings),
+        verifier=open_verifier(settings, url),
+    )
+    stack.push_async_callback(host.outbound.aclose)
+    host.admission = Admission(host)
+    return host
+
+
+def _run_in_background(work: Coroutine[Any, Any, None], stack: AsyncExitStack) -> None:
+    stack.callback(asyncio.create_task(work).cancel)
+
+
+async def _upkeep(host: Host, turns: Turns) -> None:
+    while True:
+        try:
+            if days := host.settings.retention_days:
+                await delete_expired(host.database, turns.workflows, days)
+            await asyncio.sleep(_UPKEEP_SECONDS)
+            await turns.reconcile(older_than=_UPKEEP_SECONDS)
+        except StorageError as error:
+            logger.warning("%s", error)
+            await asyncio.sleep(_UPKEEP_SECONDS)

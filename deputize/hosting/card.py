@@ -1,0 +1,93 @@
+"""A service's Agent Card: what the agent says of itself, and what is really served."""
+
+import hashlib
+import json
+from email.utils import formatdate
+from functools import cached_property
+from urllib.parse import urlsplit
+
+from a2a.server.request_handlers.response_helpers import agent_card_to_dict
+from a2a.types import a2a_pb2 as pb
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from deputize.auth.card import declare_security, sign_card
+from deputize.hosting.card_file import read_card
+from deputize.hosting.service import Service
+from deputize.remote.extensions import REPEATS
+from deputize.settings import Settings
+
+PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
+_MAX_AGE_SECONDS = 300
+
+
+def describe(service: Service, settings: Settings, url: str, grpc_port: int | None) -> pb.AgentCard:
+    """Complete an agent's card. It may turn a capability off, but never claim an address."""
+    card = pb.AgentCard()
+    card.CopyFrom(service.card)
+    card.ClearField("supported_interfaces")
+
+    addresses = {"JSONRPC": f"{url}/", "HTTP+JSON": url}
+    if grpc_port is not None:
+        host = urlsplit(url).hostname or ""
+        addresses["GRPC"] = f"[{host}]:{grpc_port}" if ":" in host else f"{host}:{grpc_port}"
+    for version in ("1.0", "0.3"):
+        for binding, address in addresses.items():
+            card.supported_interfaces.add(
+                url=address, protocol_binding=binding, protocol_version=version
+            )
+
+    capabilities = card.capabilities
+    for capability in ("streaming", "push_notifications", "extended_agent_card"):
+        if not capabilities.HasField(capability):  # type: ignore[arg-type]
+            setattr(capabilities, capability, True)
+    if all(extension.uri != REPEATS for extension in capabilities.extensions):
+        capabilities.extensions.add(
+            uri=REPEATS, description="A repeated message gives the task that it already started."
+        )
+    declare_security(card, settings, url, issues_tokens=service.issues_tokens)
+    return card
+
+
+class Cards:
+    """The public card, and the extended one for callers with a token. Both are signed."""
+
+    def __init__(
+        self, service: Service, settings: Settings, url: str, grpc_port: int | None
+    ) -> None:
+        self.public = describe(service, settings, url, grpc_port)
+        self.extended = describe(service, settings, url, grpc_port)
+        if settings.extended_card is not None:
+            known = {skill.id for skill in self.public.skills}
+            more = read_card(settings.extended_card).skills
+            self.extended.skills.extend(skill for skill in more if skill.id not in known)
+            self.extended.capabilities.extended_agent_card = True
+            self.public.capabilities.extended_agent_card = True
+        sign_card(self.public, settings, url)
+        sign_card(self.extended, settings, url)
+        self._modified = formatdate(usegmt=True)
+
+    def routes(self) -> list[Route]:
+        return [Route(path, self._serve, name="card") for path in PATHS]
+
+    @cached_property
+    def _body(self) -> bytes:
+        # With the fields of 0.3 beside those of 1.0, so that clients of either can read it.
+        return json.dumps(agent_card_to_dict(self.public), ensure_ascii=False).encode()
+
+    async def _serve(self, request: Request) -> Response:
+        etag = f'"{hashlib.sha256(self._body).hexdigest()[:32]}"'
+        headers = {
+            "ETag": etag,
+            "Last-Modified": self._modified,
+            "Cache-Control": f"public, max-age={_MAX_AGE_SECONDS}",
+        }
+        # If-None-Match, where it is given, decides alone (RFC 9110, 13.1.3).
+        if (tags := request.headers.get("if-none-match")) is not None:
+            unchanged = etag in tags or tags == "*"
+        else:
+            unchanged = request.headers.get("if-modified-since") == self._modified
+        if unchanged:
+            return Response(status_code=304, headers=headers)
+        return Response(self._body, media_type="application/json", headers=headers)

@@ -1,0 +1,255 @@
+"""`TaskContext`: what an agent's function is given."""
+
+import asyncio
+import hashlib
+import json
+from collections import Counter
+from collections.abc import AsyncIterable, Awaitable, Callable, Sequence
+from contextvars import ContextVar
+from typing import Any, Literal
+
+from pydantic import ValidationError
+from pydantic_core import PydanticSerializationError, to_jsonable_python
+
+from deputize.auth.caller import Caller
+from deputize.errors import BudgetError, TaskError, explain
+from deputize.hosting.log import reading
+from deputize.hosting.turn import Turn
+from deputize.parts import File, Part, data_of, files_of, from_part, from_struct, text_of
+from deputize.schemas.planning import Result
+from deputize.schemas.progress import Note, Progress
+from deputize.schemas.questions import Question, Reply
+from deputize.schemas.usage import Budget, Usage
+from deputize.settings import Settings
+
+_EARLIER_TASKS = 20
+_SETTLE_SECONDS = 0.05
+_steps: ContextVar[tuple[str, ...]] = ContextVar("steps", default=())
+
+
+class TaskContext:
+    """One task, as its agent sees it.
+
+    After a crash, and after a reply to a question, the agent's function runs again from the top.
+    Its finished steps then return what they returned before, and nothing is reported twice.
+    """
+
+    def __init__(self, turn: Turn) -> None:
+        self._turn = turn
+        self.host = turn.host
+        self._message = turn.received[0].request.message
+        self._occurrences: Counter[str] = Counter()
+        self._running: set[str] = set()
+        self._asking: Counter[str] = Counter()
+        self._activity = asyncio.Event()
+
+    @property
+    def id(self) -> str:
+        return self._turn.record.id
+
+    @property
+    def context_id(self) -> str:
+        return self._turn.record.context_id
+
+    @property
+    def caller(self) -> Caller:
+        return self._turn.caller
+
+    @property
+    def settings(self) -> Settings:
+        return self.host.settings
+
+    @property
+    def text(self) -> str:
+        """The text of the message that started the task."""
+        return text_of(self._message.parts)
+
+    @property
+    def data(self) -> list[Any]:
+        return data_of(self._message.parts)
+
+    @property
+    def files(self) -> list[File]:
+        return files_of(self._message.parts)
+
+    @property
+    def parts(self) -> list[Part]:
+        return [from_part(part) for part in self._message.parts]
+
+    @property
+    def usage(self) -> Usage:
+        return self._turn.usage
+
+    @property
+    def budget(self) -> Budget:
+        """What the caller lets this task spend: `budget` in the request's metadata."""
+        metadata = from_struct(self._turn.received[0].request.metadata)
+        try:
+            return Budget.model_validate(metadata.get("budget") or {})
+        except ValidationError as error:
+            raise TaskError(f"The budget is not valid: {explain(error)}.") from None
+
+    async def step(self, name: str, function: Callable[..., Awaitable[Any]], /, *args: Any) -> Any:
+        """Await `function(*args)` once, however often the task is resumed; return it as JSON.
+
+        A step is known by its name and arguments, so concurrent steps need different ones.
+        A step that raises, or that a crash interrupts, has not finished, and runs again.
+        """
+        key = f"{name[:100]} {self._key('step', name, args)}"
+        journal = self._turn.journal
+        if key not in journal.results:
+            self._check_running()
+            token = _steps.set((*_steps.get(), key))
+            self._running.add(key)
+            try:
+                result = _storable(await function(*args), name)
+                # A finished step is never replayed, so its events must be safe before it is.
+                await self._turn.writer.flush()
+                await journal.record(key, result)
+            finally:
+                _steps.reset(token)
+                self._running.discard(key)
+                self._activity.set()
+        return json.loads(json.dumps(journal.results[key]))
+
+    @property
+    def step_key(self) -> str:
+        """An idempotency key: the same on every try of the current step, and on no other."""
+        return _digest(self.id, _steps.get())
+
+    async def first_try(self) -> bool:
+        """Mark the current step as begun. False means that a try began and never finished."""
+        key = f"begun {self._key('begun')}"
+        if key in self._turn.journal.results:
+            return False
+        self._check_running()
+        await self._turn.journal.record(key, True)
+        return True
+
+    async def progress(self, progress: str | Progress, /) -> None:
+        """Tell the caller how the work is going."""
+        self._check_running()
+        event = Note(text=progress) if isinstance(progress, str) else progress
+        self._turn.report(event, self._key("progress", event))
+        await self._turn.writer.keep_pace()
+
+    async def attach(self, name: str, /, *contents: Any) -> None:
+        """Give the task an artifact of text, `File`s or JSON data, in place of any so named."""
+        self._check_running()
+        event = self._turn.events.artifact(name, contents or [""])
+        content = hashlib.sha256(event.SerializeToString(deterministic=True)).hexdigest()
+        self._turn.writer.add(event, self._key("attach", content))
+        await self._turn.writer.keep_pace()
+
+    async def stream(self, name: str, chunks: AsyncIterable[str], /) -> str:
+        """Send an artifact's text as it is made. If that is cut short, the next try replaces it."""
+        events, writer = self._turn.events, self._turn.writer
+
+        async def send() -> str:
+            sent: list[str] = []
+            async for chunk in chunks:
+                self._check_running()
+                writer.add(events.artifact(name, [chunk], append=bool(sent), last=False))
+                sent.append(chunk)
+                await writer.keep_pace()
+            writer.add(events.artifact(name, [""], append=bool(sent)))
+            return "".join(sent)
+
+        return str(await self.step(f"stream {name}", send))
+
+    async def ask(
+        self,
+        text: str,
+        /,
+        *,
+        data: Sequence[Any] = (),
+        kind: Literal["input", "approval", "auth"] = "input",
+    ) -> Reply:
+        """Ask the caller, and return the reply whenever it comes.
+
+        Steps that are running go on. Once none is, the task waits in the database alone.
+        """
+        self._check_running()
+        question_id = "q" + self._key("ask", text, data, kind)[:7]
+        structure = to_jsonable_python(list(data))
+        reply = self._turn.pose(Question(id=question_id, text=text, kind=kind, data=structure))
+        reply.add_done_callback(lambda _: self._activity.set())
+        enclosing = Counter(_steps.get())
+        self._asking += enclosing
+        self._activity.set()
+        try:
+            while not reply.done():
+                self._activity.clear()
+                if self._running - self._asking.keys():
+                    await self._activity.wait()
+                    continue
+                # Give a branch that has just finished one step the time to begin its next.
+                await asyncio.sleep(_SETTLE_SECONDS)
+                if not (self._activity.is_set() or self._running - self._asking.keys()):
+                    await self._turn.pause()
+            return reply.result()
+        finally:
+            reply.cancel()
+            self._asking -= enclosing
+
+    async def spend(self, usage: Usage, /) -> None:
+        """Count what a step cost. Call it outside the step, so that a resumed task counts it."""
+        self._turn.usage += usage
+
+    def check_budget(self) -> None:
+        """Raise `BudgetError` if the budget leaves no room for another model call."""
+        if limit := self.budget.reached(self.usage):
+            raise BudgetError(f"The task has used its budget of {limit}.")
+
+    async def earlier(self) -> list[Result]:
+        """The last tasks that completed in this context, oldest first."""
+        tasks = await self.host.database.read(
+            lambda connection: reading.earlier(connection, self._turn.record, _EARLIER_TASKS)
+        )
+        results = []
+        for task in tasks:
+            answers = (each.parts for each in task.artifacts if each.artifact_id == "answer")
+            parts = next(answers, task.status.message.parts)
+            output = text_of(parts, "") or "\n".join(map(json.dumps, data_of(parts)))
+            results.append(Result(id=task.id, input=text_of(task.history[0].parts), output=output))
+        return results
+
+    def _key(self, *identity: Any) -> str:
+        """Name a call by what it is and where it is made, never by when."""
+        call = _digest(_steps.get()[-1:], identity)
+        self._occurrences[call] += 1
+        return _digest(call, self._occurrences[call])
+
+    def _check_running(self) -> None:
+        # Stops a coroutine that outlives its turn, as one under `asyncio.gather` can.
+        if self._turn.writer.closed:
+            raise asyncio.CancelledError
+
+
+def _digest(*identity: Any) -> str:
+    plain = to_jsonable_python(_ordered(identity), bytes_mode="base64", fallback=_type_name)
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def _ordered(value: Any) -> Any:
+    """Sort sets, whose order differs from one process to the next."""
+    match value:
+        case set() | frozenset():
+            return sorted(map(_digest, value))
+        case list() | tuple():
+            return [_ordered(item) for item in value]
+        case dict():
+            return {key: _ordered(item) for key, item in value.items()}
+    return value
+
+
+def _type_name(value: object) -> str:
+    # An argument such as a client or a connection says nothing of which step this is.
+    return type(value).__qualname__
+
+
+def _storable(result: Any, name: str) -> Any:
+    try:
+        return to_jsonable_python(result)
+    except (PydanticSerializationError, UnicodeError) as error:
+        raise TaskError(f"The step {name!r} returned a value that is not JSON.") from error

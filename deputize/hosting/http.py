@@ -1,0 +1,70 @@
+"""The JSON-RPC and HTTP+JSON bindings, for A2A 1.0 and 0.3."""
+
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
+from typing import Any
+
+from a2a.extensions.common import HTTP_EXTENSION_HEADER, get_requested_extensions
+from a2a.server.context import ServerCallContext
+from a2a.server.routes import ServerCallContextBuilder, create_jsonrpc_routes, create_rest_routes
+from a2a.utils.constants import VERSION_HEADER
+from sse_starlette.sse import EventSourceResponse
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from deputize.hosting.handler import Call, Handler
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+
+def a2a_routes(handler: Handler) -> list[Route]:
+    builder = _ContextBuilder()
+    routes = [
+        *create_jsonrpc_routes(handler, "/", builder, enable_v0_3_compat=True),
+        *create_rest_routes(handler, builder, enable_v0_3_compat=True),
+    ]
+    # The one that is not a Route mounts the rest under /{tenant}, and our cards name no tenant.
+    return [
+        Route(route.path, _refusing(route.endpoint), methods=route.methods, name="a2a")
+        for route in routes
+        if isinstance(route, Route)
+    ]
+
+
+class _ContextBuilder(ServerCallContextBuilder):
+    def build(self, request: Request) -> ServerCallContext:
+        call: Call = request.scope["call"]
+        extensions = get_requested_extensions(request.headers.getlist(HTTP_EXTENSION_HEADER))
+        state = {"call": call, "headers": {VERSION_HEADER: call.version}}
+        return ServerCallContext(state=state, requested_extensions=extensions)
+
+
+def _refusing(endpoint: Endpoint) -> Endpoint:
+    """Let a refusal reach the gate, which the SDK would report as an internal error."""
+
+    async def serve(request: Request) -> Response:
+        # The version may come as a parameter in place of the header (3.6.1).
+        version = request.headers.get(VERSION_HEADER) or request.query_params.get(VERSION_HEADER)
+        call = request.scope["call"] = Call(request.scope["caller"], version or "")
+        response = await endpoint(request)
+        if isinstance(response, EventSourceResponse):
+            # The SDK's 0.3 layer would send its 200 before it had called the handler at all.
+            response.body_iterator = await _started(response.body_iterator)
+        if call.refusal is not None:
+            raise call.refusal
+        return response
+
+    return serve
+
+
+async def _started(stream: AsyncIterable[Any]) -> AsyncIterator[Any]:
+    items = aiter(stream)
+    first = await anext(items, None)
+
+    async def resumed() -> AsyncIterator[Any]:
+        if first is not None:
+            yield first
+        async for item in items:
+            yield item
+
+    return resumed()

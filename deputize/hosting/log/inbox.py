@@ -1,0 +1,124 @@
+"""Taking a caller's message into the log: a new task, a reply, or a repeat of either."""
+
+import hashlib
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import sqlalchemy as sa
+from a2a.types import a2a_pb2 as pb
+from a2a.utils.errors import InvalidParamsError, TaskNotFoundError, UnsupportedOperationError
+from google.protobuf.message import DecodeError
+
+from deputize.auth.caller import Caller
+from deputize.hosting.events import Entry
+from deputize.hosting.fold import state_name
+from deputize.hosting.log import owned
+from deputize.hosting.log.record import REPLIES, Change, Received, Record
+from deputize.hosting.log.tables import messages, tasks
+from deputize.schemas.questions import Question, Reply
+
+MatchReplies = Callable[[pb.Message, Sequence[Question]], list[Reply]]
+
+_REPEATED = sa.select(messages.c.task_id).where(messages.c.digest == sa.bindparam("digest"))
+_CONTEXT_OWNER = sa.select(tasks.c.owner).where(tasks.c.context_id == sa.bindparam("id")).limit(1)
+_INSERT = messages.insert()
+
+
+@dataclass(frozen=True)
+class Incoming:
+    request: pb.SendMessageRequest
+    caller: Caller
+    extensions: frozenset[str]
+
+    @cached_property
+    def digest(self) -> str:
+        content = self.request.message.SerializeToString(deterministic=True)
+        return hashlib.sha256(self.caller.owner.encode() + b"\0" + content).hexdigest()
+
+    def repeated(self, connection: sa.Connection) -> Record | None:
+        """The task that this same message already went to."""
+        task_id = connection.scalar(_REPEATED, {"digest": self.digest})
+        return Record.load(connection, task_id) if task_id else None
+
+    def store(self, connection: sa.Connection, match_replies: MatchReplies) -> Change:
+        """Add the message to the log. A repeat gives a change with no events."""
+        if connection.dialect.name == "postgresql":
+            # Two replicas may be given the same message at once; SQLite has one writer anyway.
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(int(self.digest[:15], 16))))
+        if record := self.repeated(connection):
+            return Change(record)
+        replies: list[Reply] = []
+        if self.request.message.task_id:
+            change, replies = self._reply(connection, match_replies)
+        else:
+            change = self._new_task(connection)
+        change.received = Received(self.request, self.extensions, replies)
+        change.save(connection)
+        row = {
+            "digest": self.digest,
+            "task_id": change.record.id,
+            "seq": change.record.seq,
+            "envelope": self._envelope(),
+            "extensions": " ".join(sorted(self.extensions)),
+            "replies": REPLIES.dump_json(replies).decode(),
+        }
+        connection.execute(_INSERT, row)
+        return change
+
+    def _new_task(self, connection: sa.Connection) -> Change:
+        message, owner = self.request.message, self.caller.owner
+        # Agent frameworks key their memory by context id alone, so two callers never share one.
+        if message.context_id:
+            holder = connection.scalar(_CONTEXT_OWNER, {"id": message.context_id})
+            if holder not in (None, owner):
+                raise TaskNotFoundError("Context not found")
+        context_id = message.context_id or str(uuid.uuid4())
+        record = Record(str(uuid.uuid4()), context_id, owner, self.caller.model_dump_json())
+        change = Change(record, new=True)
+        change.append(_readable(record.events.submitted(message)))
+        record.created_at = record.updated_at
+        return change
+
+    def _reply(
+        self, connection: sa.Connection, match_replies: MatchReplies
+    ) -> tuple[Change, list[Reply]]:
+        message = self.request.message
+        record = owned(connection, message.task_id, self.caller.owner, lock=True)
+        if message.context_id and message.context_id != record.context_id:
+            raise InvalidParamsError("The message's contextId is not that of its task.")
+        if record.ended:
+            raise UnsupportedOperationError(
+                f"The task is {state_name(record.state)} and takes no more messages. "
+                "Start a new task in its context."
+            )
+        change = Change(record)
+        questions = record.open_questions
+        replies = match_replies(message, questions)
+        answered = {reply.question for reply in replies}
+        record.open_questions = [each for each in questions if each.id not in answered]
+        record.received += 1
+        change.append(_readable(record.events.replied(message)))
+        if not record.pending:
+            record.next_turn()
+        return change, replies
+
+    def _envelope(self) -> bytes:
+        envelope = pb.SendMessageRequest(tenant=self.request.tenant)
+        if self.request.HasField("metadata"):
+            envelope.metadata.CopyFrom(self.request.metadata)
+        if self.request.HasField("configuration"):
+            envelope.configuration.CopyFrom(self.request.configuration)
+            envelope.configuration.ClearField("task_push_notification_config")
+        return envelope.SerializeToString()
+
+
+def _readable(event: pb.StreamResponse) -> Entry:
+    """Protobuf writes deeper nesting than it reads, and such a task could never be opened."""
+    entry = Entry.of(event)
+    try:
+        pb.StreamResponse.FromString(entry.payload)
+    except DecodeError:
+        raise InvalidParamsError("The message's data is nested too deeply.") from None
+    return entry

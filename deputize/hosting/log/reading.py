@@ -1,0 +1,143 @@
+"""Queries on the task log."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+from a2a.types import a2a_pb2 as pb
+
+from deputize.hosting.fold import Fold, reply_in
+from deputize.hosting.log.record import REPLIES, Received, Record
+from deputize.hosting.log.tables import events, messages, tasks
+
+_PAGE_EVENTS = 1000
+_PAGE_BYTES = 1024 * 1024
+
+_OF_TASK = events.c.task_id == sa.bindparam("task_id")
+_AFTER = sa.and_(_OF_TASK, events.c.seq > sa.bindparam("after"))
+_SIZES = sa.select(events.c.size).where(_AFTER).order_by(events.c.seq).limit(_PAGE_EVENTS)
+_PAYLOADS = (
+    sa.select(events.c.payload)
+    .where(_AFTER, events.c.seq <= sa.bindparam("last"))
+    .order_by(events.c.seq)
+)
+
+
+def snapshot(connection: sa.Connection, task_id: str, last: int) -> pb.Task:
+    """The task as it was after its event number `last`."""
+    return latest(connection, task_id, last)[0].task
+
+
+def latest(connection: sa.Connection, task_id: str, last: int = 2**31 - 1) -> tuple[Fold, int]:
+    """What a task's events add up to, and how many they are."""
+    fold, count = Fold(), 0
+    for payload in connection.scalars(_PAYLOADS, {"task_id": task_id, "after": 0, "last": last}):
+        fold.apply(pb.StreamResponse.FromString(payload))
+        count += 1
+    return fold, count
+
+
+def page(connection: sa.Connection, task_id: str, after: int) -> list[bytes]:
+    """The next events after a number: about a megabyte of them, and at least one if any."""
+    last, total = after, 0
+    for size in connection.scalars(_SIZES, {"task_id": task_id, "after": after}).all():
+        if total >= _PAGE_BYTES:
+            break
+        last, total = last + 1, total + size
+    return list(connection.scalars(_PAYLOADS, {"task_id": task_id, "after": after, "last": last}))
+
+
+def event(connection: sa.Connection, task_id: str, seq: int) -> pb.StreamResponse | None:
+    payload = connection.scalar(_PAYLOADS, {"task_id": task_id, "after": seq - 1, "last": seq})
+    return None if payload is None else pb.StreamResponse.FromString(payload)
+
+
+def keys(connection: sa.Connection, task_id: str) -> set[str]:
+    query = sa.select(events.c.key).where(events.c.task_id == task_id, events.c.key.is_not(None))
+    return set(connection.scalars(query))
+
+
+def received(connection: sa.Connection, task_id: str, *, skip: int = 0) -> list[Received]:
+    """The caller's messages to a task, oldest first."""
+    held_by = sa.and_(events.c.task_id == messages.c.task_id, events.c.seq == messages.c.seq)
+    query = (
+        sa.select(events.c.payload, messages.c.envelope, messages.c.extensions, messages.c.replies)
+        .join_from(messages, events, held_by)
+        .where(messages.c.task_id == task_id)
+        .order_by(messages.c.seq)
+        .offset(skip)
+    )
+    found = []
+    for payload, envelope, extensions, replies in connection.execute(query):
+        event = pb.StreamResponse.FromString(payload)
+        request = pb.SendMessageRequest.FromString(envelope)
+        request.message.CopyFrom(reply_in(event.status_update) or event.task.history[0])
+        found.append(
+            Received(request, frozenset(extensions.split()), REPLIES.validate_json(replies))
+        )
+    return found
+
+
+def snapshots(
+    connection: sa.Connection, records: Sequence[Record], *, artifacts: bool
+) -> list[pb.Task]:
+    last = {record.id: record.seq for record in records}
+    query = sa.select(events.c.task_id, events.c.seq, events.c.payload)
+    query = query.where(events.c.task_id.in_(last)).order_by(events.c.task_id, events.c.seq)
+    if not artifacts:
+        query = query.where(~events.c.artifact)
+    folds: dict[str, Fold] = defaultdict(Fold)
+    for task_id, seq, payload in connection.execute(query):
+        if seq <= last[task_id]:
+            folds[task_id].apply(pb.StreamResponse.FromString(payload))
+    return [folds[record.id].task for record in records if record.id in folds]
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Which of a caller's tasks to list. They come newest first, by their status's time."""
+
+    owner: str
+    context_id: str = ""
+    state: int = pb.TASK_STATE_UNSPECIFIED
+    since: int = 0
+
+    def count(self, connection: sa.Connection) -> int:
+        return connection.scalar(sa.select(sa.func.count()).where(*self._conditions())) or 0
+
+    def records(
+        self, connection: sa.Connection, limit: int, before: tuple[int, str] | None = None
+    ) -> list[Record]:
+        query = sa.select(tasks).where(*self._conditions())
+        if before:
+            query = query.where(sa.tuple_(tasks.c.updated_at, tasks.c.id) < before)
+        query = query.order_by(tasks.c.updated_at.desc(), tasks.c.id.desc()).limit(limit)
+        return [Record(*row) for row in connection.execute(query)]
+
+    def _conditions(self) -> list[sa.ColumnElement[bool]]:
+        conditions = [tasks.c.owner == self.owner, tasks.c.direct == sa.false()]
+        if self.context_id:
+            conditions.append(tasks.c.context_id == self.context_id)
+        if self.state:
+            conditions.append(tasks.c.state == self.state)
+        if self.since:
+            conditions.append(tasks.c.updated_at >= self.since)
+        return conditions
+
+
+def earlier(connection: sa.Connection, record: Record, limit: int) -> list[pb.Task]:
+    """The tasks of a context that had completed when this one came, oldest first."""
+    query = (
+        sa.select(tasks)
+        .where(
+            tasks.c.context_id == record.context_id,
+            tasks.c.owner == record.owner,
+            tasks.c.state == pb.TASK_STATE_COMPLETED,
+            tasks.c.updated_at <= record.created_at,
+        )
+        .order_by(tasks.c.updated_at.desc())
+        .limit(limit)
+    )
+    records = [Record(*row) for row in connection.execute(query)]
+    return snapshots(connection, records[::-1], artifacts=True)

@@ -1,0 +1,62 @@
+"""Setting up the process that a service runs in."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import re
+import sys
+import threading
+import time
+from collections.abc import Coroutine
+from typing import Any, NoReturn
+
+from deputize.settings import Settings
+
+# These log a traceback for each malformed request. The handler logs what is really a fault.
+_QUIET = ("a2a.server.routes", "a2a.compat", "a2a.utils", "a2a.server.request_handlers")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+class _OneLine(logging.Formatter):
+    """A message may hold an agent's words, which must not forge a line or drive a terminal."""
+
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return _CONTROLS.sub(" ", super().formatMessage(record))
+
+
+def prepare(settings: Settings) -> None:
+    """Call this before a2a-sdk is imported."""
+    os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_OneLine("%(asctime)s %(levelname)s %(message)s"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    logging.getLogger("deputize").setLevel(settings.log_level.upper())
+    for name in _QUIET:
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    with contextlib.suppress(ImportError, ValueError, OSError):
+        import resource
+
+        # Every open stream is a descriptor, and the usual soft limit is 1,024 or less.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 65536 if hard == resource.RLIM_INFINITY else min(hard, 65536)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def run(main: Coroutine[Any, Any, None]) -> NoReturn:
+    """Run a service and exit, without waiting for a thread that an agent left blocked."""
+    try:
+        from uvloop import new_event_loop
+    except ImportError:
+        loop = asyncio.new_event_loop()
+    else:
+        loop = new_event_loop()
+    asyncio.set_event_loop(loop)
+    loop.run_until_complete(main)
+    threading.Thread(target=_exit_soon, daemon=True).start()
+    sys.exit(0)
+
+
+def _exit_soon() -> None:
+    time.sleep(2)
+    os._exit(0)

@@ -1,0 +1,141 @@
+"""Delivering events to webhooks."""
+
+import asyncio
+import json
+import logging
+import random
+from typing import Any
+
+import httpx
+import sqlalchemy as sa
+from a2a.types import a2a_pb2 as pb
+from google.protobuf.json_format import MessageToDict
+
+from deputize.errors import DeputizeError
+from deputize.hosting.log import reading
+from deputize.hosting.log.record import Change
+from deputize.hosting.log.tables import tasks, webhooks
+from deputize.hosting.push.configs import one_webhook, unseal
+from deputize.hosting.service import Host
+from deputize.storage.retry import until_stored
+from deputize.storage.workflows import detached
+
+logger = logging.getLogger(__name__)
+
+_TIMEOUT_SECONDS = 15
+# The wait doubles up to five minutes, so these attempts span about a day.
+_ATTEMPTS = 300
+_MAX_DELAY = 300
+
+
+class Courier:
+    """Delivers each webhook's events in order, at least once, and apart from every other's."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._deliveries: dict[tuple[str, str], asyncio.Task[None]] = {}
+        self._changed: set[str] = set()
+        self._woken = asyncio.Event()
+        host.log.listeners.append(self._notice)
+
+    async def run(self) -> None:
+        """Deliver what a crash left, and then whatever is written."""
+        owed = sa.select(webhooks.c.task_id, webhooks.c.id).join_from(webhooks, tasks)
+        owed = owed.where(webhooks.c.delivered < tasks.c.seq)
+        query = owed
+        try:
+            while True:
+                for task_id, config_id in await self._read(query):
+                    if (task_id, config_id) not in self._deliveries:
+                        delivery = detached(self._deliver(task_id, config_id))
+                        self._deliveries[task_id, config_id] = delivery
+                await self._woken.wait()
+                self._woken.clear()
+                query = owed.where(tasks.c.id.in_(list(self._changed)))
+                self._changed.clear()
+        finally:
+            for delivery in self._deliveries.values():
+                delivery.cancel()
+
+    def _notice(self, change: Change) -> None:
+        if change.record.pushes and change.entries:
+            self._wake(change.record.id)
+
+    def _wake(self, task_id: str) -> None:
+        self._changed.add(task_id)
+        self._woken.set()
+
+    async def _read(self, query: sa.Select[Any]) -> list[sa.Row[Any]]:
+        database = self._host.database
+        return await until_stored(lambda: database.read(lambda db: [*db.execute(query)]))
+
+    async def _deliver(self, task_id: str, config_id: str) -> None:
+        try:
+            failures = 0
+            while (failed := await self._deliver_next(task_id, config_id)) is not None:
+                failures = failures + 1 if failed else 0
+                if failures >= _ATTEMPTS:
+                    logger.warning("Task %s: giving up on webhook %r.", task_id, config_id)
+                    last = sa.select(tasks.c.seq).where(tasks.c.id == task_id).scalar_subquery()
+                    await self._advance(task_id, config_id, last)
+                elif failures:
+                    delay = min(2 ** (failures - 2), _MAX_DELAY)
+                    await asyncio.sleep(delay * random.uniform(0.8, 1.2))
+            # An event may have been committed since the last look.
+            self._wake(task_id)
+        except Exception:
+            logger.exception("Task %s: cannot deliver to webhook %r.", task_id, config_id)
+        finally:
+            del self._deliveries[task_id, config_id]
+
+    async def _deliver_next(self, task_id: str, config_id: str) -> bool | None:
+        """Say whether the next event failed, or None if there is none, or no webhook any more."""
+
+        def read(connection: sa.Connection) -> tuple[sa.Row[Any], object] | None:
+            row = connection.execute(
+                webhooks.select().where(one_webhook(task_id, config_id))
+            ).first()
+            event = row and reading.event(connection, task_id, row.delivered + 1)
+            if row is None or not event:
+                return None
+            if not row.legacy:
+                return row, MessageToDict(event)
+            if event.HasField("artifact_update"):
+                return row, None
+            return row, _legacy(reading.snapshot(connection, task_id, row.delivered + 1))
+
+        found = await until_stored(lambda: self._host.database.read(read))
+        if found is None:
+            return None
+        row, body = found
+        if body is not None and (problem := await self._post(row, body)):
+            logger.info("Task %s: webhook %r failed: %s", task_id, config_id, problem)
+            return True
+        await self._advance(task_id, config_id, row.delivered + 1)
+        return False
+
+    async def _advance(self, task_id: str, config_id: str, to: object) -> None:
+        update = webhooks.update().where(one_webhook(task_id, config_id)).values(delivered=to)
+        await until_stored(lambda: self._host.database.write(lambda db: db.execute(update)))
+
+    async def _post(self, row: sa.Row[Any], body: object) -> str | None:
+        config = unseal(self._host, row)
+        headers = {"Content-Type": "application/json" if row.legacy else "application/a2a+json"}
+        if config.token:
+            headers["X-A2A-Notification-Token"] = config.token
+        if credentials := config.authentication.credentials:
+            headers["Authorization"] = f"{config.authentication.scheme or 'Bearer'} {credentials}"
+        request = self._host.outbound.client.stream(
+            "POST", config.url, content=json.dumps(body), headers=headers, follow_redirects=False
+        )
+        try:
+            async with asyncio.timeout(_TIMEOUT_SECONDS), request as response:
+                return None if response.is_success else f"HTTP {response.status_code}"
+        except (httpx.HTTPError, DeputizeError, TimeoutError) as error:
+            return type(error).__name__
+
+
+def _legacy(task: pb.Task) -> object:
+    from a2a.compat.v0_3.conversions import to_compat_task
+
+    return to_compat_task(task).model_dump(mode="json", by_alias=True, exclude_none=True)

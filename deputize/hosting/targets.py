@@ -1,0 +1,115 @@
+"""What `deputize serve TARGET` names: a built-in service, a file, or `module:attr`."""
+
+import importlib
+import inspect
+import sys
+import traceback
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+from deputize.errors import ConfigError, DeputizeError
+from deputize.files import suggest
+from deputize.hosting.card_file import read_card
+from deputize.hosting.service import Service
+from deputize.yaml_file import YamlFile
+
+_FILES = (".yaml", ".yml", ".json")
+
+
+def load_service(target: str, card: Path | None = None) -> Service:
+    from deputize.agent import Agent
+
+    found = _find(target)
+    if callable(found) and not isinstance(found, Agent) and not _is_executor(found):
+        found = _call_factory(found, target)
+    if _is_executor(found):
+        return _executor_service(found, target, card)
+    if isinstance(found, Agent):
+        found = found._service()
+    if not isinstance(found, Service):
+        raise ConfigError(
+            f"{target} is a {type(found).__name__}, not a deputize.Agent or an AgentExecutor."
+        )
+    if card is not None:
+        raise ConfigError(f"--card is for an AgentExecutor; {target} makes its own card.")
+    return found
+
+
+def _find(target: str) -> object:
+    built_in = entry_points(group="deputize.services")
+    if target in built_in.names:
+        return built_in[target].load()
+    if target.lower().endswith(_FILES):
+        return _load_file(Path(target))
+    module, colon, attribute = target.rpartition(":")
+    if not colon:
+        raise ConfigError(
+            f"Cannot serve {target!r}{suggest(target, built_in.names)}. Give a YAML file, "
+            f"module:attr, or one of {', '.join(sorted(built_in.names))}."
+        )
+    return _import(module, attribute)
+
+
+def _load_file(path: Path) -> object:
+    data = YamlFile(path).data
+    if isinstance(data, dict) and data.keys() & {"steps", "plan"}:
+        # Workflows are the orchestrator's, and the library does not import services.
+        [workflow] = entry_points(group="deputize.files", name="workflow")
+        return workflow.load()(path)
+    from deputize.agent_file import load_agent
+
+    return load_agent(path)
+
+
+def _import(module: str, attribute: str) -> object:
+    folder = Path.cwd()
+    if module.endswith(".py") or "/" in module:
+        path = Path(module).absolute()
+        folder, module = path.parent, path.stem
+    sys.path.insert(0, str(folder))
+    try:
+        found: object = importlib.import_module(module)
+    except DeputizeError:
+        raise
+    except ModuleNotFoundError as error:
+        if error.name and f"{module}.".startswith(f"{error.name}."):
+            raise ConfigError(f"There is no module {module!r} in {folder}.") from None
+        raise ConfigError(f"{module} needs {error.name!r}, which is not installed.") from None
+    except Exception as error:
+        raise ConfigError(f"Importing {module} failed: {_one_line(error)}") from error
+    for name in attribute.split("."):
+        if not hasattr(found, name):
+            raise ConfigError(f"{module} has no {name!r}{suggest(name, dir(found))}.")
+        found = getattr(found, name)
+    return found
+
+
+def _call_factory(factory: object, target: str) -> object:
+    if inspect.iscoroutinefunction(factory) or not callable(factory):
+        raise ConfigError(f"{target} is a plain function. Put @deputize.Agent above it.")
+    try:
+        return factory()
+    except DeputizeError:
+        raise
+    except Exception as error:
+        raise ConfigError(f"Calling {target} failed: {_one_line(error)}") from error
+
+
+def _one_line(error: Exception) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = "" if isinstance(error, SyntaxError) else f" ({frame.filename}, line {frame.lineno})"
+    return f"{type(error).__name__}: {error}{place}"
+
+
+def _is_executor(found: object) -> bool:
+    return not isinstance(found, type) and hasattr(found, "execute") and hasattr(found, "cancel")
+
+
+def _executor_service(executor: Any, target: str, card: Path | None) -> Service:
+    from deputize.hosting.executor import ExecutorDriver
+
+    if card is None:
+        raise ConfigError(f"{target} is an AgentExecutor, which needs its card: --card FILE.")
+    own = read_card(card)
+    return Service(name=own.name, card=own, run=ExecutorDriver(executor), direct=True)

@@ -1,0 +1,165 @@
+"""A turn: one stretch of work on a task, from a message until it ends or waits for a person."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NoReturn
+
+import sqlalchemy as sa
+from a2a.types import a2a_pb2 as pb
+
+from deputize.auth.caller import Caller
+from deputize.hosting.events import Entry
+from deputize.hosting.log import reading
+from deputize.hosting.log.record import Change, Received, Record
+from deputize.hosting.writer import Writer
+from deputize.schemas.progress import Asked, Progress
+from deputize.schemas.questions import Question, Reply
+from deputize.schemas.usage import Usage
+from deputize.storage.journal import Journal
+from deputize.storage.retry import until_stored
+
+if TYPE_CHECKING:
+    from deputize.hosting.service import Host
+
+
+class Turn:
+    """What a driver works with. `recovered` says that a crash cut this turn's first try short."""
+
+    def __init__(
+        self,
+        host: "Host",
+        record: Record,
+        received: Sequence[Received],
+        *,
+        recovered: bool,
+    ) -> None:
+        self.host = host
+        self.record = record
+        self.recovered = recovered
+        self.caller = Caller.model_validate_json(record.caller)
+        self.events = record.events
+        self.writer = Writer(host.log, record)
+        self.journal = Journal()
+        self.usage = Usage()
+        self.stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.received: list[Received] = []
+        self._reported_usage = self.usage
+        self._replies: dict[str, Reply] = {}
+        self._asked: dict[str, tuple[Question, asyncio.Future[Reply]]] = {}
+        self._take(received)
+
+    def stop(self) -> None:
+        """Let nothing more be written, and have the work cancelled."""
+        self.writer.closed = True
+        if not self.stopped.done():
+            self.stopped.set_result(None)
+
+    def set_status(self, event: pb.StreamResponse, key: str | None = None) -> bool:
+        """Write a status update. It carries the task's usage, if that has grown."""
+        if key is not None and self.writer.wrote(key):
+            return False
+        if self.usage != self._reported_usage:
+            event.status_update.metadata["usage"] = self.usage.model_dump()
+            self._reported_usage = self.usage
+        return self.writer.add(event, key)
+
+    def report(self, progress: Progress, key: str | None) -> bool:
+        if key is not None and self.writer.wrote(key):
+            return False
+        data = {"progress": progress.model_dump(mode="json", exclude_none=True)}
+        return self.set_status(self.events.status(pb.TASK_STATE_WORKING, str(progress), data), key)
+
+    async def end(self, event: pb.StreamResponse) -> None:
+        """Put the task in a terminal state."""
+        self.set_status(event)
+        await self._close()
+
+    async def end_with_message(self, message: pb.Message) -> None:
+        """Answer with a bare Message, or if the caller has seen the task, complete it with one."""
+        bare = self.events.addressed(message)
+        bare.ClearField("task_id")
+        completed = self.events.status(pb.TASK_STATE_COMPLETED)
+        completed.status_update.status.message.CopyFrom(self.events.addressed(message))
+
+        def finish(change: Change) -> None:
+            direct = change.record.direct = change.record.seq == 1
+            change.append(Entry.of(pb.StreamResponse(message=bare) if direct else completed))
+
+        self.writer.edit(finish)
+        await self._close()
+
+    async def release(self, handled: int, waiting: pb.StreamResponse | None = None) -> None:
+        """End the turn but not the task. A message that it has not seen starts the next one."""
+        questions = self.open_questions
+
+        def let_go(change: Change) -> None:
+            record = change.record
+            record.handled = handled
+            if record.received > handled and not record.ended:
+                record.next_turn()
+                return
+            record.pending = False
+            if waiting is not None:
+                record.open_questions = questions
+                change.append(Entry.of(waiting))
+
+        self.writer.edit(let_go)
+        await self._close()
+
+    @property
+    def open_questions(self) -> list[Question]:
+        return [question for question, reply in self._asked.values() if not reply.done()]
+
+    def pose(self, question: Question) -> asyncio.Future[Reply]:
+        """Stream a question at once. The future holds the reply, from this turn or an earlier."""
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        if question.id in self._replies:
+            reply.set_result(self._replies[question.id])
+            return reply
+        self._asked[question.id] = question, reply
+
+        def open_question(change: Change) -> None:
+            change.record.open_questions = [*change.record.open_questions, question]
+
+        if self.report(Asked(step=question.step, question=question), f"asked {question.id}"):
+            self.writer.edit(open_question)
+        return reply
+
+    async def pause(self, *attachments: pb.Part) -> NoReturn:
+        """Leave the task waiting for its open questions. Until a reply, it is only rows."""
+        questions = self.open_questions
+        auth = bool(questions) and all(question.kind == "auth" for question in questions)
+        waiting = self.events.status(
+            pb.TASK_STATE_AUTH_REQUIRED if auth else pb.TASK_STATE_INPUT_REQUIRED,
+            "\n".join(question.text for question in questions),
+            {"questions": [each.model_dump(mode="json", exclude_none=True) for each in questions]},
+            *attachments,
+        )
+        waiting.status_update.metadata["usage"] = self.usage.model_dump()
+        # If every question was answered meanwhile, claiming to have seen nothing starts a turn.
+        await self.release(len(self.received) if questions else 0, waiting)
+        raise asyncio.CancelledError
+
+    async def catch_up(self) -> None:
+        """Learn what others have done to the task: sent it messages, or taken it away."""
+        known, task_id = len(self.received), self.record.id
+
+        def read(connection: sa.Connection) -> tuple[Record | None, list[Received]]:
+            record = Record.load(connection, task_id)
+            return record, reading.received(connection, task_id, skip=known)
+
+        record, found = await until_stored(lambda: self.host.database.read(read))
+        if record is None or record.epoch != self.record.epoch:
+            self.stop()
+        self._take(found[len(self.received) - known :])
+
+    def _take(self, received: Sequence[Received]) -> None:
+        self.received.extend(received)
+        for reply in (reply for message in received for reply in message.replies):
+            self._replies[reply.question] = reply
+            if (asked := self._asked.pop(reply.question, None)) and not asked[1].done():
+                asked[1].set_result(reply)
+
+    async def _close(self) -> None:
+        self.writer.closed = True
+        await self.writer.flush()
