@@ -4,6 +4,7 @@ Results go to standard output, and everything else to standard error.
 """
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -33,9 +34,10 @@ def say(text: str = "") -> None:
     print(safe(text), flush=True)
 
 
-def note(text: str = "") -> None:
+def note(text: str = "", *, dim: bool = False) -> None:
     """Print progress, a warning or a hint."""
-    print(safe(text), file=sys.stderr, flush=True)
+    dim = dim and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    typer.secho(safe(text), err=True, dim=dim or None)
 
 
 def print_json(data: Any) -> None:

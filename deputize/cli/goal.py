@@ -1,0 +1,88 @@
+"""Reading what `deputize run` sends: the goal, its files, its inputs and its checks."""
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from deputize.errors import ConfigError
+from deputize.files import decode
+from deputize.parts import File
+from deputize.schemas.review import Acceptance
+from deputize.yaml_file import YamlFile
+
+
+def read_words(words: list[str] | None) -> str:
+    """Join the words of a text that may have been typed without quotes. `-` is standard input."""
+    if words == ["-"]:
+        return decode(sys.stdin.buffer.read()).strip()
+    return " ".join(words or [])
+
+
+def read_files(paths: list[Path], max_body_bytes: int) -> list[File]:
+    files, room = [], max_body_bytes * 3 // 4  # Files travel in base64.
+    for path in paths:
+        if path.is_dir():
+            raise ConfigError(f"{path} is a folder. Give a folder of documents with --docs.")
+        try:
+            with path.open("rb") as file:
+                content = file.read(room + 1)
+        except OSError as error:
+            raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
+        if (room := room - len(content)) < 0:
+            raise ConfigError(
+                f"{path} is too large: a goal's files may take {max_body_bytes * 3 // 4:,} bytes "
+                "together. Use --docs, or raise DEPUTIZE_MAX_BODY_BYTES here and on the network."
+            )
+        files.append(File(path.name, content))
+    return files
+
+
+def read_inputs(pairs: list[str]) -> dict[str, Any]:
+    """`NAME=TEXT` is text, whatever it looks like, and `NAME:=JSON` is any other value."""
+    inputs: dict[str, Any] = {}
+    for pair in pairs:
+        if not (found := re.fullmatch(r"([\w-]+)(:?=)(.*)", pair, re.DOTALL)):
+            raise ConfigError(f"--input takes NAME=TEXT or NAME:=JSON, not {pair!r}.")
+        name, sign, value = found.groups()
+        if name in inputs:
+            raise ConfigError(f"--input {name} is given twice. Write a list as {name}:='[1, 2]'.")
+        inputs[name] = value if sign == "=" else read_json(value, f"--input {name}")
+    return inputs
+
+
+def read_json(text: str, flag: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{flag} is not JSON: {error}.") from error
+
+
+def read_checks(
+    expected: str | None, patterns: list[str], schema: Path | None, rubrics: list[str]
+) -> list[Acceptance]:
+    for pattern in patterns:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ConfigError(f"--match {pattern} is not a regular expression: {error}.") from error
+    return [
+        *([] if expected is None else [Acceptance(expected=expected)]),
+        *(Acceptance(pattern=pattern) for pattern in patterns),
+        *([Acceptance(json_schema=_read_schema(schema))] if schema else []),
+        *(Acceptance(rubric=rubric) for rubric in rubrics),
+    ]
+
+
+def _read_schema(path: Path) -> dict[str, Any]:
+    from jsonschema import Draft202012Validator, SchemaError, validators
+
+    file = YamlFile(path)
+    if not isinstance(file.data, dict):
+        raise file.error("expected a JSON Schema, which is keys with values", [])
+    try:
+        validators.validator_for(file.data, Draft202012Validator).check_schema(file.data)
+    except SchemaError as error:
+        raise file.error(f"not a JSON Schema: {error.message}", list(error.path)) from error
+    return file.data

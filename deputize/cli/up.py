@@ -1,0 +1,73 @@
+"""`deputize up`."""
+
+import asyncio
+import time
+from typing import Annotated
+
+import typer
+
+from deputize.cli.options import DocsOption, ModelOption
+from deputize.cli.terminal import note, one_line, say
+from deputize.errors import ConfigError
+from deputize.settings import Settings
+from deputize.supervisor.control import Claim, Running, claim
+from deputize.supervisor.launch import ORCHESTRATOR, Launch
+from deputize.supervisor.locate import check_docs, is_supervised
+from deputize.supervisor.server import Supervisor
+
+DEFAULT_PORT = 8400
+_HANDOVER_SECONDS = 30
+
+app = typer.Typer()
+
+
+@app.command()
+def up(
+    port: Annotated[
+        int | None, typer.Option(metavar="N", help="The orchestrator's port: 8400, or 0 for any.")
+    ] = None,
+    docs: DocsOption = None,
+    model: ModelOption = None,
+) -> None:
+    """Run the orchestrator, planner, worker and reviewer until Ctrl-C.
+
+    Each is its own process, and is restarted if it dies. Tasks that are running when the network
+    stops go on when it next starts.
+    """
+    settings = Settings.load(port=port, docs=docs, model=model)
+    if settings.port is None:
+        settings = settings.model_copy(update={"port": DEFAULT_PORT})
+    check_docs(settings)
+    asyncio.run(_up(settings))
+
+
+async def _up(settings: Settings) -> None:
+    supervisor = Supervisor(settings.home, await _claim(settings), _report)
+    await supervisor.serve_lasting(
+        Launch.of(settings), lambda running: _announce(running, settings)
+    )
+
+
+async def _claim(settings: Settings) -> Claim:
+    deadline = time.monotonic() + _HANDOVER_SECONDS
+    while not (claimed := claim(settings.home)):
+        # A supervisor that has the lock but does not answer is on its way in or out.
+        if await is_supervised(settings) or time.monotonic() > deadline:
+            raise ConfigError(
+                f"A network is already running in {settings.home}. "
+                "Stop it, or set DEPUTIZE_HOME to another folder."
+            )
+        await asyncio.sleep(0.1)
+    return claimed
+
+
+def _announce(running: Running, settings: Settings) -> None:
+    public = {"public": settings.public_url} if settings.public_url else {}
+    rows = {ORCHESTRATOR: running.url, **public, **running.agents, "logs": settings.home / "logs"}
+    for name, value in rows.items():
+        say(f"{name:<14}{value}")
+    say('Ready. Try `deputize run "GOAL"` in another terminal. Ctrl-C stops the network.')
+
+
+def _report(text: str) -> None:
+    note(f"{time.strftime('%H:%M:%S')} {one_line(text)}")

@@ -1,0 +1,1 @@
+"""Showing a task: its progress as it works, and its outcome."""

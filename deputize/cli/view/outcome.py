@@ -1,0 +1,76 @@
+"""Reporting where a task came to rest: its answer, its failure or its questions."""
+
+import shlex
+
+import yaml
+from rich.filesize import decimal
+
+from deputize.cli.terminal import note, one_line, say
+from deputize.cli.view.tree import count
+from deputize.client import Task
+from deputize.parts import File
+from deputize.schemas.questions import Question
+from deputize.schemas.usage import Usage
+
+WAITING = 3
+
+
+def exit_status(task: Task) -> int:
+    return 0 if task.state == "completed" else WAITING if task.waiting else 1
+
+
+def print_outcome(task: Task) -> None:
+    """Standard output gets a completed task's answer and nothing else, so a pipe can trust it."""
+    if task.state == "completed":
+        if task.answer:
+            say(task.answer.removesuffix("\n"))
+    elif task.waiting:
+        for question in task.questions:
+            note(describe_question(question))
+            note(f"  {how_to_answer(task, question)}")
+    elif task.ended:
+        if task.answer:
+            note(f"Best attempt, not approved: {one_line(task.answer, 500)}")
+        ending = {"canceled": "was canceled", "rejected": "was rejected"}.get(task.state, "failed")
+        reason = f": {one_line(task.reason)}" if task.reason else "."
+        note(f"Error: Task {one_line(task.id)} {ending}{reason}")
+
+
+def describe_question(question: Question) -> str:
+    asker = f"Step {one_line(question.step)}" if question.step else "The task"
+    wants = {"input": "asks", "approval": "needs approval", "auth": "needs you to sign in"}
+    details = [question.text, *(as_yaml(data).rstrip() for data in question.data)]
+    # Indented, so that an agent's words cannot pass for this program's.
+    return f"{asker} {wants[question.kind]}: " + "\n".join(details).replace("\n", "\n    ")
+
+
+def how_to_answer(task: Task, question: Question) -> str:
+    words = [task.id, "--question", question.id] if len(task.questions) > 1 else [task.id]
+    target = one_line(shlex.join(words))
+    if question.kind == "approval":
+        return f"Decide with: deputize tasks approve {target} (or deny)"
+    return f"Answer with: deputize tasks reply {target} TEXT"
+
+
+def describe_usage(usage: Usage) -> list[str]:
+    facts = [count(usage.model_calls, "model call")] if usage.model_calls else []
+    facts += [count(usage.tokens, "token")] if usage.tokens else []
+    return [*facts, f"${usage.cost:.4f}"] if usage.cost else facts
+
+
+def describe_file(file: File) -> str:
+    place = f"at {file.url}" if file.content is None else f"({decimal(len(file.content))})"
+    return one_line(f"{file.name or 'a file'} {place}")
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_scalar(
+        self, tag: str, value: object, style: str | None = None
+    ) -> yaml.ScalarNode:
+        is_block = isinstance(value, str) and "\n" in value
+        return super().represent_scalar(tag, value, "|" if is_block else style)
+
+
+def as_yaml(data: object) -> str:
+    text = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+    return text.removesuffix("...\n")

@@ -1,0 +1,61 @@
+"""The messages that a caller sends: a goal, and a reply to a question."""
+
+import uuid
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from a2a.types import a2a_pb2 as pb
+from pydantic import BaseModel
+
+from deputize.client.task import Task
+from deputize.errors import ConfigError
+from deputize.parts import File, to_part
+from deputize.schemas.questions import Question
+
+
+def goal_message(
+    goal: str, files: Iterable[File], context: str | None, options: Mapping[str, Any]
+) -> pb.Message:
+    data = {name: _plain(value) for name, value in options.items() if value is not None}
+    contents = [*([goal] if goal else []), *([data] if data else []), *files]
+    if not contents:
+        raise ConfigError("There is nothing to send: give a goal or a plan.")
+    return _message(contents, context_id=context)
+
+
+def reply_message(task: Task, question: str | None, fields: Mapping[str, Any]) -> pb.Message:
+    given = {name: value for name, value in fields.items() if value is not None and value != ""}
+    question = question or choose_question(task, approval="approve" in given).id
+    if question:
+        return _message([{"question": question, **given}], task_id=task.id)
+    contents = [given[name] for name in ("text", "data") if name in given]
+    return _message(contents or [""], task_id=task.id)
+
+
+def choose_question(task: Task, *, approval: bool) -> Question:
+    """Text answers the oldest question. A decision is never applied to one of several by guess."""
+    if task.ended:
+        raise ConfigError(f"Task {task.id} is {task.state}, so it takes no reply.")
+    if not task.questions:
+        raise ConfigError(f"Task {task.id} is {task.state}, and has no open question.")
+    fitting = [each for each in task.questions if (each.kind == "approval") == approval]
+    if not fitting:
+        wants = "an answer, not an approval" if approval else "an approval: approve or deny it"
+        raise ConfigError(f"Task {task.id} waits for {wants}.")
+    if approval and len(fitting) > 1:
+        names = ", ".join(f"{each.id} ({each.step or 'the task'})" for each in fitting)
+        raise ConfigError(
+            f"Task {task.id} waits for several approvals. Name the question: {names}."
+        )
+    return fitting[0]
+
+
+def _message(contents: Iterable[Any], **ids: Any) -> pb.Message:
+    parts = map(to_part, contents)
+    return pb.Message(message_id=str(uuid.uuid4()), role=pb.ROLE_USER, parts=parts, **ids)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    return [_plain(item) for item in value] if isinstance(value, list) else value

@@ -1,0 +1,151 @@
+"""Starting the services, and starting them again when they die."""
+
+import asyncio
+import signal
+import socket
+import ssl
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing, suppress
+from pathlib import Path
+
+from deputize.errors import ConfigError
+from deputize.supervisor.child import Child
+from deputize.supervisor.launch import AGENTS, ORCHESTRATOR, Launch
+from deputize.supervisor.listeners import address_of
+
+_START_SECONDS = 120
+_STEADY_SECONDS = 5
+_STOP_SECONDS = 5
+
+
+def next_delay(last: float, lived: float) -> float:
+    """How long to wait before a restart, given how long the service had been ready."""
+    return 0.1 if lived >= _STEADY_SECONDS else min(max(2 * last, 0.1), 10)
+
+
+class Network:
+    def __init__(
+        self,
+        home: Path,
+        listeners: Mapping[str, socket.socket],
+        report: Callable[[str], None],
+        *,
+        tls: bool,
+    ) -> None:
+        self.logs = home / "logs"
+        self.urls = {name: _url_of(listener) for name, listener in listeners.items()}
+        if tls:
+            self.urls[ORCHESTRATOR] = self.urls[ORCHESTRATOR].replace("http:", "https:")
+        self._listeners = listeners
+        self._report = report
+        self._keepers: dict[str, tuple[asyncio.Task[None], asyncio.Event]] = {}
+
+    def start(self, names: Iterable[str], launch: Launch) -> None:
+        """Start those that are not running."""
+        for name in names:
+            if name not in self._keepers or self._keepers[name][0].done():
+                ready = asyncio.Event()
+                self._keepers[name] = asyncio.create_task(self._keep(name, launch, ready)), ready
+
+    async def ready(self, names: Iterable[str]) -> None:
+        """Wait until each has been ready once, or raise the reason why one could not start."""
+        keepers = dict(self._keepers[name] for name in names)
+
+        async def all_ready() -> None:
+            for ready in keepers.values():
+                await ready.wait()
+
+        waiter = asyncio.create_task(all_ready())
+        try:
+            done, _ = await asyncio.wait([waiter, *keepers], return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                task.result()
+        finally:
+            waiter.cancel()
+
+    async def stop(self, names: Iterable[str]) -> None:
+        keepers = [self._keepers.pop(name)[0] for name in names if name in self._keepers]
+        for keeper in keepers:
+            keeper.cancel()
+        await asyncio.gather(*keepers, return_exceptions=True)
+
+    async def aclose(self) -> None:
+        # The orchestrator goes first, or it would take its agents' leaving for their failure.
+        await self.stop([ORCHESTRATOR])
+        await self.stop(AGENTS)
+
+    async def _keep(self, name: str, launch: Launch, ready: asyncio.Event) -> None:
+        env = launch.environment(name, self.urls)
+        log, delay = self.logs / f"{name}.log", 0.0
+        while True:
+            lived = 0.0
+            try:
+                child = await Child.start(name, self._listeners[name], env, launch.cwd, log)
+            except OSError as error:
+                ending = f"could not be started: {error}"
+            else:
+                lived, ending = await self._watch(name, child, ready, launch.drain_seconds)
+            if not ready.is_set():
+                raise ConfigError(f"The {name} {ending}")
+            delay = next_delay(delay, lived)
+            self._report(f"The {name} {ending.rstrip('.')}. Restarting it in {delay:g} s.")
+            await asyncio.sleep(delay)
+
+    async def _watch(
+        self, name: str, child: Child, ready: asyncio.Event, drain: float
+    ) -> tuple[float, str]:
+        """Wait for a process to end. Return how long it had been ready, and how it ended."""
+        probe = asyncio.create_task(self._announce(name, ready))
+        exited = asyncio.create_task(child.process.wait())
+        try:
+            done, _ = await asyncio.wait(
+                [probe, exited], timeout=_START_SECONDS, return_when=asyncio.FIRST_COMPLETED
+            )
+            if not done:
+                return 0, f"was not ready after {_START_SECONDS} s. See {child.log}."
+            status = await exited
+            lived = time.monotonic() - probe.result() if probe.done() else 0
+            return lived, _describe(status, child)
+        finally:
+            probe.cancel()
+            exited.cancel()
+            # One that never became ready has no work to drain.
+            await child.stop(drain + _STOP_SECONDS if ready.is_set() else 0)
+
+    async def _announce(self, name: str, ready: asyncio.Event) -> float:
+        tls = self.urls[name].startswith("https:")
+        while not await _is_ready(*address_of(self._listeners[name]), tls):  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+        if ready.is_set():
+            self._report(f"The {name} is back.")
+        ready.set()
+        return time.monotonic()
+
+
+async def _is_ready(host: str, port: int, tls: bool) -> bool:
+    context = None
+    if tls:
+        # The socket is our own and the request holds no secret, so any certificate will do.
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    # The request waits in the socket's queue, and is answered the moment that the service is up.
+    with suppress(OSError, ValueError):
+        reader, writer = await asyncio.open_connection(host, port, ssl=context)
+        with closing(writer):
+            writer.write(f"GET /readyz HTTP/1.0\r\nHost: localhost:{port}\r\n\r\n".encode())
+            return b" 200 " in await reader.readline()
+    return False
+
+
+def _url_of(listener: socket.socket) -> str:
+    host, port = address_of(listener)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _describe(status: int, child: Child) -> str:
+    if status < 0:
+        return f"was ended by signal {-status} ({signal.strsignal(-status)})."
+    if complaint := child.complaint():
+        return f"stopped: {complaint}"
+    return f"stopped with status {status}. See {child.log}."
