@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 
 from joserfc.jwk import ECKey
-from pydantic import AfterValidator, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from deputize.auth.addresses import canonical, is_resource
 from deputize.auth.caller import SCOPES, TASK_SCOPES, Caller
@@ -117,6 +117,12 @@ class Records(Schema):
     clients: dict[str, Client] = Field({})
     revoked: dict[str, datetime] = Field({})
     """Digests of token ids and client ids, each kept until its last token has expired."""
+
+    @model_validator(mode="after")
+    def _can_sign(self) -> Self:
+        if not {"current", "next"} <= {key.state for key in self.keys}:
+            raise ValueError("a signing key is missing")
+        return self
 
     @classmethod
     def generate(cls, vault: Vault) -> Self:

@@ -52,8 +52,7 @@ class Store:
         """Read the records, making them on first use. Blocks."""
         if (records := self.find()) is not None:
             return records
-        self._shelf.update(lambda stored: stored or _dump(Records.generate(self.vault)))
-        return self.load()
+        return self.change(lambda records: records)
 
     def find(self) -> Records | None:
         """Read the records if there are any. Blocks."""
@@ -73,7 +72,8 @@ class Store:
         """Apply `change` with every other writer kept out. Blocks."""
 
         def update(stored: bytes | None) -> bytes:
-            return _dump(change(self._parse(stored) if stored else Records.generate(self.vault)))
+            records = Records.generate(self.vault) if stored is None else self._parse(stored)
+            return change(records).model_dump_json(indent=2).encode()
 
         self._shelf.update(update)
         time.sleep(self._shelf.lease)
@@ -94,10 +94,6 @@ class Store:
         from deputize.auth.shared import RowShelf
 
         return RowShelf(self._settings)
-
-
-def _dump(records: Records) -> bytes:
-    return records.model_dump_json(indent=2).encode()
 
 
 class _FileShelf:

@@ -54,12 +54,13 @@ class Claims(Schema):
     act: _Actor | None = None
 
     def values(self, name: str) -> list[str]:
-        """The words in a claim, which may be a string, a list, or nested as `a.b`."""
+        """The values of a claim, which may be a string, a list, or nested as `a.b`."""
         value: Any = self.model_extra or {}
         for part in [name] if name in value else name.split("."):
             value = value.get(part) if isinstance(value, dict) else None
         if isinstance(value, str):
-            return value.split()
+            # Only a scope is a list of words. "former admin" as a role must not count as "admin".
+            return value.split() if name in ("scope", "scp") else [value]
         return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
 
 

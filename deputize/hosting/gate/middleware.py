@@ -37,11 +37,7 @@ class Gated(Guarded, Protocol):
 
 
 class Gate:
-    """Admits a request and sets `scope["caller"]`, or refuses it.
-
-    Code below the gate refuses by raising RefusedError. Where a library would swallow that, it
-    sets `scope["refusal"]`, and the gate sends the refusal in place of the library's response.
-    """
+    """Admits a request and sets `scope["caller"]`. A route refuses by raising RefusedError."""
 
     def __init__(self, app: ASGIApp, host: Gated) -> None:
         self._app = app
@@ -59,43 +55,32 @@ class Gate:
             )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
-            await self._entry(scope, receive, send)
-        elif scope["type"] == "websocket":
-            await send({"type": "websocket.close"})
-        else:
-            await self._app(scope, receive, send)
+        await (self._app if scope["type"] == "lifespan" else self._entry)(scope, receive, send)
 
     async def _guard(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = dict(scope["headers"])
-        path = scope["path"].removeprefix(scope.get("root_path", "")) or "/"
+        path = scope["path"]
         answering = False
 
         async def sending(message: Message) -> None:
             nonlocal answering
-            if answering or "refusal" not in scope:
-                answering = True
-                await send(message)
+            answering = True
+            await send(message)
 
         try:
             receive = await self._admit(scope, path, headers, receive)
             app = self._own_answer(scope, path) or self._app
             await app(scope, receive, sending)
-        except RefusedError as error:
-            scope["refusal"] = error
         except ClientDisconnect:
             return
-        if refused := scope.get("refusal"):
+        except RefusedError as error:
+            host = self._host
             peer = scope["client"][0] if scope.get("client") else None
             target = f"{scope['method']} {path}"
-            self._host.admission.refused(
-                refused, peer=peer, target=target, caller=scope.get("caller")
-            )
+            host.admission.refused(error, peer=peer, target=target, caller=scope.get("caller"))
             if not answering:
                 had_token = b"authorization" in headers
-                response = refusal(
-                    refused, url=self._host.url, rpc=path == "/", had_token=had_token
-                )
+                response = refusal(error, url=host.url, rpc=path == "/", had_token=had_token)
                 await response(scope, receive, send)
 
     async def _admit(
