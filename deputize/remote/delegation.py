@@ -64,12 +64,11 @@ class Delegation:
         self._heard = False
         self._from_snapshot = False
 
-    async def send(self, message: pb.Message, patience: float) -> AsyncGenerator[Update]:
-        tracker, backoff = self._tracker, Backoff(patience)
+    async def send(self, request: pb.SendMessageRequest, patience: float) -> AsyncGenerator[Update]:
+        tracker, backoff, message = self._tracker, Backoff(patience), request.message
         closed = False
         while not (closed or self._heard):
             operation: Operation = "SendStreamingMessage" if self._streams else "SendMessage"
-            request = pb.SendMessageRequest(tenant=self._tenant, message=message)
             if not self._streams:  # So that the task's id is known at once.
                 request.configuration.return_immediately = True
             try:

@@ -18,8 +18,12 @@ from deputize.errors import RemoteError
 class NotDeliveredError(RemoteError):
     """The request surely had no effect. `retry_after` is the wait that the agent asked for."""
 
-    def __init__(self, message: str, *, retry_after: float | None = None) -> None:
+    def __init__(
+        self, message: str, *, busy: bool = False, retry_after: float | None = None
+    ) -> None:
         super().__init__(message)
+        self.busy = busy
+        """The agent is there, and turned the request away for now."""
         self.retry_after = retry_after
 
 

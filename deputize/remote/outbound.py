@@ -40,7 +40,7 @@ class Outbound:
         self._resolve = resolve
         self._literals: set[tuple[str, int]] = set()
         self.client = httpx.AsyncClient(
-            transport=PinnedTransport(self.addresses),
+            transport=PinnedTransport(self.addresses, 2 * settings.max_body_bytes),
             # A cookie set for one caller's request must not ride on the next caller's.
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=())),
             event_hooks={"request": [_check_scheme]},

@@ -2,13 +2,14 @@
 
 import enum
 import uuid
-from collections.abc import AsyncGenerator, Awaitable, Callable
-from typing import Self, TypeVar
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from typing import Any, Self, TypeVar
 
 import httpx
 from a2a.types import a2a_pb2 as pb
 
 from deputize.errors import RemoteError
+from deputize.parts import to_part
 from deputize.remote.cards.addresses import choose, keep_to, under
 from deputize.remote.cards.finding import find_card
 from deputize.remote.cards.reading import cautions, read_card
@@ -60,7 +61,7 @@ class Peer:
             raise DeclinedError(f"{self.name}: {cautions(card)[-1]}")
         self._tenant = interface.tenant
         self._limit = outbound.max_answer_bytes
-        self._binding = _bind(interface, self.name, outbound, auth)
+        self._binding: Binding = _bind(interface, self.name, outbound, auth)
 
     @classmethod
     async def at(
@@ -81,14 +82,24 @@ class Peer:
             keep_to(card, fetched.address)
         return cls(card, outbound, auth=auth, name=name)
 
-    def send(self, message: pb.Message, *, patience: float = 30) -> AsyncGenerator[Update]:
+    def send(
+        self,
+        message: pb.Message,
+        *,
+        metadata: Mapping[str, Any] | None = None,
+        patience: float = 30,
+    ) -> AsyncGenerator[Update]:
         """Send a message, or with `task_id` set a reply, and see its task through.
 
-        Once the task has started, no outage ends this: bound it with a timeout.
+        `metadata` is the request's. Once the task has started, no outage ends this: bound it with
+        a timeout.
         """
         message.message_id = message.message_id or str(uuid.uuid4())
         message.role = message.role or pb.ROLE_USER
-        return self._delegation().send(message, patience)
+        request = pb.SendMessageRequest(tenant=self._tenant, message=message)
+        if metadata:
+            request.metadata.CopyFrom(to_part(dict(metadata)).data.struct_value)
+        return self._delegation().send(request, patience)
 
     def follow(self, task_id: str, *, patience: float = float("inf")) -> AsyncGenerator[Update]:
         """Reattach to a task. Its earlier progress comes again, under the same message ids."""

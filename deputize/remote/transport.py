@@ -28,8 +28,9 @@ _ssl_context = cache(httpx.create_ssl_context)
 class PinnedTransport(httpx.AsyncBaseTransport):
     """Raises `ConnectError` or `ConnectTimeout` only if no byte of the request was sent."""
 
-    def __init__(self, admit: Admit) -> None:
+    def __init__(self, admit: Admit, limit: int) -> None:
         self._admit = admit
+        self._limit = limit
         self._session: aiohttp.ClientSession | None = None
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
@@ -56,7 +57,7 @@ class PinnedTransport(httpx.AsyncBaseTransport):
             raise _translate(error) from error
         # aiohttp inflates a body in bounded pieces, where httpx would inflate each read whole.
         headers = [pair for pair in response.raw_headers if pair[0].lower() != b"content-encoding"]
-        return httpx.Response(response.status, headers=headers, stream=_Body(response))
+        return httpx.Response(response.status, headers=headers, stream=_Body(response, self._limit))
 
     async def aclose(self) -> None:
         if self._session:
@@ -104,18 +105,28 @@ class _Resolver(AbstractResolver):
 
 
 class _Body(httpx.AsyncByteStream):
-    def __init__(self, response: aiohttp.ClientResponse) -> None:
+    """A body ends at `limit`, whoever reads it, unless the request asked for an event stream."""
+
+    def __init__(self, response: aiohttp.ClientResponse, limit: int) -> None:
         self._response = response
+        self._limit = limit
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
         try:
             while chunk := await self._response.content.readany():
+                size += len(chunk)
+                if size > self._limit and not self._is_stream():
+                    raise httpx.RemoteProtocolError("the answer is too large")
                 yield chunk
         except (aiohttp.ClientError, HttpProcessingError, OSError) as error:
             raise _translate(error) from error
 
     async def aclose(self) -> None:
         self._response.release()
+
+    def _is_stream(self) -> bool:
+        return "event-stream" in self._response.request_info.headers.get("Accept", "")
 
 
 def _probing_socket(info: aiohttp.AddrInfoType) -> socket.socket:

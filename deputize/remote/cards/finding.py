@@ -29,7 +29,7 @@ class Fetched:
     """The headers that ask for the card only if it has changed."""
 
 
-class _AbsentError(CardError):
+class AbsentError(CardError):
     """There is nothing at one of the places to look."""
 
 
@@ -107,7 +107,7 @@ async def fetch_card(
     except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
         raise NotDeliveredError(f"Cannot reach {url}: {str(error) or 'timed out'}.") from error
     if raw.lstrip().startswith(b"<"):
-        raise _AbsentError("HTML")  # Web apps answer any path with their page.
+        raise AbsentError("HTML")  # Web apps answer any path with their page.
     seen = {ask: response.headers.get(name, "") for name, ask in _VALIDATORS.items()}
     kept = {ask: value for ask, value in seen.items() if value and value.isascii()}
     return Fetched(parse_card(raw, outbound.max_card_bytes), url, address, kept)
@@ -124,7 +124,7 @@ async def _search(typed: str, outbound: Outbound, auth: httpx.Auth | None) -> Fe
                 return fetched
             misses.append(f"{url} (JSON that is no card: it has no name)")
         except CardError as error:
-            if named and not isinstance(error, _AbsentError):
+            if named and not isinstance(error, AbsentError):
                 faults.append(CardError(f"{url}: {error}"))
             misses.append(f"{url} ({str(error).rstrip('.')})")
         # A damaged card here must not be passed over for another agent's at the origin.
@@ -148,16 +148,16 @@ async def _get(
             return response
         await response.aclose()
         url = response.next_request.url
-    raise _AbsentError("too many redirects")
+    raise AbsentError("too many redirects")
 
 
 def _check_status(response: httpx.Response, url: str) -> None:
     status = response.status_code
     if status in (429, 503):
         wait = read_retry_after(response.headers.get("retry-after"))
-        raise NotDeliveredError(f"{url} is busy (HTTP {status}).", retry_after=wait)
+        raise NotDeliveredError(f"{url} is busy (HTTP {status}).", busy=True, retry_after=wait)
     if status != 200:
         hint = ", which asks for credentials" if status in (401, 403) else ""
-        raise _AbsentError(f"HTTP {status}{hint}")
+        raise AbsentError(f"HTTP {status}{hint}")
     if "event-stream" in response.headers.get("content-type", ""):
-        raise _AbsentError("a stream")
+        raise AbsentError("a stream")

@@ -3,16 +3,20 @@
 import json
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from a2a.types import a2a_pb2 as pb
 
+from deputize.errors import ConfigError
 from deputize.files import decode
 from deputize.remote.cards import addresses
 from deputize.remote.cards.coercing import fill
 from deputize.remote.cards.upgrading import Json, upgrade
 from deputize.remote.errors import CardError
 from deputize.remote.extensions import SPOKEN
+from deputize.settings.limits import MIB
+from deputize.yaml_file import YamlFile
 
 _MOST_NOTES = 20
 
@@ -43,6 +47,29 @@ def parse_card(raw: bytes, limit: int) -> Json:
     if not isinstance(document, dict):
         raise CardError("The card must be a JSON object.")
     return document
+
+
+def load_card(path: Path, limit: int) -> Json:
+    """The object in a card's file, which is JSON unless its name says YAML."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(limit + 1)
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
+    if path.suffix.lower() in (".yaml", ".yml") and len(raw) <= limit:
+        raw = json.dumps(YamlFile(path).data, default=str).encode()
+    return parse_card(raw, limit)
+
+
+def read_own_card(path: Path) -> pb.AgentCard:
+    """The card of an agent that we host. It needs no address, since hosting gives it one."""
+    card = pb.AgentCard()
+    try:
+        fill(card, upgrade(load_card(path, MIB), []), "", [])
+        _complete(card, [])
+    except CardError as error:
+        raise ConfigError(f"{path}: {str(error).rstrip('.')}.") from None
+    return card
 
 
 def read_card(document: Json, *, address: str | None = None) -> Reading:

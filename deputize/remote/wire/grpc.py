@@ -173,7 +173,7 @@ class Grpc:
             return BrokenAnswerError(f"A message to or from {self._agent} is too large: {words}")
         if code == Code.RESOURCE_EXHAUSTED:
             wait = read_retry_after(trailers.get("retry-after"))
-            return NotDeliveredError(f"{self._agent} is busy: {words}", retry_after=wait)
+            return NotDeliveredError(f"{self._agent} is busy: {words}", busy=True, retry_after=wait)
         if code in (Code.UNAVAILABLE, Code.CANCELLED, Code.DEADLINE_EXCEEDED):
             return OutcomeUnknownError(f"Lost contact with {self._agent}: {words}")
         reason = _reason_in(trailers) or reason_named(words.partition(":")[0])

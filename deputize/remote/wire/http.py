@@ -126,7 +126,7 @@ class Http:
             return CredentialError(f"{self.agent} {problem} {detail}")
         if status in (429, 503):
             wait = read_retry_after(response.headers.get("retry-after"))
-            return NotDeliveredError(f"{self.agent} is busy {detail}", retry_after=wait)
+            return NotDeliveredError(f"{self.agent} is busy {detail}", busy=True, retry_after=wait)
         if reason:
             return declined(self.agent, reason, words)
         if status == 504:

@@ -42,4 +42,5 @@ def as_proto(request: Request) -> Message:
     return old.SendMessageRequest(
         request=proto_utils.ToProto.message(params.message),
         configuration=proto_utils.ToProto.message_send_configuration(params.configuration),
+        metadata=request.metadata,
     )

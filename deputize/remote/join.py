@@ -1,0 +1,67 @@
+"""`serve --join`: a service registers itself with a network."""
+
+import asyncio
+import itertools
+import json
+import logging
+from contextlib import aclosing
+
+import httpx
+
+from deputize.auth.credentials import sign_in
+from deputize.errors import RefusedError, RemoteError
+from deputize.remote.cards.reading import slug
+from deputize.remote.errors import BlockedError
+from deputize.remote.outbound import Outbound
+from deputize.remote.wire.faults import quote, read_error
+from deputize.settings import Settings
+
+_log = logging.getLogger("deputize.join")
+# The network may look for our card before we listen, or have its keys a moment after its port.
+_REFUSALS_BORNE = 5
+
+
+async def join(settings: Settings, join_url: str, own_url: str, *, name: str = "") -> str:
+    """Register, and return the name given. This keeps trying while the orchestrator is down.
+
+    A refusal that lasts, such as a missing scope or a name that is taken, is a `RemoteError`.
+    """
+    join_url = join_url.rstrip("/")
+    body = {"url": own_url, "auth": {"type": "none" if settings.no_auth else "network"}}
+    if slug(name):
+        body["name"] = slug(name)
+    auth, refusals, waiting = sign_in(settings, join_url), 0, False
+    async with aclosing(Outbound(settings, allow=[join_url])) as outbound:
+        for attempt in itertools.count():
+            try:
+                response = await outbound.client.post(
+                    f"{join_url}/api/agents", json=body, auth=auth, timeout=60
+                )
+                joined = _name_in(response)
+                break
+            except (BlockedError, RefusedError) as error:
+                if (refusals := refusals + 1) == _REFUSALS_BORNE:
+                    raise RemoteError(f"Cannot join {join_url}: {error}") from error
+            except (httpx.HTTPError, RemoteError) as error:
+                if not waiting:
+                    _log.warning("Waiting to join %s: %s", join_url, error)
+                waiting = True
+            await asyncio.sleep(min(0.2 * (attempt + 1), 2))
+    _log.info("Joined %s as %s", join_url, joined)
+    return joined
+
+
+def _name_in(response: httpx.Response) -> str:
+    status = response.status_code
+    try:
+        answer = json.loads(response.content)
+    except ValueError:
+        answer = None
+    if response.is_success and isinstance(answer, dict) and "name" in answer:
+        return quote(str(answer["name"]))
+    words = (
+        quote(read_error(answer)[1]) or f"it answered {status}, and not as an orchestrator does."
+    )
+    if status >= 500 or status == 429:
+        raise RemoteError(words)
+    raise RefusedError(words, status=status)

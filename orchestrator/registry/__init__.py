@@ -1,0 +1,54 @@
+"""The agents that this network can use: their cards, credentials, health and skills."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+from deputize.errors import ConfigError
+from deputize.hosting.service import Host
+
+from .record import Entry
+from .registrar import Registrar
+from .registry import HopToken, Registry
+from .routes import agent_routes
+from .routing import UnroutableError
+from .store import Store
+from .vetting import Vetting
+
+__all__ = ["Registry", "UnroutableError", "open_registry"]
+
+
+@asynccontextmanager
+async def open_registry(host: Host, hop_token: HopToken) -> AsyncIterator[Registry]:
+    """Serve `/api/agents`, and keep the registry current in the background."""
+    settings = host.settings
+    if settings.skill_embeddings and not all(map(find_spec, ("onnxruntime", "tokenizers"))):
+        raise ConfigError("skill_embeddings needs Deputize's `embeddings` extra.")
+    vetting = Vetting(settings, host.outbound)
+    await asyncio.to_thread(host.database.migrate, Path(__file__).parent / "migrations")
+    store = Store(host.database)
+    await store.sync()
+    if settings.previous_secret_key:
+        await _reseal(host, store)
+    registry = Registry(host, store, vetting, hop_token)
+    host.app.include_router(agent_routes(registry, Registrar(host, store, vetting)))
+    upkeep = asyncio.create_task(registry.upkeep.run())
+    try:
+        yield registry
+    finally:
+        upkeep.cancel()
+        with suppress(asyncio.CancelledError):
+            await upkeep
+
+
+async def _reseal(host: Host, store: Store) -> None:
+    """Put all credentials under the current key, so that the previous one can be dropped."""
+
+    def resealed(entry: Entry | None) -> Entry | None:
+        return entry and replace(entry, sealed=host.vault.seal(host.vault.open(entry.sealed)))
+
+    for name in list(store.entries):
+        await store.change(name, resealed)

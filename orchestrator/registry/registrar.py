@@ -1,0 +1,185 @@
+"""Adding agents to the registry, and removing them."""
+
+import json
+from dataclasses import replace
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, model_validator
+
+from deputize.auth.addresses import same_address
+from deputize.auth.audit import audit
+from deputize.auth.caller import ADMIN, Caller
+from deputize.errors import RefusedError, RemoteError
+from deputize.hosting.service import Host
+from deputize.remote.cards.finding import Fetched, find_card, spellings
+from deputize.remote.cards.reading import slug
+from deputize.remote.cards.trust import public_keys
+from deputize.remote.credentials import (
+    Credentials,
+    NoCredentials,
+    OAuth2Client,
+    auth_for,
+    reveal,
+)
+from deputize.schemas.base import Written
+
+from .record import Entry, Record
+from .store import Store
+from .vetting import Vetting
+
+WORKER = "worker"
+OWN = ("planner", WORKER, "reviewer")
+
+
+def _name(text: str) -> str:
+    if not (0 < len(text) <= 64 and text[0].isalnum() and all(map(_fits_a_name, text))):
+        raise ValueError(f"expected letters, digits, '-', '_' and '.', as in {slug(text) or 'a'!r}")
+    return text
+
+
+def _fits_a_name(character: str) -> bool:
+    return character.isalnum() or character in "-_."
+
+
+Name = Annotated[str, AfterValidator(_name)]
+
+
+class Registration(Written):
+    """The body of `POST /api/agents`. What it leaves out of a known agent stays as it was."""
+
+    url: str | None = None
+    card: dict[str, Any] | None = None
+    name: Name | None = None
+    auth: Credentials | None = None
+    pool: Name | None = None
+    keys: Annotated[Any, AfterValidator(lambda keys: keys and public_keys(keys))] = None
+    """A JWK Set. The card must be signed with one of its keys, now and later."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.url is None and self.card is None:
+            raise ValueError("give the agent's `url`, or its `card`")
+        return self
+
+
+class Registrar:
+    def __init__(self, host: Host, store: Store, vetting: Vetting) -> None:
+        self._host, self._store, self._vetting = host, store, vetting
+
+    async def register(self, asked: Registration, caller: Caller) -> tuple[str, bool]:
+        """Returns the agent's name, and whether it is new. An unusable card is a RemoteError."""
+        if asked.pool and not caller.has(ADMIN):
+            raise RefusedError("Putting an agent in a pool needs the scope admin.", status=403)
+        credentials = asked.auth or NoCredentials()
+        if isinstance(credentials, OAuth2Client):
+            await self._vetting.check_address(credentials.token_url)
+            self._vetting.check_privacy(credentials.token_url)
+        fetched = await self._fetch(asked, credentials)
+        record = await self._vetting.first(fetched, keys=asked.keys or [])
+        name = asked.name or record.name
+        self._check_name(name, asked, caller)
+        if not isinstance(credentials, NoCredentials):
+            self._vetting.check_privacy(record.url)
+        elif asked.auth is None and record.card.get("securityRequirements"):
+            record.warnings.append("Its card asks for credentials, and it has none.")
+
+        await self._store.sync()
+        known = self._store.entries.get(name)
+        if (
+            known
+            and _is_at(known.record, record)
+            and not asked.auth
+            and known.record.auth != "none"
+        ):
+            # It keeps its credentials, so it keeps the origin that they are pinned to.
+            record = await self._vetting.first(
+                fetched, keys=asked.keys or [], origin=known.record.url
+            )
+        given = {"name": name, "auth": credentials.type, "pool": asked.pool}
+        new = Entry(record.model_copy(update=given), self._host.vault.seal(reveal(credentials)))
+        old = await self._store.change(name, lambda old: _merge(old, new, asked, caller))
+        kept = self._store.entries.get(name, new).record
+        details = {"url": kept.url, "auth": kept.auth, "pool": kept.pool}
+        audit(self._host, "agent.registered", caller, agent=name, **details)
+        return name, old is None
+
+    async def remove(self, name: str, caller: Caller) -> None:
+        def decide(old: Entry | None) -> None:
+            if old is None or not caller.may_use(name):
+                raise unknown_agent(name)
+            if old.record.own and old.record.address in self._host.settings.agents:
+                raise RefusedError(
+                    f"{name} is one of this network's own agents. Take it out of DEPUTIZE_AGENTS.",
+                    status=409,
+                )
+
+        old = await self._store.change(name, decide)
+        audit(self._host, "agent.removed", caller, agent=name, url=old.record.url if old else None)
+
+    async def _fetch(self, asked: Registration, credentials: Credentials) -> Fetched:
+        outbound = self._host.outbound
+        if asked.card is None:
+            typed = asked.url or ""
+            auth = auth_for(credentials, outbound)
+            if auth is not None:
+                # Without a scheme, a failed handshake must not send credentials in the clear.
+                *secure, last = spellings(typed)
+                try:
+                    self._vetting.check_privacy(last)
+                except RemoteError:
+                    if not secure:
+                        raise
+                    typed = secure[0]
+            return await find_card(typed, outbound, auth=auth)
+        if (
+            len(json.dumps(asked.card, ensure_ascii=False).encode(errors="replace"))
+            > outbound.max_card_bytes
+        ):
+            limit = f"{outbound.max_card_bytes:,} bytes (max_card_bytes)"
+            raise RefusedError(f"The card is larger than the limit of {limit}.", status=413)
+        return Fetched(asked.card, "", spellings(asked.url)[0] if asked.url else "")
+
+    def _check_name(self, name: str, asked: Registration, caller: Caller) -> None:
+        """A role goes with a name, so a card cannot take one by what it calls itself."""
+        settings = self._host.settings
+        if not caller.may_use(name):
+            raise RefusedError(f"This client is not allowed to use the agent {name!r}.", status=403)
+        if asked.name or name not in (settings.planner, settings.reviewer, WORKER):
+            return
+        known = self._store.entries.get(name)
+        expected = settings.agents and name in OWN
+        if known is None and (expected or (name != WORKER and not caller.has(ADMIN))):
+            raise RefusedError(
+                f"The name {name!r} has a role in this network. Give the agent a `name`.",
+                status=409,
+            )
+
+
+def unknown_agent(name: str) -> RefusedError:
+    return RefusedError(f"No agent is registered as {name[:80]!r}.", status=404)
+
+
+def _is_at(old: Record, new: Record) -> bool:
+    places = [(old.url, new.url), (old.card_url, new.card_url)]
+    return any(one and other and same_address(one, other) for one, other in places)
+
+
+def _merge(old: Entry | None, new: Entry, asked: Registration, caller: Caller) -> Entry:
+    if old is None:
+        return new
+    before, name = old.record, new.record.name
+    if not _is_at(before, new.record):
+        raise RefusedError(
+            f"The name {name!r} already belongs to the agent at {before.url}. "
+            "Give another name, or remove that agent first.",
+            status=409,
+        )
+    moved = not same_address(before.url, new.record.url)
+    kept: dict[str, Any] = {"own": before.own}
+    # A pool's work follows an agent to another address only on an administrator's word.
+    if "pool" not in asked.model_fields_set and (caller.has(ADMIN) or not moved):
+        kept["pool"] = before.pool
+    if asked.auth is None:
+        kept["auth"] = before.auth
+        new = replace(new, sealed=old.sealed)
+    return replace(new, record=new.record.model_copy(update=kept))

@@ -1,0 +1,189 @@
+"""The registry as a run sees it: who can take a step, and the client to call them with."""
+
+import asyncio
+import itertools
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Protocol
+from weakref import WeakKeyDictionary
+
+import httpx
+
+from deputize.auth.addresses import same_address
+from deputize.auth.caller import Caller
+from deputize.errors import ConfigError
+from deputize.hosting.service import Host
+from deputize.remote.credentials import CREDENTIALS, HopTokens, auth_for
+from deputize.remote.peer import Peer
+from deputize.schemas.planning import Candidate
+
+from .health import Health
+from .record import Entry
+from .registrar import OWN, WORKER
+from .routing import Routes, UnroutableError
+from .shortlist import shortlist
+from .skills import Match, SkillIndex
+from .store import Store
+from .upkeep import Upkeep
+from .vetting import Vetting
+from .watched import WatchedPeer
+
+if TYPE_CHECKING:
+    from .embeddings import Embedder
+
+_log = logging.getLogger("deputize.registry")
+# How long a goal waits for this network's own agents, which start beside the orchestrator.
+START_SECONDS = 20.0
+_PEERS_PER_AGENT = 256
+
+
+class HopToken(Protocol):
+    async def __call__(self, caller: Caller, audience: str, *, fresh: bool = False) -> str: ...
+
+
+class Registry:
+    def __init__(self, host: Host, store: Store, vetting: Vetting, hop_token: HopToken) -> None:
+        self.store = store
+        self._host, self._hop_token = host, hop_token
+        self._health: dict[str, Health] = defaultdict(Health)
+        self.upkeep = Upkeep(host, store, vetting, self.health)
+        self._peers: WeakKeyDictionary[Entry, dict[Caller | None, Peer]] = WeakKeyDictionary()
+        self._routes = Routes({})
+        self._index: tuple[object, SkillIndex] | None = None
+        self._indexing = asyncio.Lock()
+        self._embedder: Embedder | None = None
+        self._turns: dict[str, int] = {}
+        self._turn = itertools.count(1)
+
+    def health(self, name: str) -> Health:
+        return self._health[name]
+
+    def forget(self, name: str) -> None:
+        """Another agent may take a removed one's name, and should not inherit its record."""
+        self._health.pop(name, None)
+        self._turns.pop(name, None)
+
+    async def resolve(
+        self, caller: Caller | None, *, agent: str | None = None, skill: str | None = None
+    ) -> list[str]:
+        """The agents that may take a step, the best first: one, or the members of its pool.
+
+        Without a caller, as for the planner and the reviewer, any agent may be used.
+        """
+        await self.store.sync(older_than=1)
+        try:
+            names = self._takers(caller, agent, skill)
+        except UnroutableError:
+            await self.store.sync()
+            await self._await_own(
+                lambda: self._current().knows(agent, skill), briefly=agent not in OWN
+            )
+            names = self._takers(caller, agent, skill)
+        if self.upkeep.awaited:
+            await self._await_own(lambda: not all(map(self._is_starting, names)))
+        return self._by_fitness(names)
+
+    async def peer(self, name: str, caller: Caller) -> Peer:
+        """The client for an agent. It reports the agent's health and load by itself."""
+        if name not in self.store.entries or (self.upkeep.awaited and self._is_starting(name)):
+            await self.resolve(None, agent=name)
+        if (entry := self.store.entries.get(name)) is None:
+            raise UnroutableError(f"No agent is registered as {name[:80]!r}.")
+        peers = self._peers.setdefault(entry, {})
+        key = caller if entry.record.auth == "network" else None
+        if key not in peers:
+            if len(peers) >= _PEERS_PER_AGENT:
+                del peers[next(iter(peers))]
+            auth = self._auth(entry, caller)
+            peers[key] = WatchedPeer(entry, self._host.outbound, auth, self.health(name))
+        return peers[key]
+
+    async def shortlist(self, goal: str, caller: Caller, limit: int = 8) -> list[Candidate]:
+        """The skills to plan with. It has this network's worker, and no planner or reviewer."""
+        settings = self._host.settings
+        await self._await_own(lambda: self.upkeep.has_enlisted(WORKER))
+        matches = await self.search(goal)
+        entries = self.store.entries
+        roles = {settings.planner, settings.reviewer}
+        role_pools = roles | {entries[name].record.pool for name in roles & entries.keys()}
+
+        def allowed(name: str) -> bool:
+            entry = entries[name]
+            has_role = name in roles or (entry.record.pool and entry.record.pool in role_pools)
+            return not has_role and entry.callable and caller.may_use(name)
+
+        return shortlist(
+            matches,
+            entries,
+            offered=lambda name: allowed(name) and self.health(name).available,
+            fallback=WORKER if WORKER in entries and allowed(WORKER) else None,
+            limit=limit,
+        )
+
+    async def search(self, query: str) -> Iterator[Match]:
+        await self.store.sync()
+        async with self._indexing:
+            entries = self.store.entries
+            if self._index is None or self._index[0] is not entries:
+                self._index = entries, await asyncio.to_thread(self._build_index, entries)
+            index = self._index[1]
+        return (
+            await asyncio.to_thread(index.search, query) if self._embedder else index.search(query)
+        )
+
+    async def agent_at(self, url: str) -> str | None:
+        await self.store.sync(older_than=1)
+        entries = self.store.entries.items()
+        return next((name for name, each in entries if same_address(each.record.url, url)), None)
+
+    def _build_index(self, entries: dict[str, Entry]) -> SkillIndex:
+        if (model := self._host.settings.skill_embeddings) and self._embedder is None:
+            from .embeddings import Embedder
+
+            try:
+                self._embedder = Embedder(model)
+            except ConfigError as error:
+                _log.error("%s. Skill search is lexical for now.", str(error).rstrip("."))
+        return SkillIndex(entries.values(), self._embedder)
+
+    def _auth(self, entry: Entry, caller: Caller) -> httpx.Auth | None:
+        if entry.record.auth != "network":
+            credentials = CREDENTIALS.validate_json(self._host.vault.open(entry.sealed))
+            return auth_for(credentials, self._host.outbound)
+        # The audience is where the token is sent, so no card can ask for another agent's token.
+        audience = entry.record.url.rstrip("/")
+        return HopTokens(lambda fresh: self._hop_token(caller, audience, fresh=fresh))
+
+    def _takers(self, caller: Caller | None, agent: str | None, skill: str | None) -> list[str]:
+        return self._current().takers(agent, skill, caller.may_use if caller else lambda _: True)
+
+    def _current(self) -> Routes:
+        if self._routes.entries is not self.store.entries:
+            self._routes = Routes(self.store.entries)
+        return self._routes
+
+    def _is_starting(self, name: str) -> bool:
+        """Whether it is one of our own agents, known only from an earlier start."""
+        entry = self.store.entries.get(name)
+        return bool(entry and entry.record.own) and not self.upkeep.has_enlisted(name)
+
+    async def _await_own(self, ready: Callable[[], bool], *, briefly: bool = False) -> None:
+        """Wait while some of our own agents have yet to answer, and `ready` depends on them."""
+        deadline = time.monotonic() + (START_SECONDS / 4 if briefly else START_SECONDS)
+        while self.upkeep.awaited and not ready() and time.monotonic() < deadline:  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+
+    def _by_fitness(self, names: list[str]) -> list[str]:
+        if len(names) == 1:
+            return names
+
+        def fitness(name: str) -> tuple[bool, int, int]:
+            health = self.health(name)
+            return not health.available, health.load, self._turns.get(name, 0)
+
+        # Steps that start together all see the same loads, so equals take turns.
+        ranked = sorted(names, key=fitness)
+        self._turns[ranked[0]] = next(self._turn)
+        return ranked

@@ -1,0 +1,148 @@
+"""`/api/agents`."""
+
+import asyncio
+from itertools import islice
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+from pydantic import Field, ValidationError
+
+from deputize.auth.caller import AGENTS, READ, RUN, Caller
+from deputize.errors import RefusedError, RemoteError, StorageError, explain
+from deputize.schemas.base import Schema
+
+from .record import Entry
+from .registrar import Registrar, Registration, unknown_agent
+from .registry import Registry
+
+_FOUND_AGENTS = 10
+_FOUND_SKILLS = 20
+
+
+class _Query(Schema):
+    q: str = ""
+    limit: int | None = Field(None, ge=1, le=1_000_000)
+
+
+def agent_routes(registry: Registry, registrar: Registrar) -> APIRouter:
+    router = APIRouter(prefix="/api/agents")
+
+    @router.post("")
+    async def add_agent(request: Request) -> Response:
+        caller: Caller = request.scope["caller"]
+        caller.require(AGENTS)
+        body = (await request.body()).removeprefix(b"\xef\xbb\xbf")
+        try:
+            name, new = await registrar.register(Registration.model_validate_json(body), caller)
+        except ValidationError as error:
+            raise RefusedError(f"Bad request: {explain(error)}.", status=422) from None
+        except RemoteError as error:
+            raise RefusedError(str(error), status=422) from error
+        except StorageError as error:
+            raise RefusedError(str(error), status=503, retry_after=5) from error
+        entry = _entry(registry, name, caller)
+        if entry.record.card_url:
+            registry.health(name).served_card(None)
+        return JSONResponse(_details(registry, entry), 201 if new else 200)
+
+    @router.get("")
+    async def list_agents(request: Request) -> Response:
+        caller = _reader(request)
+        try:
+            query = _Query.model_validate(dict(request.query_params))
+        except ValidationError as error:
+            raise RefusedError(f"Bad request: {explain(error)}.", status=422) from None
+        if query.q.strip():
+            agents = await _search(registry, query.q, query.limit or _FOUND_AGENTS, caller)
+        else:
+            await registry.store.sync()
+            entries = registry.store.entries
+            names = islice(filter(caller.may_use, sorted(entries)), query.limit)
+            agents = [_summary(registry, entries[name]) for name in names]
+        return await asyncio.to_thread(JSONResponse, {"agents": agents})
+
+    @router.get("/{name}")
+    async def show_agent(request: Request, name: str) -> Response:
+        caller = _reader(request)
+        await registry.store.sync()
+        return JSONResponse(_details(registry, _entry(registry, name, caller)))
+
+    @router.delete("/{name}")
+    async def remove_agent(request: Request, name: str) -> Response:
+        caller: Caller = request.scope["caller"]
+        caller.require(AGENTS)
+        await registry.store.sync()
+        _entry(registry, name, caller)
+        try:
+            await registrar.remove(name, caller)
+        except StorageError as error:
+            raise RefusedError(str(error), status=503, retry_after=5) from error
+        registry.forget(name)
+        return Response(status_code=204)
+
+    return router
+
+
+def _reader(request: Request) -> Caller:
+    caller: Caller = request.scope["caller"]
+    if not (caller.has(AGENTS) or caller.has(RUN)):
+        caller.require(READ)
+    return caller
+
+
+def _entry(registry: Registry, name: str, caller: Caller) -> Entry:
+    if name not in registry.store.entries or not caller.may_use(name):
+        raise unknown_agent(name)
+    return registry.store.entries[name]
+
+
+async def _search(registry: Registry, query: str, limit: int, caller: Caller) -> list[Any]:
+    """The best agents, each with its best skills first."""
+    found: dict[str, list[Any]] = {}
+    matches = await registry.search(query)
+    entries = registry.store.entries
+    for agent, skill in matches:
+        if agent in found or (len(found) < limit and agent in entries and caller.may_use(agent)):
+            found.setdefault(agent, []).extend([skill] if skill else [])
+    agents = []
+    for agent, best in found.items():
+        skills = {each["id"]: each for each in best[:_FOUND_SKILLS]}
+        for each in entries[agent].record.card.get("skills", [])[:_FOUND_SKILLS]:
+            skills.setdefault(each["id"], each)
+        shown = [_skill(each) for each in islice(skills.values(), _FOUND_SKILLS)]
+        agents.append(_summary(registry, entries[agent], shown))
+    return agents
+
+
+def _summary(registry: Registry, entry: Entry, skills: list[Any] | None = None) -> dict[str, Any]:
+    record, health = entry.record, registry.health(entry.record.name)
+    return {
+        "name": record.name,
+        "url": record.url,
+        "healthy": health.healthy,
+        "skills": skills or [_skill(each) for each in record.card.get("skills", ())],
+        "description": record.card["description"],
+        "pool": record.pool,
+        "auth": {"type": record.auth},
+        "signature": record.signature,
+        "last_error": health.last_error,
+        "latency_ms": None if health.latency is None else round(health.latency * 1000, 1),
+        "load": health.load,
+        "warnings": record.warnings,
+    }
+
+
+def _details(registry: Registry, entry: Entry) -> dict[str, Any]:
+    return _summary(registry, entry) | entry.record.model_dump(
+        include={"card", "card_url", "repairs"}
+    )
+
+
+def _skill(skill: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "id": skill["id"],
+        "name": skill["name"],
+        "description": skill.get("description", ""),
+        "tags": skill.get("tags", []),
+    }

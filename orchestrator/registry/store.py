@@ -1,0 +1,93 @@
+"""The registry's tables, and this process's copy of them."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from deputize.storage.database import Database
+
+from .record import Entry, Record
+
+_AGENTS = sa.table(
+    "agents",
+    sa.column("name"),
+    sa.column("record"),
+    sa.column("credentials", sa.LargeBinary),
+    sa.column("revision"),
+)
+# Every change raises it, which tells a replica to look, and puts writers in one order.
+_COUNTER = sa.table("agents_revision", sa.column("value", sa.BigInteger))
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self.entries: dict[str, Entry] = {}
+        """Replaced whole at each change, so that its identity says whether anything changed."""
+        self._database = database
+        self._revision = -1
+        self._synced = 0.0
+        self._lock = asyncio.Lock()
+
+    async def sync(self, *, older_than: float = 0) -> None:
+        """Take in what other replicas changed. With SQLite there are none."""
+        shared = self._database.schema is not None
+        if self._revision < 0 or (shared and time.monotonic() - self._synced >= older_than):
+            async with self._lock:
+                await self._load()
+
+    async def change(
+        self, name: str, decide: Callable[[Entry | None], Entry | None]
+    ) -> Entry | None:
+        """Replace an agent by what `decide` makes of it, None being no agent. Returns the old one.
+
+        `decide` runs inside the transaction, maybe twice, and may raise to change nothing.
+        """
+
+        def work(connection: sa.Connection) -> tuple[Entry | None, Entry | None, int]:
+            raise_it = sa.update(_COUNTER).values(value=_COUNTER.c.value + 1)
+            connection.execute(raise_it)
+            revision = connection.execute(sa.select(_COUNTER.c.value)).scalar_one()
+            row = connection.execute(sa.select(_AGENTS).where(_AGENTS.c.name == name)).first()
+            old = _entry(row) if row else None
+            new = decide(old)
+            connection.execute(sa.delete(_AGENTS).where(_AGENTS.c.name == name))
+            if new is not None:
+                new = replace(new, revision=revision)
+                row_values = (name, new.record.model_dump_json(), new.sealed, revision)
+                connection.execute(sa.insert(_AGENTS).values(row_values))
+            return old, new, revision
+
+        async with self._lock:
+            old, new, revision = await self._database.write(work)
+            if revision != self._revision + 1:
+                await self._load()
+                return old
+            entries = self.entries.copy()
+            if new is None:
+                entries.pop(name, None)
+            else:
+                entries[name] = new
+            self.entries, self._revision = entries, revision
+        return old
+
+    async def _load(self) -> None:
+        known, since = self.entries, self._revision
+
+        def read(connection: sa.Connection) -> tuple[int, dict[str, Entry]]:
+            revision = connection.execute(sa.select(_COUNTER.c.value)).scalar_one()
+            if revision == since:
+                return revision, known
+            names = connection.execute(sa.select(_AGENTS.c.name)).scalars().all()
+            rows = connection.execute(sa.select(_AGENTS).where(_AGENTS.c.revision > since))
+            kept = {name: known[name] for name in names if name in known}
+            return revision, kept | {row.name: _entry(row) for row in rows}
+
+        self._revision, self.entries = await self._database.read(read)
+        self._synced = time.monotonic()
+
+
+def _entry(row: sa.Row[tuple[str, str, bytes, int]]) -> Entry:
+    return Entry(Record.model_validate_json(row.record), bytes(row.credentials), row.revision)
