@@ -11,6 +11,7 @@ from jwt import PyJWK
 
 from deputize.auth.caller import SCOPES, TASK_SCOPES
 from deputize.auth.discovery import OPENID_METADATA, SERVER_METADATA, TOKEN_ENDPOINT
+from deputize.auth.trust import Issuers
 from deputize.auth.vault import Vault
 from deputize.settings import Settings
 
@@ -27,7 +28,8 @@ def declare_security(
     card.ClearField("security_requirements")
     if settings.no_auth:
         return
-    if issuer := url if issues_tokens else settings.issuer:
+    own, network, provider = Issuers.of(settings, url, issues_tokens=issues_tokens)
+    if issuer := url if issues_tokens else network:
         oauth2 = _require(card, "oauth2").oauth2_security_scheme
         oauth2.description = f"Ask for a token with resource={url} (RFC 8707)."
         oauth2.oauth2_metadata_url = issuer + SERVER_METADATA
@@ -38,14 +40,14 @@ def declare_security(
         flow.scopes.update(
             {each: SCOPES[each] for each in (SCOPES if issues_tokens else TASK_SCOPES)}
         )
-    else:
+    elif own:
         bearer = _require(card, "bearer").http_auth_security_scheme
         bearer.description = f"Its operator gets a token with `deputize token --resource {url}`."
         bearer.scheme, bearer.bearer_format = "Bearer", "JWT"
-    if settings.oidc_issuer and (issues_tokens or not settings.issuer):
+    if provider:
         oidc = _require(card, "oidc").open_id_connect_security_scheme
         oidc.description = f"An access token with the audience {settings.oidc_audience or url}."
-        oidc.open_id_connect_url = settings.oidc_issuer + OPENID_METADATA
+        oidc.open_id_connect_url = provider + OPENID_METADATA
 
 
 def _require(card: pb.AgentCard, name: str) -> pb.SecurityScheme:

@@ -1,5 +1,6 @@
 """Fetches what an issuer publishes: its metadata and its keys."""
 
+import asyncio
 import functools
 import ssl
 from typing import Any
@@ -19,6 +20,7 @@ KEY_SET = "/.well-known/jwks.json"
 TOKEN_ENDPOINT = "/oauth/token"
 
 _TIMEOUT_SECONDS = 10
+_STARTUP_SECONDS = 2
 
 
 def issuer_client(url: str) -> httpx.AsyncClient:
@@ -69,6 +71,22 @@ async def provider_metadata(http: httpx.AsyncClient, issuer: str) -> dict[str, A
     if (named := str(metadata.get("issuer"))).rstrip("/") != issuer:
         raise RemoteError(f"{issuer} calls itself {named[:200]}. Configure that address.")
     return metadata
+
+
+async def identify_issuer(settings: Settings) -> Settings:
+    """If `issuer` is an identity provider, set `oidc_issuer` too, so that the card says so.
+
+    One that does not answer at once is taken for a network that is still starting.
+    """
+    issuer = settings.issuer
+    if issuer is None or settings.oidc_issuer or settings.listen_fd is not None:
+        return settings
+    try:
+        async with asyncio.timeout(_STARTUP_SECONDS), issuer_client(issuer) as http:
+            is_provider = "issuer" in await fetch(http, issuer + OPENID_METADATA)
+    except (RemoteError, TimeoutError):
+        return settings
+    return settings.model_copy(update={"oidc_issuer": issuer}) if is_provider else settings
 
 
 def endpoint(settings: Settings, metadata: dict[str, Any], name: str) -> str:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from typing import Protocol
+from typing import NamedTuple, Protocol, Self
 
 from deputize.auth.addresses import same_address
 from deputize.auth.discovery import fetch_published
@@ -18,6 +18,26 @@ _log = logging.getLogger("deputize.auth")
 
 REFRESH_SECONDS = 30
 _COOLDOWN_SECONDS = 1
+
+
+class Issuers(NamedTuple):
+    """Whose tokens a service accepts. Its verifier, its card and its metadata all go by this."""
+
+    own: bool
+    network: str | None
+    provider: str | None
+
+    @classmethod
+    def of(cls, settings: Settings, url: str, *, issues_tokens: bool) -> Self:
+        issuer, provider = settings.issuer, settings.oidc_issuer
+        # Services often share their settings, so an orchestrator may be told of itself.
+        itself = issues_tokens and same_address(issuer or "", url)
+        network = None if itself or issuer == provider else issuer
+        if issues_tokens:
+            return cls(True, network, provider)
+        # A provider's tokens often share one audience, and one that is meant for the orchestrator
+        # must not open the agents behind it.
+        return cls(issuer is None, network, None if network else provider)
 
 
 class Trusted(Protocol):

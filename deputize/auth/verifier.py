@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from deputize.auth.caller import Caller
 from deputize.auth.store import Store
 from deputize.auth.tokens import Published, Token, invalid
-from deputize.auth.trust import OwnIssuer, RemoteIssuer, Trusted
+from deputize.auth.trust import Issuers, OwnIssuer, RemoteIssuer, Trusted
 from deputize.settings import Settings
 
 _CACHED_TOKENS = 4096
@@ -56,18 +56,9 @@ class TokenVerifier:
 
 
 def open_verifier(settings: Settings, audience: str) -> Verifier:
-    """A served agent's verifier: for the configured issuer, else for this home's keys.
-
-    An agent in a network leaves the identity provider to the orchestrator. Its tokens often share
-    one audience, and a token for the orchestrator must not open the agents behind it.
-    """
-    if settings.issuer:
-        issuers: list[Trusted] = [RemoteIssuer(settings, settings.issuer, may_be_network=True)]
-    else:
-        issuers = [OwnIssuer(Store(settings)), *identity_provider(settings)]
-    return TokenVerifier(settings, [audience], issuers)
-
-
-def identity_provider(settings: Settings) -> list[Trusted]:
-    url = settings.oidc_issuer
-    return [RemoteIssuer(settings, url, may_be_network=False)] if url else []
+    """A served agent's verifier: for the configured issuer, else for this home's keys."""
+    own, network, provider = Issuers.of(settings, audience, issues_tokens=False)
+    trusted: list[Trusted] = [OwnIssuer(Store(settings))] if own else []
+    if issuer := network or provider:
+        trusted.append(RemoteIssuer(settings, issuer, may_be_network=bool(network)))
+    return TokenVerifier(settings, [audience], trusted)

@@ -12,7 +12,7 @@ _Stripped = Annotated[str, StringConstraints(strip_whitespace=True)]
 
 
 class AuthSettings(BaseModel):
-    issuer: Url | None = Field(None, description="The network whose tokens a service accepts.")
+    issuer: Url | None = Field(None, description="The issuer whose tokens a service accepts.")
     no_auth: bool = Field(False, description="Accept requests without a token. Loopback only.")
     token_seconds: int = Field(
         3600, gt=0, le=MAX_TOKEN_SECONDS, description="How long a client's token lasts."

@@ -1,20 +1,22 @@
 """Whose tokens the orchestrator accepts."""
 
-from deputize.auth.addresses import same_address
 from deputize.auth.caller import TASK_SCOPES, Caller
 from deputize.auth.records import NETWORK_PREFIX
 from deputize.auth.store import Store
 from deputize.auth.tokens import Published, Token
-from deputize.auth.trust import OwnIssuer, RemoteIssuer
-from deputize.auth.verifier import TokenVerifier, Verifier, identity_provider
+from deputize.auth.trust import Issuers, OwnIssuer, RemoteIssuer, Trusted
+from deputize.auth.verifier import TokenVerifier, Verifier
 from deputize.settings import Settings
 
 
 def network_verifier(settings: Settings, url: str, store: Store, network: str) -> Verifier:
     """Its own, its identity provider's, and those of a network in which it is an agent."""
-    issuers = [OwnIssuer(store), *identity_provider(settings)]
-    if settings.issuer and not same_address(settings.issuer, url):
-        issuers.append(_OuterNetwork(settings, settings.issuer, network))
+    _, outer, provider = Issuers.of(settings, url, issues_tokens=True)
+    issuers: list[Trusted] = [OwnIssuer(store)]
+    if provider:
+        issuers.append(RemoteIssuer(settings, provider, may_be_network=False))
+    if outer:
+        issuers.append(_OuterNetwork(settings, outer, network))
     # A token made before the first start cannot know the URL, so it names the network instead.
     return _NetworkVerifier(TokenVerifier(settings, [url, network], issuers), network)
 

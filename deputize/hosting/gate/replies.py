@@ -6,9 +6,9 @@ from typing import Any
 
 from starlette.responses import JSONResponse
 
-from deputize.auth.addresses import same_address
 from deputize.auth.caller import SCOPES, TASK_SCOPES
 from deputize.auth.discovery import RESOURCE_METADATA
+from deputize.auth.trust import Issuers
 from deputize.errors import RefusedError
 from deputize.hosting.gate.json_limits import ChangedNumberError
 from deputize.settings import Settings
@@ -61,18 +61,16 @@ class _AsciiJSON(JSONResponse):
 
 def resource_metadata(settings: Settings, url: str, *, issues_tokens: bool) -> dict[str, Any]:
     """RFC 9728. `login` is our own member: what `deputize login` needs to start."""
-    servers = [url] if issues_tokens else []
-    if settings.issuer and not same_address(settings.issuer, url):
-        servers.append(settings.issuer)
+    _, network, provider = Issuers.of(settings, url, issues_tokens=issues_tokens)
+    servers = [each for each in (issues_tokens and url, network, provider) if each]
     metadata: dict[str, Any] = {
         "resource": url,
         "bearer_methods_supported": ["header"],
         "scopes_supported": list(SCOPES if issues_tokens else TASK_SCOPES),
     }
-    if settings.oidc_issuer and (issues_tokens or not settings.issuer):
-        servers.append(settings.oidc_issuer)
+    if provider:
         metadata["login"] = {
-            "issuer": settings.oidc_issuer,
+            "issuer": provider,
             "client_id": settings.oidc_client_id,
             "scope": " ".join(settings.oidc_login_scopes),
             "audience": settings.oidc_audience or url,
