@@ -1,0 +1,126 @@
+"""Getting a faithful outline from a small model: constrain it, repair it, check it, try again."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from deputize import Model
+from deputize.errors import TaskError
+
+from ..language.arithmetic import given_numbers, implied_numbers, operations
+from ..language.comparison import is_comparison
+from ..language.outline import COMPARE, Outline, fault
+from ..language.quantities import plain
+from ..language.questions import read_question
+from ..language.words import asked_names, words
+
+_PROMPT = Path(__file__).parent / "prompts" / "outline.txt"
+_LETTERS = "ABCDEF"
+_TRIES = 3
+_MAX_SHUFFLED = 4
+
+
+async def make_outline(model: Model, goal: str) -> Outline:
+    problem = ""
+    for attempt in range(_TRIES):
+        reply = await model.ask(
+            _PROMPT,
+            goal,
+            grammar=_grammar(goal),
+            temperature=0.7 if attempt else 0,
+            seed=attempt,
+            max_tokens=160,
+        )
+        lookups = dict(re.findall(r"^([A-F]): (.+)$", reply, re.MULTILINE))
+        written = Outline(lookups, reply.rpartition("\n= ")[2].strip())
+        for outline in repairs(goal, written):
+            if outline.lookups and not fault(goal, outline):
+                return outline
+        problem = fault(goal, written)
+    raise TaskError(
+        f"{model.name} could not plan this goal: {problem}. "
+        "Ask it in simpler words, or choose a stronger model with --model."
+    )
+
+
+def _grammar(goal: str) -> str:
+    lines = ""
+    for letter in reversed(_LETTERS):
+        lines = f'"{letter}: " question ({lines})?' if lines else f'"{letter}: " question'
+    numbers = {plain(each.value) for each in given_numbers(goal)} | {
+        *map(str, implied_numbers(goal))
+    }
+    atoms = " | ".join(["[A-F]", "[2-6]", *(f'"{number}"' for number in sorted(numbers))])
+    ending = f'"{COMPARE}"' if is_comparison(goal) else "sum"
+    return "\n".join(
+        [
+            f'root ::= {lines} "= " {ending}',
+            r'question ::= [^\n?{}]+ "?\n"',
+            'sum ::= term (" " [-+*/] " " term){0,7}',
+            'term ::= atom | "(" atom (" " [-+*/] " " atom){1,5} ")"',
+            f"atom ::= {atoms}",
+        ]
+    )
+
+
+def repairs(goal: str, outline: Outline) -> Iterator[Outline]:
+    """The outline, and then what it becomes once a small model's usual slips are undone."""
+    outline = _with_owner(goal, outline)
+    if outline.formula == COMPARE:
+        yield outline
+        return
+    outline = _without_given(goal, outline)
+    letters = "".join(outline.lookups)
+    orders = itertools.permutations(letters) if len(letters) <= _MAX_SHUFFLED else [tuple(letters)]
+    formulas = [outline.formula.translate(str.maketrans(letters, "".join(o))) for o in orders]
+    for formula in (*formulas, *_plain_formulas(goal, outline)):
+        unsigned = "gap" in operations(goal) and re.fullmatch(r"\w+ - \w+", formula)
+        yield Outline(outline.lookups, f"abs({formula})" if unsigned else formula)
+
+
+def _with_owner(goal: str, outline: Outline) -> Outline:
+    """Put the name back into a look-up that says `it`, where the goal has but one."""
+    named = {name.text for name in asked_names(goal)}
+    if len(named) != 1:
+        return outline
+    name = named.pop()
+
+    def owned(lookup: str) -> str:
+        if asked_names(lookup):
+            return lookup
+        lookup = re.sub(r"\b(?:its|his|her|their)\b", lambda _: f"{name}'s", lookup, count=1)
+        return re.sub(r"\b(?:it|he|she|they)\b", lambda _: name, lookup, count=1)
+
+    return Outline({k: owned(text) for k, text in outline.lookups.items()}, outline.formula)
+
+
+def _without_given(goal: str, outline: Outline) -> Outline:
+    """Where a look-up asks for what the goal says, as for the `6` of `6 trips`, use that."""
+    lookups, formula = dict(outline.lookups), outline.formula
+    for letter, text in outline.lookups.items():
+        counted = read_question(text).sort
+        for number in given_numbers(goal):
+            following = words(goal[number.start :])[1:3]
+            if counted and not number.year and any(counted.key == word.key for word in following):
+                formula = formula.replace(letter, plain(number.value))
+                lookups.pop(letter, None)
+    return Outline(lookups, formula)
+
+
+def _plain_formulas(goal: str, outline: Outline) -> Iterator[str]:
+    """The formulas that the goal's words allow little doubt about."""
+    wanted, letters = operations(goal), list(outline.lookups)
+    numbers = [each for each in given_numbers(goal) if not each.year]
+    if len(wanted) == 1 and not numbers and len(letters) > 1:
+        sign = wanted.copy().pop().replace("gap", "-")
+        if len(letters) == 2 or sign in "+*":
+            yield f" {sign} ".join(letters)
+            yield f" {sign} ".join(reversed(letters))
+    if wanted <= {"+"} and numbers:
+        terms = []
+        for letter in letters:
+            starts = {word.start for word in outline.own_words(goal, letter)}
+            counts = [plain(each.value) for each in numbers if each.end + 1 in starts]
+            terms.append(" * ".join([*counts[:1], letter]))
+        yield " + ".join(terms)

@@ -1,0 +1,61 @@
+"""A capable model's judgement of a run that the checks in code have passed."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from deputize import Model
+from deputize.schemas.review import Check, ReviewRequest
+
+_PROMPT = Path(__file__).parent / "prompts" / "judge.txt"
+_SHORTEST = 200
+
+
+class Judgement(BaseModel):
+    reason: str
+    decision: Literal["approve", "revise", "replan"]
+    steps: list[str] = []
+
+
+async def judge(model: Model, request: ReviewRequest) -> list[Check]:
+    def check(judgement: Judgement) -> None:
+        if unknown := set(judgement.steps) - {step.id for step in request.steps}:
+            raise ValueError(f"there is no step {min(unknown)!r}")
+
+    judgement = await model.extract(
+        _PROMPT, _case(request, model.context * 2), Judgement, check=check
+    )
+    if judgement.decision == "approve":
+        return [Check(name="judgement", outcome="passed", detail=judgement.reason)]
+    rejected: list[str | None] = [*(judgement.steps or [request.answer_step])]
+    return [
+        Check(name="judgement", outcome="failed", detail=judgement.reason, step=step)
+        for step in (rejected if judgement.decision == "revise" else [None])
+    ]
+
+
+def _case(request: ReviewRequest, room: int) -> str:
+    """The request as JSON, with its longest texts cut until it fits."""
+    case = request.model_dump(mode="json", exclude={"acceptance"}, exclude_defaults=True)
+    if rubrics := [each.rubric for each in request.acceptance if each.rubric]:
+        case["rubrics"] = rubrics
+    length = room
+    while (
+        len(text := json.dumps(_cut(case, length), ensure_ascii=False)) > room
+        and length > _SHORTEST
+    ):
+        length //= 2
+    return text
+
+
+def _cut(value: Any, length: int) -> Any:
+    match value:
+        case str() if len(value) > length:
+            return f"{value[: length // 2]} [...] {value[-length // 2 :]}"
+        case list():
+            return [_cut(each, length) for each in value]
+        case dict():
+            return {key: _cut(each, length) for key, each in value.items()}
+    return value
