@@ -1,9 +1,29 @@
 """The options that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from deputize.errors import ConfigError
+from deputize.settings import Settings
+
+
+def load_settings(*, model: str | None, **flags: Any) -> Settings:
+    """Read the settings, and refuse a misspelt `--model` before anything is started."""
+    settings = Settings.load(model=model, **flags)
+    if model is not None:
+        from deputize.models.sources import open_backend
+
+        open_backend(None, settings)
+    return settings
+
+
+def _check_folder(folder: Path | None) -> Path | None:
+    if folder and folder.exists() and not folder.is_dir():
+        raise ConfigError(f"{folder} is not a folder. --output takes one to save files in.")
+    return folder
+
 
 DocsOption = Annotated[
     Path | None, typer.Option(metavar="DIR", help="A folder of documents for the worker to search.")
@@ -12,7 +32,10 @@ ModelOption = Annotated[
     str | None, typer.Option(metavar="M", help="provider:name. Unset means the embedded model.")
 ]
 OutputOption = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="DIR", help="Save the task's files here.")
+    Path | None,
+    typer.Option(
+        "--output", "-o", metavar="DIR", callback=_check_folder, help="Save the task's files here."
+    ),
 ]
 FinalJsonFlag = Annotated[bool, typer.Option("--json", help="Print only the final A2A Task.")]
 DetachFlag = Annotated[

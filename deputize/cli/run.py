@@ -8,12 +8,18 @@ import typer
 from pydantic import ValidationError
 
 from deputize.cli.connect import connect
-from deputize.cli.options import DetachFlag, DocsOption, FinalJsonFlag, ModelOption, OutputOption
+from deputize.cli.options import (
+    DetachFlag,
+    DocsOption,
+    FinalJsonFlag,
+    ModelOption,
+    OutputOption,
+    load_settings,
+)
 from deputize.cli.terminal import say
 from deputize.errors import ConfigError, RemoteError, explain
 from deputize.schemas.plan import Plan, read_plan
 from deputize.schemas.usage import Budget
-from deputize.settings import Settings
 from deputize.supervisor.launch import AGENTS
 
 app = typer.Typer()
@@ -76,7 +82,7 @@ def run(
     """
     from deputize.cli.goal import read_checks, read_files, read_inputs, read_words
 
-    settings = Settings.load(docs=docs, model=model)
+    settings = load_settings(docs=docs, model=model)
     text = read_words(goal)
     if not text.strip() and not plan:
         raise ConfigError('Give a goal, as in: deputize run "What is 17% of 2,340?"')
@@ -98,7 +104,7 @@ def run(
         "plan_only": plan_only,
     }
     flags = [name for name, value in (("docs", docs), ("model", model)) if value is not None]
-    agents = bool(flags) or needs_own_agents(request["plan"], agent, bool(request["review"]))
+    agents = bool(flags) or needs_own_agents(request["plan"], agent, request["review"])
 
     async def go() -> int:
         async with connect(settings, agents=agents, flags=flags, lasting=detach) as client:
@@ -117,10 +123,12 @@ def run(
     raise typer.Exit(asyncio.run(go()))
 
 
-def needs_own_agents(plan: Plan | None, agent: str | None, review: bool) -> bool:
+def needs_own_agents(plan: Plan | None, agent: str | None, review: bool | None) -> bool:
     """A run that names only outside agents needs no more of ours than the orchestrator."""
-    named = [step.agent for step in plan.steps] if plan else [agent]
-    return review or any(name is None or name in AGENTS for name in named)
+    if plan is None:
+        return bool(review) or agent is None or agent in AGENTS
+    reviewed = plan.review if review is None else review
+    return bool(reviewed) or any(step.skill or {*step.agents} & {*AGENTS} for step in plan.steps)
 
 
 def _refuse_together(*choices: tuple[str, object]) -> None:

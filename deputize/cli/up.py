@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from deputize.cli.options import DocsOption, ModelOption
+from deputize.cli.options import DocsOption, ModelOption, load_settings
 from deputize.cli.terminal import note, one_line, say
 from deputize.errors import ConfigError
 from deputize.settings import Settings
@@ -34,7 +34,7 @@ def up(
     Each is its own process, and is restarted if it dies. Tasks that are running when the network
     stops go on when it next starts.
     """
-    settings = Settings.load(port=port, docs=docs, model=model)
+    settings = load_settings(port=port, docs=docs, model=model)
     if settings.port is None:
         settings = settings.model_copy(update={"port": DEFAULT_PORT})
     check_docs(settings)

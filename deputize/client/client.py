@@ -13,7 +13,7 @@ from deputize.client.messages import goal_message, reply_message
 from deputize.client.task import STATES, State, Task
 from deputize.errors import ConfigError, RefusedError, RemoteError
 from deputize.parts import File, progress_of, text_of
-from deputize.remote.delegation import Backoff
+from deputize.remote.backoff import Backoff
 from deputize.remote.errors import NotDeliveredError, OutcomeUnknownError
 from deputize.remote.outbound import Outbound
 from deputize.remote.peer import Peer

@@ -27,7 +27,7 @@ class Child:
 
     @classmethod
     async def start(
-        cls, name: str, listener: socket.socket, env: Mapping[str, str], cwd: str, log: Path
+        cls, target: str, listener: socket.socket, env: Mapping[str, str], cwd: str, log: Path
     ) -> Self:
         guard = await asyncio.create_subprocess_exec(
             "/bin/sh", "-c", _GUARD, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, process_group=0
@@ -36,7 +36,7 @@ class Child:
             with open_log(log) as output:
                 start = output.tell()
                 process = await asyncio.create_subprocess_exec(
-                    *python("deputize", "serve", name),
+                    *python("deputize", "serve", target),
                     stdin=DEVNULL,
                     stdout=output,
                     stderr=output,

@@ -3,16 +3,15 @@
 import asyncio
 import signal
 import socket
-import ssl
 import time
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing, suppress
 from pathlib import Path
 
 from deputize.errors import ConfigError
 from deputize.supervisor.child import Child
 from deputize.supervisor.launch import AGENTS, ORCHESTRATOR, Launch
 from deputize.supervisor.listeners import address_of
+from deputize.supervisor.readiness import until_ready
 
 _START_SECONDS = 120
 _STEADY_SECONDS = 5
@@ -115,27 +114,11 @@ class Network:
 
     async def _announce(self, name: str, ready: asyncio.Event) -> float:
         tls = self.urls[name].startswith("https:")
-        while not await _is_ready(*address_of(self._listeners[name]), tls):  # noqa: ASYNC110
-            await asyncio.sleep(0.05)
+        await until_ready(*address_of(self._listeners[name]), tls=tls)
         if ready.is_set():
             self._report(f"The {name} is back.")
         ready.set()
         return time.monotonic()
-
-
-async def _is_ready(host: str, port: int, tls: bool) -> bool:
-    context = None
-    if tls:
-        # The socket is our own and the request holds no secret, so any certificate will do.
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    # The request waits in the socket's queue, and is answered the moment that the service is up.
-    with suppress(OSError, ValueError):
-        reader, writer = await asyncio.open_connection(host, port, ssl=context)
-        with closing(writer):
-            writer.write(f"GET /readyz HTTP/1.0\r\nHost: localhost:{port}\r\n\r\n".encode())
-            return b" 200 " in await reader.readline()
-    return False
 
 
 def _url_of(listener: socket.socket) -> str:

@@ -1,0 +1,1 @@
+"""What `deputize doctor` checks."""

@@ -1,0 +1,79 @@
+"""`deputize.Client`, against a real service."""
+
+import asyncio
+
+import pytest
+
+from deputize import Client, File, Task
+from deputize.errors import ConfigError, DeputizeError, RemoteError
+from deputize.schemas.progress import Note
+from support.services import reserve_port
+
+
+@pytest.fixture
+async def client(desk, monkeypatch):
+    monkeypatch.setenv("DEPUTIZE_HOME", str(desk.home))
+    async with Client(desk.url) as client:
+        yield client
+
+
+async def test_a_goal_goes_in_with_its_files_and_an_answer_comes_out(client):
+    task = await client.run("read", files=[File("a.txt", b"one"), File("b.txt", b"two")])
+    assert (task.state, task.goal, task.answer) == ("completed", "read", "a.txt=one b.txt=two")
+    follow_up = await client.run("earlier", context=task.context_id)
+    assert follow_up.answer == task.answer
+
+
+async def test_a_reply_can_be_data(client):
+    task = await client.run("ask Which seats?")
+    assert [(each.kind, each.text) for each in task.questions] == [("input", "Which seats?")]
+    with pytest.raises(ConfigError, match="waits for an answer, not an approval"):
+        await client.reply(task.id, approve=True)
+    await client.reply(task.id, data=[1, 2])
+    assert (await client.wait(task.id)).answer == "You said [1, 2]"
+    with pytest.raises(ConfigError, match="is completed, so it takes no reply"):
+        await client.reply(task.id, "again")
+
+
+async def test_events_come_once_each_across_a_crash_of_the_service(client, desk, tmp_path):
+    task = await client.submit(f"hold {tmp_path / 'gate'}")
+    events = client.events(task.id)
+    assert await anext(events) == Note(text="Holding")
+
+    desk.kill()
+    (tmp_path / "gate").touch()
+    restarting = asyncio.create_task(asyncio.to_thread(desk.start))
+    *progress, last = [event async for event in events]
+    await restarting
+
+    assert progress == [Note(text="Let go")]
+    assert isinstance(last, Task)
+    assert last.answer == "released"
+
+
+async def test_a_list_goes_on_past_its_first_page(client):
+    for number in range(103):
+        await client.run(str(number), context="many")
+    listed = await client.tasks(context="many", limit=102)
+    assert len({task.id for task in listed}) == 102
+    assert len(await client.tasks(context="many", limit=500)) == 103
+
+
+async def test_given_credentials_outrank_the_environments(desk, monkeypatch):
+    monkeypatch.setenv("DEPUTIZE_HOME", str(desk.home))
+    async with Client(desk.url, token="not.a.token") as client:
+        with pytest.raises(DeputizeError, match="token"):
+            await client.run("hello")
+
+
+async def test_a_network_that_is_down_is_named_at_once():
+    with reserve_port() as holder:
+        url = f"http://127.0.0.1:{holder.getsockname()[1]}"
+        async with Client(url) as client:
+            with pytest.raises(RemoteError, match=f"Cannot reach the network at {url}"):
+                await client.run("hello")
+
+
+async def test_it_must_be_opened():
+    with pytest.raises(ConfigError, match="async with"):
+        await Client().get("x")
