@@ -11,9 +11,14 @@ if TYPE_CHECKING:
     from deputize.client import Client as Client
     from deputize.client import Task as Task
     from deputize.hosting.context import TaskContext as TaskContext
+    from deputize.models.model import Model as Model
     from deputize.parts import File as File
+    from deputize.reasoning.strategies import solve as solve
+    from deputize.tools.agents import AgentTool as AgentTool
     from deputize.tools.calculator import calculator as calculator
     from deputize.tools.documents import Documents as Documents
+    from deputize.tools.mcp import McpServers as McpServers
+    from deputize.tools.memory import Memory as Memory
     from deputize.tools.policy import Policy as Policy
     from deputize.tools.policy import Rule as Rule
     from deputize.tools.skills import Skill as Skill
@@ -21,12 +26,19 @@ if TYPE_CHECKING:
     from deputize.tools.tool import Toolset as Toolset
     from deputize.tools.tool import tool as tool
     from deputize.tools.toolbox import Toolbox as Toolbox
+    from deputize.tools.web import WebSearch as WebSearch
+    from deputize.tools.web import fetch_url as fetch_url
+    from deputize.tools.workspace import Workspace as Workspace
 
 _MODULES = {
     "Agent": "agent",
+    "AgentTool": "tools.agents",
     "Client": "client",
     "Documents": "tools.documents",
     "File": "parts",
+    "McpServers": "tools.mcp",
+    "Memory": "tools.memory",
+    "Model": "models.model",
     "Policy": "tools.policy",
     "Rule": "tools.policy",
     "Skill": "tools.skills",
@@ -35,7 +47,11 @@ _MODULES = {
     "Tool": "tools.tool",
     "Toolbox": "tools.toolbox",
     "Toolset": "tools.tool",
+    "WebSearch": "tools.web",
+    "Workspace": "tools.workspace",
     "calculator": "tools.calculator",
+    "fetch_url": "tools.web",
+    "solve": "reasoning.strategies",
     "tool": "tools.tool",
 }
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import inspect
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +21,8 @@ from deputize.tools.toolbox import Toolbox
 if TYPE_CHECKING:
     from deputize.hosting.context import TaskContext
     from deputize.hosting.service import Host, Service
+    from deputize.models.messages import Backend
+    from deputize.reasoning.strategies import Strategy
 
 Function = Callable[..., Awaitable[Any] | AsyncIterator[str]]
 
@@ -46,8 +48,10 @@ class Agent:
         description: str = "",
         version: str = "1.0.0",
         instructions: str = "",
-        model: Any = None,
-        strategy: Any = "react",
+        opening: str = "",
+        model: str | Backend | None = None,
+        strategy: str | dict[str, Any] | Strategy = "react",
+        acceptance: Mapping[str, Any] | None = None,
         tools: Iterable[Tool | Toolset | Callable[..., Any]] = (),
         policy: Policy | None = None,
         skills: Iterable[Skill | str | os.PathLike[str]] = (),
@@ -58,13 +62,10 @@ class Agent:
         self.name = name
         self.description = description
         self._version = version
-        self._instructions = instructions
-        self._model = model
-        self._strategy = strategy
         self._policy = policy
         self._modes = list(input_modes), list(output_modes)
         self._direct = direct
-        given = [_as_tool(each) for each in tools]
+        given = [as_tool(each) for each in tools]
         self._tools = [each for each in given if isinstance(each, Tool)]
         self._toolsets = [each for each in given if isinstance(each, Toolset)]
         skills = [skills] if isinstance(skills, str) else list(skills)
@@ -75,7 +76,27 @@ class Agent:
             self._skills += folders.skills
         _refuse_doubles("tools", [each.name for each in self._tools])
         _refuse_doubles("skills", [each.id for each in self._skills])
+        if policy:
+            policy.check_names(self._tools, self._toolsets)
         self._function: Function | None = None
+        self._takes_toolbox = self._instructed = bool(instructions.strip())
+        if self._instructed:
+            from deputize.instructed import Instructed, read_check
+            from deputize.reasoning.strategies import read_strategy
+
+            self._function = Instructed(
+                instructions=instructions,
+                opening=opening,
+                model=model,
+                strategy=read_strategy(strategy),
+                acceptance=read_check(acceptance, self._tools, self._toolsets),
+                toolsets=self._toolsets,
+            ).run
+        elif opening or model or acceptance or strategy != "react":
+            raise ConfigError(
+                "opening, model, strategy and acceptance are for an agent with instructions. "
+                "A function uses deputize.Model or deputize.solve."
+            )
         if function is not None:
             self._adopt(function)
 
@@ -89,12 +110,12 @@ class Agent:
         return f"<Agent {self.name}>"
 
     def _adopt(self, function: Function) -> None:
+        if self._instructed:
+            raise ConfigError("An agent takes a function or instructions, not both.")
         if self._function is not None:
             raise ConfigError(
                 f"The agent {self.name} cannot be called. Serve it and send it a task."
             )
-        if self._instructions:
-            raise ConfigError("An agent takes a function or instructions, not both.")
         if not (inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)):
             raise ConfigError("An agent's function must be `async def`; other options go by name.")
         parameters = inspect.signature(function).parameters.values()
@@ -111,7 +132,7 @@ class Agent:
 
         if not self.name.strip():
             raise ConfigError("An agent needs a name.")
-        if self._function is None and not self._instructions.strip():
+        if self._function is None:
             raise ConfigError(f"The agent {self.name} needs a function or instructions.")
         return Service(
             name=self.name,
@@ -161,34 +182,20 @@ class Agent:
         return answer
 
     async def _answer(self, task: TaskContext, toolbox: Toolbox) -> Any:
-        if self._function is None:
-            return await self._reason(task, toolbox)
+        assert self._function is not None
         result = self._function(task, toolbox) if self._takes_toolbox else self._function(task)
         if isinstance(result, AsyncIterator):
             await task.stream("answer", result)
             return None
         return await result
 
-    async def _reason(self, task: TaskContext, toolbox: Toolbox) -> str:
-        from deputize.reasoning.strategies import solve
-
-        briefings = [await toolset.briefing(task) for toolset in self._toolsets]
-        return await solve(
-            task,
-            strategy=self._strategy,
-            instructions="\n\n".join(filter(None, (self._instructions.strip(), *briefings))),
-            model=self._model,
-            toolbox=toolbox,
-            earlier=await task.earlier(),
-        )
-
     async def _attach_evidence(self, task: TaskContext, toolbox: Toolbox) -> None:
         # To a reviewer, an empty list says that a model answered without looking anything up.
-        if toolbox.evidence or self._tools or self._toolsets or self._function is None:
+        if toolbox.evidence or self._tools or self._toolsets or self._instructed:
             await task.attach("evidence", {"evidence": toolbox.evidence})
 
 
-def _as_tool(given: object) -> Tool | Toolset:
+def as_tool(given: object) -> Tool | Toolset:
     if isinstance(given, Tool | Toolset):
         return given
     if isinstance(given, Agent):

@@ -13,5 +13,7 @@ class Evidence(Schema):
     result: str
     failed: bool = False
     """The result is an error message."""
+    refused: bool = False
+    """The policy or a person did not let it run. It has `failed` as well."""
     acted: bool = False
     """The tool can change something, so its result may confirm an action."""

@@ -1,10 +1,14 @@
 """Which tool calls may run, which need a person's approval, and which never run."""
 
 import json
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Discriminator, Tag
 
 from deputize.schemas.base import Written
+from deputize.tools.tool import Tool, Toolset, require_tool
 
 Decision = Literal["allow", "ask", "deny"]
 
@@ -23,12 +27,18 @@ class Rule(Written):
         )
 
 
+_NameOrRule = Annotated[
+    Annotated[str, Tag("tool")] | Annotated[Rule, Tag("rule")],
+    Discriminator(lambda given: "tool" if isinstance(given, str) else "rule"),
+]
+
+
 class Policy(Written):
     """`deny` wins over `ask`, and `ask` over `allow`. A rule may be just a tool's name."""
 
-    allow: list[str | Rule] = []
-    ask: list[str | Rule] = []
-    deny: list[str | Rule] = []
+    allow: list[_NameOrRule] = []
+    ask: list[_NameOrRule] = []
+    deny: list[_NameOrRule] = []
     default: Decision = "allow"
     """For a call that no rule matches."""
 
@@ -45,9 +55,15 @@ class Policy(Written):
             return True
         return self.default == "deny" and all(decision == "deny" for decision, _ in named)
 
+    def check_names(self, tools: Sequence[Tool], toolsets: Sequence[Toolset]) -> None:
+        """A misspelt rule would never match, and so would forbid nothing."""
+        for decision, rule in self.rules():
+            if not set(rule.tool) & set("*?["):
+                require_tool(f"The `{decision}` rule", rule.tool, rule.arguments, tools, toolsets)
+
     def rules(self) -> list[tuple[Decision, Rule]]:
         """Every rule, strongest first."""
-        lists: dict[Decision, list[str | Rule]] = {
+        lists: dict[Decision, list[_NameOrRule]] = {
             "deny": self.deny,
             "ask": self.ask,
             "allow": self.allow,

@@ -15,6 +15,7 @@ from pydantic import Field
 from deputize.errors import ConfigError
 from deputize.files import read_text, suggest
 from deputize.schemas.base import Written
+from deputize.tools.encoding import decode_any
 from deputize.tools.paths import inside
 from deputize.tools.tool import Tool, Toolset, tool
 
@@ -47,6 +48,8 @@ class _Folder:
 
 class SkillFolders(Toolset):
     """Agent Skills. Each path is a skill's folder, or a folder of such folders."""
+
+    names = ("load_skill",)
 
     def __init__(self, paths: Iterable[Path]) -> None:
         self._folders: dict[str, _Folder] = {}
@@ -118,8 +121,6 @@ def _bundled(root: Path) -> Iterable[str]:
 
 
 def _read_bundled(root: Path, file: str) -> str:
-    from deputize.tools.documents.formats import decode_any
-
     path = inside(root, file)
     if not path.is_file() or "/." in f"/{path.relative_to(root).as_posix()}":
         raise ValueError(f"This skill has no file {file}.")

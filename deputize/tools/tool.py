@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, get_args, overload
 
 from deputize.errors import ConfigError
+from deputize.files import suggest
+from deputize.schemas.usage import Usage
 
 if TYPE_CHECKING:
     from deputize.hosting.context import TaskContext
@@ -30,6 +33,8 @@ class Call:
     task: TaskContext
     key: str
     """The same for every try of this call, after a crash or a timeout too."""
+    spent: list[Usage] = field(default_factory=list)
+    """What the tool adds here is recorded with its result, and counts against the budget."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +55,7 @@ class Tool:
     needs_approval: bool = False
     """Ask before every call, whatever the policy allows."""
     check: Callable[[Arguments], Arguments] | None = None
-    """Returns the arguments as they will be used, or raises ValueError. Default: the schema."""
+    """Does the work of `checked`, in place of validation against the schema."""
 
     def __post_init__(self) -> None:
         if not NAME.fullmatch(self.name):
@@ -68,9 +73,35 @@ class Tool:
                 "and a cost of 0 or more."
             )
 
+    def checked(self, arguments: Arguments) -> Arguments:
+        """The arguments as they will be used. A ValueError says what is wrong with them."""
+        return self.check(arguments) if self.check else _check_schema(self.parameters, arguments)
+
+
+def _check_schema(schema: dict[str, Any], arguments: Arguments) -> Arguments:
+    import jsonschema
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    kind = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
+    try:
+        kind.check_schema(schema)
+        # With an empty registry, a `$ref` to an address is never fetched.
+        errors = kind(schema, registry=Registry()).iter_errors(arguments)
+        problem = jsonschema.exceptions.best_match(errors)
+    except (jsonschema.SchemaError, Unresolvable):
+        return arguments  # The schema is at fault and not the call: the tool can judge it.
+    if problem is not None:
+        place = ".".join(map(str, problem.absolute_path))
+        raise ValueError(f"{place}: {problem.message[:300]}" if place else problem.message[:300])
+    return arguments
+
 
 class Toolset(ABC):
     """Tools that hold a resource, or that differ from task to task."""
+
+    names: Sequence[str] = ("*",)
+    """The names that its tools may have, with wildcards. They show up a misspelt rule."""
 
     @asynccontextmanager
     async def running(self, host: Host) -> AsyncIterator[None]:
@@ -84,6 +115,24 @@ class Toolset(ABC):
     async def briefing(self, task: TaskContext) -> str:
         """What a model should know before it starts. It follows the agent's instructions."""
         return ""
+
+
+def require_tool(
+    user: str,
+    name: str,
+    arguments: Iterable[str],
+    tools: Sequence[Tool],
+    toolsets: Sequence[Toolset],
+) -> None:
+    """Refuse the name of a tool, or of its argument, that an agent cannot have."""
+    known = [each.name for each in tools] + [each for some in toolsets for each in some.names]
+    if not any(fnmatchcase(name, each) for each in known):
+        raise ConfigError(f"{user} names {name!r}{suggest(name, known)}, a tool the agent lacks.")
+    for fields in (each.parameters.get("properties") for each in tools if each.name == name):
+        for argument in arguments:
+            if fields is not None and argument not in fields:
+                unknown = f"{argument!r}{suggest(argument, fields)}"
+                raise ConfigError(f"{user} names {unknown}, an argument that {name} lacks.")
 
 
 class _Options(TypedDict, total=False):

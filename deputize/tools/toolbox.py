@@ -16,6 +16,7 @@ from pydantic_core import to_jsonable_python
 from deputize.errors import BudgetError, ConfigError, DeputizeError, StorageError
 from deputize.files import suggest
 from deputize.parts import valid_text
+from deputize.remote.errors import OutcomeUnknownError
 from deputize.schemas.base import Schema
 from deputize.schemas.evidence import Evidence
 from deputize.schemas.progress import ToolCalled, ToolReturned
@@ -37,6 +38,8 @@ class _Outcome(Schema):
     unsettled: bool = False
     """The tool began and gave no answer, so it may have acted."""
     crashed: bool = False
+    refused: bool = False
+    usage: Usage = Usage()
 
 
 class Toolbox:
@@ -75,12 +78,14 @@ class Toolbox:
 
         await self._task.progress(ToolCalled(call=call_id, tool=name, arguments=checked))
         outcome = refusal or await self._perform(self._all[name], checked, call_id, digest)
+        began = refusal is None and (outcome.unsettled or not outcome.refused)
         evidence = self._evidence[place] = Evidence(
             tool=name,
             arguments=checked,
             result=outcome.text,
             failed=outcome.failed,
-            acted=refusal is None and self._all[name].effect != "read-only",
+            refused=outcome.refused,
+            acted=began and self._all[name].effect != "read-only",
         )
         await self._task.progress(ToolReturned(call=call_id, evidence=evidence))
         return evidence
@@ -105,11 +110,12 @@ class Toolbox:
             return given, _Outcome(text=text)
         tool = self._all[name]
         try:
-            checked = tool.check(given) if tool.check else _check_schema(tool, given)
+            checked = tool.checked(given)
         except ValueError as error:
             return given, _Outcome(text=f"Bad arguments: {str(error).rstrip('.')}.")
         if self._decide(tool, checked) == "deny":
-            return checked, _Outcome(text=f"This agent's policy does not allow this {name} call.")
+            text = f"This agent's policy does not allow this {name} call."
+            return checked, _Outcome(text=text, refused=True)
         return checked, None
 
     def _decide(self, tool: Tool, arguments: Arguments) -> str:
@@ -122,7 +128,6 @@ class Toolbox:
         self, tool: Tool, arguments: Arguments, call_id: str, digest: str
     ) -> _Outcome:
         key = self._open_keys.get(digest) or _digest(self._task.id, call_id)
-        call = Call(arguments, self._task, key)
         shown = f"{tool.name} {json.dumps(arguments, ensure_ascii=False, sort_keys=True)}"
         question = None
         if tool.name in self._in_doubt:
@@ -133,7 +138,9 @@ class Toolbox:
         async def run(_call_id: str, _attempt: int) -> _Outcome:
             if tool.effect == "neither" and not await self._task.first_try():
                 return _Outcome(text="", unsettled=True, crashed=True)
-            return await _run(tool, call)
+            call = Call(arguments, self._task, key, spent=[Usage(cost=tool.cost)])
+            outcome = await _run(tool, call)
+            return outcome.model_copy(update={"usage": sum(call.spent, Usage())})
 
         for attempt in itertools.count():
             if question:
@@ -146,8 +153,7 @@ class Toolbox:
                 _check_cost(self._task, tool)
             recorded = await self._task.step(f"tool:{tool.name}", run, call_id, attempt)
             outcome = _Outcome.model_validate(recorded)
-            if tool.cost:
-                await self._task.spend(Usage(cost=tool.cost))
+            await self._task.spend(outcome.usage)
             self._note(tool, outcome, digest, key)
             if not outcome.crashed:
                 break
@@ -171,6 +177,8 @@ async def _run(tool: Tool, call: Call) -> _Outcome:
         return _Outcome(text=_cap(_as_text(result), tool.max_output), failed=False)
     except (BudgetError, StorageError):
         raise
+    except OutcomeUnknownError as error:
+        text = str(error)
     except (DeputizeError, ValueError, LookupError) as error:
         reason = f"Not found: {error}" if isinstance(error, KeyError) else str(error)
         return _Outcome(text=_cap(reason or type(error).__name__, tool.max_output))
@@ -189,32 +197,14 @@ def _declined(reason: str, *, after_crash: bool) -> _Outcome:
     text = "The caller did not approve this call."
     if after_crash:
         text = "This call was cut off and may have taken effect. The caller chose not to repeat it."
-    return _Outcome(text=f"{text} They said: {reason}" if reason else text)
+    said = f" They said: {reason}" if reason else ""
+    return _Outcome(text=text + said, refused=True, unsettled=after_crash)
 
 
 def _check_cost(task: TaskContext, tool: Tool) -> None:
     limit = task.budget.cost
     if limit is not None and round(task.usage.cost + tool.cost, 9) > limit:
         raise BudgetError(f"The budget of {limit:g} US dollars leaves no room for {tool.name}.")
-
-
-def _check_schema(tool: Tool, arguments: Arguments) -> Arguments:
-    import jsonschema
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
-    kind = jsonschema.validators.validator_for(tool.parameters, jsonschema.Draft202012Validator)
-    try:
-        kind.check_schema(tool.parameters)
-        # With an empty registry, a `$ref` to an address is never fetched.
-        errors = kind(tool.parameters, registry=Registry()).iter_errors(arguments)
-        problem = jsonschema.exceptions.best_match(errors)
-    except (jsonschema.SchemaError, Unresolvable):
-        return arguments  # The schema is at fault and not the call: the tool can judge it.
-    if problem is not None:
-        place = ".".join(map(str, problem.absolute_path))
-        raise ValueError(f"{place}: {problem.message[:300]}" if place else problem.message[:300])
-    return arguments
 
 
 def _as_text(result: Any) -> str:

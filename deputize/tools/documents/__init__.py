@@ -31,17 +31,19 @@ class Documents(Toolset):
     With neither, it offers no tool. A search returns up to `passages` passages.
     """
 
+    names = ("search_documents",)
+    split = staticmethod(split_passages)
+
     def __init__(self, folder: str | os.PathLike[str] | None = None, *, passages: int = 3) -> None:
         if passages < 1:
             raise ConfigError("A search must return at least one passage.")
-        self._path = None if folder is None else Path(folder).expanduser().absolute()
+        self._folder = None if folder is None else Folder(Path(folder).expanduser().absolute())
         self._limit = passages
-        self._folder: Folder | None = None
 
     @asynccontextmanager
     async def running(self, host: Host) -> AsyncIterator[None]:
-        path = self._path or host.settings.docs
-        self._folder = Folder(path) if path else None
+        if self._folder is None and host.settings.docs:
+            self._folder = Folder(host.settings.docs)
         yield
 
     async def tools(self, task: TaskContext) -> Sequence[Tool]:

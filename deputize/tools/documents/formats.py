@@ -1,6 +1,5 @@
 """From a file's bytes to its blocks of text, whatever its format and encoding."""
 
-import codecs
 import csv
 import io
 import json
@@ -12,15 +11,12 @@ from collections.abc import Callable, Iterator
 from pathlib import PurePath
 from typing import Any
 
-from deputize.files import decode
 from deputize.tools.documents.markup import read_html, read_markdown
 from deputize.tools.documents.outline import Outline
 from deputize.tools.documents.passages import MAX_LENGTH, Block
+from deputize.tools.encoding import decode_any
 
 MAX_BYTES = 32 * 1024 * 1024
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-_CHARSET = re.compile(rb"<meta[^>]{0,200}?charset\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
-_LEGACY = ["gb18030", "big5", "cp932", "euc_jp", "cp949", "cp1251", "koi8_r", "cp1253", "cp1256"]
 _SUFFIXES = {
     "text/plain": ".txt",
     "text/markdown": ".md",
@@ -60,46 +56,6 @@ def reader_for(name: str, size: int, media_type: str = "") -> Callable[[bytes], 
     if suffix in _TEXT:
         return lambda raw: _TEXT[suffix](decode_any(raw))
     raise ValueError(f"{suffix} files are not read")
-
-
-def decode_any(raw: bytes) -> str:
-    """Like `files.decode`, but it also tells legacy encodings apart, and refuses binary data."""
-    if raw.startswith(_MARKS):
-        return decode(raw)
-    text = raw.decode(_encoding(raw), errors="replace")
-    if "\0" in text:
-        raise ValueError("it is not text")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _encoding(raw: bytes) -> str:
-    sample = raw[:65536]
-    if b"\0" in sample:
-        even, odd = sample[::2].count(0), sample[1::2].count(0)
-        if min(even, odd) * 10 >= max(even, odd):
-            raise ValueError("it is not text")
-        return "utf-16-be" if even > odd else "utf-16-le"
-    try:
-        raw.decode()
-        return "utf-8"
-    except UnicodeDecodeError:
-        pass
-    if declared := _CHARSET.search(sample):
-        try:
-            raw.decode(declared[1].decode())
-            return declared[1].decode()
-        except (LookupError, UnicodeError):
-            pass
-    # Western text has its accents one or two at a time. Detectors mistake it when it is short.
-    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", raw[: 1 << 20])]
-    if sum(length for length in runs if length > 2) * 3 <= sum(runs):
-        return "cp1252"
-    import charset_normalizer
-
-    best = charset_normalizer.from_bytes(raw, cp_isolation=_LEGACY).best()
-    if best is None:
-        raise ValueError("its encoding is not recognised; save it as UTF-8")
-    return best.encoding
 
 
 def _plain(text: str) -> list[Block]:

@@ -7,6 +7,7 @@ from deputize.tools.documents.outline import Outline
 from deputize.tools.documents.passages import Block
 
 _UNSEEN = {"script", "style", "template", "noscript", "svg", "nav"}
+_LISTS = ("ul", "ol")
 _HEADINGS = {"title": 1, "h1": 1, "h2": 2, "h3": 3, "h4": 4, "h5": 5, "h6": 6}
 _BREAKS = re.compile(
     "p|div|li|[uod]l|d[td]|pre|blockquote|section|article|header|footer|main|aside|body|hr|"
@@ -49,6 +50,9 @@ class _Reader(HTMLParser):
         elif tag == "table":
             self._end_cell()
             self._tables.append([[]])
+        elif tag in _LISTS and not self._in_cell:
+            self._break()
+            self.outline.open_list()
         elif self._tables and tag in ("tr", "td", "th"):
             self._end_cell()
             self._in_cell = tag != "tr"
@@ -65,6 +69,9 @@ class _Reader(HTMLParser):
         elif tag == "table" and self._tables:
             self._end_cell()
             self.outline.table(self._tables.pop())
+        elif tag in _LISTS and not self._in_cell:
+            self._break()
+            self.outline.close_list()
         elif tag in _HEADINGS and not self._in_cell:
             self.outline.heading(_HEADINGS[tag], self._take())
         elif _BREAKS.fullmatch(tag):

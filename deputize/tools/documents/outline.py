@@ -10,6 +10,7 @@ class Outline:
     def __init__(self) -> None:
         self.blocks: list[Block] = []
         self._open: list[tuple[int, str]] = []
+        self._lead_ins: list[str] = []
 
     def heading(self, level: int, text: str) -> None:
         if text := " ".join(text.split()):
@@ -17,7 +18,18 @@ class Outline:
 
     def text(self, text: str, *, whole: bool = False) -> None:
         if text.strip():
-            self.blocks.append(Block(tuple(title for _, title in self._open), text, whole))
+            headings = (*(title for _, title in self._open), *filter(None, self._lead_ins))
+            self.blocks.append(Block(headings, text, whole))
+
+    def open_list(self) -> None:
+        """A short line that ends in a colon says what the items are, so it heads them."""
+        last = " ".join(self.blocks[-1].text.split()) if self.blocks else ""
+        self._lead_ins.append(last[:-1] if last.endswith(":") and len(last) <= 80 else "")
+        if self._lead_ins[-1]:
+            self.blocks.pop()
+
+    def close_list(self) -> None:
+        del self._lead_ins[-1:]
 
     def table(self, rows: Iterable[Sequence[str]]) -> None:
         """Write each row with its column names, so that it can be read without the others."""

@@ -1,0 +1,1 @@
+"""Measuring an agent, a strategy or the whole network on a file of questions."""

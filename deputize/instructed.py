@@ -1,0 +1,87 @@
+"""An agent that is made of instructions: what it does with a task."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field, JsonValue, ValidationError
+
+from deputize.errors import ConfigError, TaskError, explain
+from deputize.models.messages import Backend
+from deputize.reasoning.job import describe
+from deputize.reasoning.strategies import Strategy, solve
+from deputize.schemas.base import Written
+from deputize.tools.tool import Tool, Toolset, require_tool
+from deputize.tools.toolbox import Toolbox
+
+if TYPE_CHECKING:
+    from deputize.hosting.context import TaskContext
+
+
+class ToolCheck(Written):
+    """A tool call that must not fail once the model has answered. The runtime makes it."""
+
+    tool: str
+    arguments: dict[str, JsonValue] = {}
+    rounds: int = Field(3, ge=1, le=100)
+    """How many answers the model may give before the task fails."""
+
+
+def read_check(
+    given: Mapping[str, Any] | None, tools: Sequence[Tool], toolsets: Sequence[Toolset]
+) -> ToolCheck | None:
+    if given is None:
+        return None
+    try:
+        check = ToolCheck.model_validate(given)
+    except ValidationError as error:
+        raise ConfigError(f"Bad acceptance check: {explain(error)}.") from error
+    require_tool("The acceptance check", check.tool, check.arguments, tools, toolsets)
+    return check
+
+
+@dataclass(frozen=True, kw_only=True)
+class Instructed:
+    instructions: str
+    opening: str
+    model: str | Backend | None
+    strategy: Strategy
+    acceptance: ToolCheck | None
+    toolsets: Sequence[Toolset]
+
+    async def run(self, task: TaskContext, toolbox: Toolbox) -> str:
+        if self.opening and not (task.text.strip() or task.data or task.files):
+            return self.opening
+        briefings = [await toolset.briefing(task) for toolset in self.toolsets]
+        instructions = [self.instructions.strip(), *briefings]
+        earlier = await task.earlier()
+
+        async def attempt(feedback: str = "") -> str:
+            return await solve(
+                task,
+                toolbox=toolbox,
+                instructions="\n\n".join(filter(None, instructions)),
+                strategy=self.strategy,
+                model=self.model,
+                earlier=earlier,
+                question="\n\n".join([*map(describe, task.parts), feedback]) if feedback else None,
+            )
+
+        answer = await attempt()
+        if (check := self.acceptance) is None:
+            return answer
+        for rounds_left in reversed(range(check.rounds)):
+            verdict = await toolbox.call(check.tool, check.arguments)
+            if not verdict.failed:
+                return answer
+            if verdict.refused:
+                break
+            if rounds_left:
+                answer = await attempt(
+                    f"You answered: {answer}\nBut the check {check.tool} still fails, so go on "
+                    f"from there. It gave:\n{verdict.result}"
+                )
+        await task.attach("answer", answer)
+        raise TaskError(f"The acceptance check still fails: {verdict.result[-500:]}")

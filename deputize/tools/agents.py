@@ -1,0 +1,203 @@
+"""Another agent, or a served workflow, as a tool."""
+
+import asyncio
+import hashlib
+import json
+import re
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from contextlib import aclosing, asynccontextmanager, suppress
+from typing import Any
+
+import httpx
+from a2a.types import a2a_pb2 as pb
+from pydantic import ValidationError
+
+from deputize.auth.bearer import Bearer, Obtained
+from deputize.auth.exchange import on_behalf_of
+from deputize.errors import ConfigError, DeputizeError, RemoteError
+from deputize.hosting.context import TaskContext
+from deputize.hosting.log.record import Record
+from deputize.hosting.service import Host
+from deputize.parts import data_of, files_of, from_struct, questions_of, text_of, to_part
+from deputize.remote.errors import OutcomeUnknownError
+from deputize.remote.outbound import Outbound
+from deputize.remote.peer import Peer
+from deputize.remote.updates import Completed, Failed, Outcome, Started, Update, Waiting
+from deputize.schemas.usage import Usage
+from deputize.tools.tool import Call, Tool, Toolset
+
+_PARAMETERS = {
+    "type": "object",
+    "properties": {"task": {"type": "string", "minLength": 1, "description": "All it will know."}},
+    "required": ["task"],
+}
+_CANCEL_SECONDS = 5
+_MAX_DEPTH = 8
+
+
+class AgentTool(Toolset):
+    """The A2A agent at `url`. Each call is a task in a new context, and gives only its answer.
+
+    With `network`, it is called on the caller's behalf, by token exchange. Otherwise it gets
+    `token`, or no credentials. `name` and `description` default to what its card says.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        *,
+        name: str = "",
+        description: str = "",
+        network: bool = False,
+        token: str = "",
+        timeout: float = 600,
+    ) -> None:
+        if not url.startswith(("http://", "https://")):
+            raise ConfigError(
+                f"An agent's url must start with http:// or https://, unlike {url!r}."
+            )
+        if network and token:
+            raise ConfigError(f"The agent at {url} takes `network` or a `token`, not both.")
+        self._url = url.rstrip("/")
+        self._name, self._description = name, description
+        self._network, self._token = network, token.strip()
+        self._timeout = timeout
+        self._card: pb.AgentCard | None = None
+        self.names = (name or "ask_*",)
+
+    @asynccontextmanager
+    async def running(self, host: Host) -> AsyncIterator[None]:
+        self._outbound = Outbound(host.settings, allow=[self._url])
+        try:
+            yield
+        finally:
+            await self._outbound.aclose()
+
+    async def tools(self, task: TaskContext) -> Sequence[Tool]:
+        try:
+            card = self._card = self._card or (await self._find(task)).card
+        except DeputizeError as error:
+            await task.progress(f"The agent at {self._url} is left out. {error}")
+            return []
+        peer = Peer(card, self._outbound, auth=self._auth(task))
+        slug = re.sub(r"[^a-z0-9]+", "_", card.name.lower()).strip("_")[:50]
+        offered = Tool(
+            name=self._name or f"ask_{slug or 'agent'}",
+            description=self._description or " ".join(card.description.split())[:500],
+            parameters=_PARAMETERS,
+            run=lambda call: _Delegation(peer, call).run(self._timeout),
+            # Such an agent answers a repeated message with the task that it already started.
+            effect="idempotent" if peer.recognises_repeats else "neither",
+            timeout=self._timeout + 2 * _CANCEL_SECONDS,
+        )
+        return [offered]
+
+    async def _find(self, task: TaskContext) -> Peer:
+        # Given credentials, this keeps the card's addresses to the origin that was configured.
+        return await Peer.at(self._url, self._outbound, auth=self._auth(task))
+
+    def _auth(self, task: TaskContext) -> httpx.Auth | None:
+        if self._network:
+            return on_behalf_of(
+                task.caller, self._url, settings=task.settings, actor=task.host.name
+            )
+        return _Fixed(self._token) if self._token else None
+
+
+class _Fixed(Bearer):
+    def __init__(self, token: str) -> None:
+        super().__init__()
+        self._obtained = Obtained(token)
+
+    async def obtain(self) -> Obtained:
+        return self._obtained
+
+
+class _Delegation:
+    def __init__(self, peer: Peer, call: Call) -> None:
+        self._peer, self._call, self._task = peer, call, call.task
+        self._remote_id = ""
+
+    async def run(self, timeout: float) -> str:
+        try:
+            async with asyncio.timeout(timeout):
+                outcome = await self._converse()
+        except TimeoutError:
+            await self._cancel()
+            raise OutcomeUnknownError(f"The agent did not finish in {timeout:g} s.") from None
+        except asyncio.CancelledError:
+            # A restart and a question also cancel this call, and the remote task outlives them.
+            if await self._task_ended():
+                await self._cancel()
+            raise
+        with suppress(KeyError, ValidationError):
+            self._call.spent.append(
+                Usage.model_validate(from_struct(outcome.task.metadata)["usage"])
+            )
+        match outcome:
+            case Completed():
+                return _conclusion(outcome.output)
+            case Failed():
+                raise RemoteError(f"The agent failed: {outcome.reason}")
+        await self._cancel()
+        asked = text_of(outcome.task.status.message.parts)
+        raise RemoteError(f"The agent needs more to go on, so give it the task again: {asked}")
+
+    async def _converse(self) -> Outcome:
+        outcome = await self._send(self._call.key, self._call.arguments["task"])
+        # Asking our own caller runs this call again, which only a recognised repeat makes safe.
+        while isinstance(outcome, Waiting) and self._peer.recognises_repeats:
+            if not (questions := questions_of(outcome.task.status.message)):
+                break
+            asked = questions[0]
+            reply = await self._task.ask(
+                f"{self._peer.card.name} asks: {asked.text}",
+                data=[*asked.data, {"question": asked.id}],
+                kind=asked.kind,
+            )
+            answer = reply.model_copy(update={"question": asked.id}).model_dump(exclude_none=True)
+            key = hashlib.sha256(f"{self._call.key} {asked.id}".encode()).hexdigest()[:32]
+            outcome = await self._send(key, answer)
+        return outcome
+
+    async def _send(self, message_id: str, content: Any) -> Outcome:
+        message = pb.Message(
+            message_id=message_id,
+            task_id=self._remote_id,
+            role=pb.ROLE_USER,
+            parts=[to_part(content)],
+        )
+        return await self._outcome(self._peer.send(message, metadata=self._handed_on()))
+
+    async def _outcome(self, updates: AsyncGenerator[Update]) -> Outcome:
+        async with aclosing(updates):
+            async for update in updates:
+                if isinstance(update, Started):
+                    self._remote_id = update.task_id
+                elif isinstance(update, Outcome):
+                    return update
+        raise OutcomeUnknownError("The agent stopped answering.")
+
+    def _handed_on(self) -> dict[str, Any]:
+        task = self._task
+        given = from_struct(task._turn.received[0].request.metadata).get("depth")
+        depth = given if isinstance(given, int) else 0
+        if depth >= _MAX_DEPTH:
+            raise RemoteError(f"Agents have handed this task on {depth} times, which is the limit.")
+        budget = task.budget.left_after(task.usage).model_dump(exclude_none=True)
+        return {"depth": depth + 1, "budget": budget}
+
+    async def _task_ended(self) -> bool:
+        record = await self._task.host.database.read(lambda db: Record.load(db, self._task.id))
+        return record is None or record.ended
+
+    async def _cancel(self) -> None:
+        if self._remote_id:
+            with suppress(DeputizeError, TimeoutError):
+                await asyncio.wait_for(self._peer.cancel(self._remote_id), _CANCEL_SECONDS)
+
+
+def _conclusion(output: Sequence[pb.Part]) -> str:
+    data = (json.dumps(each, ensure_ascii=False) for each in data_of(output))
+    files = (f"[file {each.name}]" for each in files_of(output))
+    return "\n".join(filter(None, (text_of(output), *data, *files)))

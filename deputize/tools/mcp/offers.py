@@ -1,0 +1,144 @@
+"""What an MCP server offers, as tools. Its resources and prompts are read through tools too."""
+
+import hashlib
+import json
+import re
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any
+
+from mcp import Client, types
+from mcp.shared.exceptions import MCPError
+
+from deputize.errors import RemoteError
+from deputize.tools.mcp.connection import Connection
+from deputize.tools.tool import NAME, Call, Effect, Tool, tool
+
+_MAX_PAGES = 100
+_LISTED = 30
+
+
+async def list_offers(connection: Connection) -> list[Tool]:
+    async def read(client: Client) -> list[Tool]:
+        can = client.server_capabilities
+        tools: list[Tool] = []
+        if can.resources:
+            fixed = await _pages(client.list_resources, "resources")
+            templates = await _pages(client.list_resource_templates, "resource_templates")
+            lines = [_line(each.uri, each.description or each.name) for each in fixed]
+            lines += [_line(each.uri_template, each.description or each.name) for each in templates]
+            tools += [_resource_tool(connection, lines)] if lines else []
+        if can.prompts and (prompts := await _pages(client.list_prompts, "prompts")):
+            tools.append(_prompt_tool(connection, prompts))
+        if can.tools:
+            tools += [_tool(connection, each) for each in await _pages(client.list_tools, "tools")]
+        return list({each.name: each for each in tools}.values())
+
+    return await connection.use(read, repeatable=True)
+
+
+def qualified(server: str, name: str) -> str:
+    """`server__name`; where that would be illegal or ambiguous, a near name with a hash."""
+    whole = f"{server}__{name}"
+    if NAME.fullmatch(whole) and whole.index("__") == len(server):
+        return whole
+    near = re.sub(r"[^A-Za-z0-9_-]|^[\d-]", "_", whole)[:57]
+    return f"{near}_{hashlib.sha256(json.dumps([server, name]).encode()).hexdigest()[:6]}"
+
+
+async def _pages(fetch: Callable[..., Awaitable[Any]], field: str) -> list[Any]:
+    items: list[Any] = []
+    cursor = None
+    for _ in range(_MAX_PAGES):
+        try:
+            page = await fetch(cursor=cursor)
+        except MCPError as error:
+            if error.code == types.METHOD_NOT_FOUND:
+                break
+            raise
+        items += getattr(page, field)
+        if not (cursor := page.next_cursor):
+            break
+    return items
+
+
+def _tool(connection: Connection, offered: types.Tool) -> Tool:
+    hints = offered.annotations or types.ToolAnnotations()
+    claimed: Effect = (
+        "read-only"
+        if hints.read_only_hint
+        else "idempotent"
+        if hints.idempotent_hint
+        else "neither"
+    )
+    effect = connection.server.effects.get(offered.name, claimed)
+
+    async def run(call: Call) -> str:
+        result = await connection.use(
+            lambda client: client.call_tool(offered.name, call.arguments),
+            repeatable=effect != "neither",
+        )
+        text = _text(result.content)
+        if not text and result.structured_content is not None:
+            text = json.dumps(result.structured_content, ensure_ascii=False)
+        if result.is_error:
+            raise RemoteError(text or f"{offered.name} failed.")
+        return text or "Done."
+
+    return Tool(
+        name=qualified(connection.name, offered.name),
+        description=(offered.description or "").strip(),
+        parameters={"properties": {}, **offered.input_schema},
+        run=run,
+        effect=effect,
+        timeout=connection.server.timeout,
+    )
+
+
+def _resource_tool(connection: Connection, lines: list[str]) -> Tool:
+    async def read_resource(uri: str) -> str:
+        result = await connection.use(lambda client: client.read_resource(uri), repeatable=True)
+        return _text(result.contents)
+
+    return _reader(connection, read_resource, "Read one of these resources by its URI.", lines)
+
+
+def _prompt_tool(connection: Connection, prompts: list[types.Prompt]) -> Tool:
+    async def get_prompt(name: str, arguments: dict[str, str] | None = None) -> str:
+        result = await connection.use(lambda c: c.get_prompt(name, arguments), repeatable=True)
+        return _text(message.content for message in result.messages)
+
+    lines = [
+        _line(f"{each.name}({', '.join(a.name for a in each.arguments or ())})", each.description)
+        for each in prompts
+    ]
+    return _reader(connection, get_prompt, "Get one of these prompts, filled in.", lines)
+
+
+def _reader(connection: Connection, read: Callable[..., Any], lead: str, lines: list[str]) -> Tool:
+    more = [f"- and {len(lines) - _LISTED} more"] if len(lines) > _LISTED else []
+    return tool(
+        read,
+        name=qualified(connection.name, read.__name__),
+        description="\n".join([lead, *lines[:_LISTED], *more]),
+        effect="read-only",
+        timeout=connection.server.timeout,
+    )
+
+
+def _line(name: str, description: str | None) -> str:
+    return " ".join(f"- {name}: {(description or '')[:120]}".split()).removesuffix(":")
+
+
+def _text(contents: Iterable[Any]) -> str:
+    return "\n".join(filter(None, map(_piece, contents)))
+
+
+def _piece(content: Any) -> str:
+    match content:
+        case types.TextContent() | types.TextResourceContents():
+            return content.text
+        case types.EmbeddedResource():
+            return _piece(content.resource)
+        case types.ResourceLink():
+            return f"[resource {content.uri}]"
+    return f"[{getattr(content, 'mime_type', None) or 'binary'} content, not shown]"

@@ -1,0 +1,190 @@
+import io
+import json
+
+import docx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deputize import Documents
+from deputize.errors import ConfigError
+from deputize.tools.documents.corpus import Document, Folder
+from deputize.tools.documents.passages import MAX_LENGTH, Block, cut
+from support.lab import evidence, order
+from support.wire import progress
+
+
+def passages(name, content):
+    document = Document.read(name, content.encode() if isinstance(content, str) else content)
+    assert document.skipped == ""
+    return [str(each).replace(" › ", "/") for each in document.passages]
+
+
+def pdf(*pages):
+    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(pages)))
+    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
+    for text in pages:
+        stream = f"BT /F 12 Tf 9 9 Td ({text}) Tj ET"
+        objects.append(f"<</Type/Page/Parent 2 0 R{font}/Contents {len(objects) + 2} 0 R>>")
+        objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
+    body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
+    for number, content in enumerate(objects, 1):
+        table += f"{len(body):010} 00000 n \n"
+        body += f"{number} 0 obj\n{content}\nendobj\n"
+    end = f"trailer<</Size {len(objects) + 1}/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF"
+    return (body + table + end).encode()
+
+
+def test_markdown_keeps_headings_columns_and_lead_ins():
+    text = (
+        "---\ntitle: Port guide\n---\n# Harbour\n\n## Ferries\n\nThe *Gull* was\nbuilt in 1984.\n\n"
+        "| Route | Fare |\n|---|---|\n| North | 12.50 |\n| South | 8 |\n\n"
+        "## Staff\n\nThe pilots are:\n\n- Ines\n- Oskar\n\n```\n# not a heading\n```\n"
+    )
+    assert passages("port.md", text) == [
+        "[port.md]\ntitle: Port guide",
+        "[port.md/Harbour/Ferries]\nThe Gull was built in 1984.",
+        "[port.md/Harbour/Ferries]\nRoute: North; Fare: 12.50",
+        "[port.md/Harbour/Ferries]\nRoute: South; Fare: 8",
+        "[port.md/Staff/The pilots are]\nInes; Oskar",
+        "[port.md/Harbour/Staff]\n# not a heading",
+    ]
+
+
+def test_html_without_its_closing_tags():
+    text = "<title>Fares</title><style>p{}</style><p>Cash &amp; card"
+    text += "<table><tr><th>To<th>Fare<tr><td>Isle<td>9"
+    assert passages("a.HTML", text) == [
+        "[a.HTML/Fares]\nCash & card",
+        "[a.HTML/Fares]\nTo: Isle; Fare: 9",
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Name,Price\nTea,"1,5"\nRum,9\n',
+        "Name;Price\r\nTea;1,5\r\n;\r\nRum;9\r\n",
+        "sep=;\nName;Price\nTea;1,5\nRum;9",
+        "Name\tPrice\nTea\t1,5\nRum\t9\n",
+        'Our prices,\n,\nName, Price\nTea, "1,5"\nRum, 9\n',
+    ],
+)
+def test_a_csv_row_carries_its_column_names(text):
+    assert passages("p.csv", text)[-2:] == [
+        "[p.csv]\nName: Tea; Price: 1,5",
+        "[p.csv]\nName: Rum; Price: 9",
+    ]
+
+
+def test_json_records_stay_whole_and_numbers_as_written():
+    lines = '{"ship": "Gull", "fare": 12.50, "crew": {"pilot": "Ines"}}\n{"ship": "Tern"}'
+    assert passages("s.jsonl", lines) == [
+        "[s.jsonl]\nship: Gull; fare: 12.50; crew: (pilot: Ines)",
+        "[s.jsonl]\nship: Tern",
+    ]
+    fleet = {"fleet": [{"ship": f"Ship {n}", "built": 1950 + n} for n in range(40)]}
+    assert passages("s.json", json.dumps(fleet))[7] == "[s.json/fleet]\nship: Ship 7; built: 1957"
+
+
+def test_a_pdf_is_cited_by_page():
+    assert passages("a.pdf", pdf("One.", "Two.")) == [
+        "[a.pdf/page 1]\nOne.",
+        "[a.pdf/page 2]\nTwo.",
+    ]
+
+
+def test_docx_headings_and_tables():
+    document, saved = docx.Document(), io.BytesIO()
+    document.add_heading("Fares")
+    document.add_paragraph("Paid on board.")
+    for cell, text in zip(
+        document.add_table(2, 2)._cells, ("To", "Fare", "Isle", "9"), strict=True
+    ):
+        cell.text = text
+    document.save(saved)
+    assert passages("a.docx", saved.getvalue()) == [
+        "[a.docx/Fares]\nPaid on board.",
+        "[a.docx/Fares]\nTo: Isle; Fare: 9",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *(("Le café coûte 3 €.", each) for each in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")),
+        ("Größe: 5 m², “süß”.", "cp1252"),
+        ("港口的渡轮每天早上八点出发，票价是十二元。", "gbk"),
+        ("港口的渡輪每天早上八點出發，票價是十二元。", "big5"),
+        ("フェリーは毎朝八時に港を出発します。", "cp932"),
+        ("Паром отходит каждое утро в восемь часов.", "cp1251"),
+    ],
+)
+def test_encodings(text, encoding):
+    assert passages("a.txt", f"{text}\r\n".encode(encoding)) == [f"[a.txt]\n{text}"]
+
+
+def test_a_long_paragraph_is_cut_between_sentences():
+    sentence = "Dr. J. Moss sailed 3.5 miles past the old light on a calm day in May."
+    cuts = [each.text for each in cut("a", [Block((), " ".join([sentence] * 20))])]
+    assert {each.replace(sentence, "").strip() for each in cuts} == {""}
+    assert len(cuts) == 4
+
+
+@given(st.lists(st.lists(st.sampled_from(["Word", " ", ". ", "。", "港", "\n", "x" * 300]))))
+def test_cutting_loses_nothing_and_keeps_to_the_limit(paragraphs):
+    found = cut("a", [Block((), "".join(each)) for each in paragraphs])
+    assert all(0 < len(each.text) <= MAX_LENGTH for each in found)
+    kept = "".join(each.text for each in found).replace(";", "")
+    assert "".join(kept.split()) == "".join("".join(map("".join, paragraphs)).split())
+
+
+def test_a_folder_is_searched_by_words_headings_and_file_names(tmp_path):
+    (tmp_path / "Gull.txt").write_text("It was built in 1984.")
+    (tmp_path / "fleet.md").write_text("# Tern\nIt was built in 1991.\n# 海鸥号\n票价是十二元。")
+    corpus = Folder(tmp_path).corpus()
+    for query, fact in [("When was Gull built?", "1984"), ("tern", "1991"), ("海鸥号票价", "十二")]:
+        assert fact in corpus.search(query, 3)[0].text
+    assert corpus.search("submarine", 3) == []
+
+
+def test_what_cannot_be_read_is_named_with_the_reason(tmp_path):
+    folder = tmp_path / "docs"
+    folder.mkdir()
+    for name in ("photo.png", "broken.docx", "data.txt", ".hidden", "../outside.txt"):
+        (folder / name).write_bytes(bytes(range(256)))
+    (folder / "scan.pdf").write_bytes(pdf(""))
+    (folder / "link.txt").symlink_to(tmp_path / "outside.txt")
+    with (folder / "huge.txt").open("wb") as file:
+        file.truncate(33 << 20)
+    assert Folder(folder).corpus().skipped == [
+        "broken.docx (it is damaged, or not what its name says)",
+        "data.txt (it is not text)",
+        "huge.txt (it is larger than 32 MiB)",
+        "link.txt (it is a link that leaves the folder)",
+        "photo.png (.png files are not read)",
+        "scan.pdf (it has no text)",
+    ]
+
+
+def test_a_missing_folder_is_refused(tmp_path):
+    with pytest.raises(ConfigError, match="does not exist"):
+        Documents(tmp_path / "missing")
+
+
+async def test_an_agent_sees_changes_and_each_task_only_its_own_files(lab):
+    search = order(("search_documents", {"query": "ferry fare"}))
+    (lab.folder / "docs/fares.txt").write_text("The ferry fare is 9.")
+    (lab.folder / "docs/map.png").write_bytes(b"")
+    attached = {"raw": "VGhlIGZlcnJ5IGZhcmUgd2FzIDcu", "filename": "old.md"}
+    task = await lab.send(search, attached)
+    assert sorted(Documents.split(evidence(task)[0]["result"])) == [
+        ("fares.txt", "The ferry fare is 9."),
+        ("old.md", "The ferry fare was 7."),
+    ]
+    assert progress(task, "note")[0]["text"] == "Not searched: map.png (.png files are not read)."
+    (lab.folder / "docs/fares.txt").write_text("The ferry fare is 10.")
+    assert evidence(await lab.send(search))[0]["result"] == "[fares.txt]\nThe ferry fare is 10."
+    nothing = (await lab.one("search_documents", query="zebra"))["result"]
+    assert nothing.startswith("No passage matches") and "map.png" in nothing

@@ -1,0 +1,141 @@
+"""The MCP client, against real server processes. The examples drive the reference servers."""
+
+import json
+import socket
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from deputize import McpServers
+from deputize.errors import ConfigError, RemoteError
+from deputize.remote.errors import NotDeliveredError, OutcomeUnknownError
+from deputize.tools.mcp.config import read_servers
+from deputize.tools.mcp.offers import qualified
+from deputize.tools.tool import NAME, Call
+from support.services import TESTS, reserve_port
+from support.wire import eventually
+
+SERVER = str(TESTS / "support/mcp_server.py")
+
+
+def stdio(**more):
+    return {"command": sys.executable, "args": [SERVER], **more}
+
+
+@asynccontextmanager
+async def running(config):
+    """Yields a function that lists the tools, and what the toolset would have told a task."""
+    servers, notes = McpServers(config), []
+
+    async def progress(text):
+        notes.append(text)
+
+    async def tools():
+        return {each.name: each for each in await servers.tools(SimpleNamespace(progress=progress))}
+
+    async with servers.running(None):
+        yield tools, notes
+
+
+async def use(tool, **arguments):
+    return await tool.run(Call(tool.checked(arguments), None, "key"))
+
+
+async def test_tools_resources_and_prompts_of_two_servers(monkeypatch):
+    monkeypatch.setenv("NOT_PASSED", "a secret")
+    monkeypatch.setenv("SECOND", "two")
+    second = stdio(env={"WHO": "${SECOND}"}, effects={"whoami": "neither"}, autoApprove=[])
+    async with running({"mcpServers": {"a": stdio(env={"WHO": 1}), "b": second}}) as (listed, _):
+        tools = await listed()
+        said = [(await use(tools[f"{name}__whoami"])).split() for name in "ab"]
+        assert [(who, leaked) for who, _, leaked in said] == [("1", "None"), ("two", "None")]
+        effects = [tools[name].effect for name in ("a__whoami", "a__divide", "b__whoami")]
+        assert effects == ["read-only", "neither", "neither"]
+        assert await use(tools["a__divide"], a=1, b=4) == "0.25"
+        with pytest.raises(RemoteError, match="b is zero") as raised:
+            await use(tools["a__divide"], a=1, b=0)
+        assert not isinstance(raised.value, OutcomeUnknownError)
+        assert "- notes://menu: Today's menu." in tools["a__read_resource"].description
+        assert await use(tools["a__read_resource"], uri="notes://staff/Ada") == "Ada is in."
+        prompt = await use(tools["b__get_prompt"], name="greet", arguments={"name": "Ada"})
+        assert prompt == "Greet Ada warmly."
+    assert not any(psutil.pid_exists(int(pid)) for _, pid, _ in said)
+
+
+async def test_a_dead_server_is_restarted_and_an_action_is_not_repeated(tmp_path):
+    async with running({"a": stdio()}) as (listed, _):
+        tools = await listed()
+        with pytest.raises(OutcomeUnknownError):
+            await use(tools[qualified("a", "die.now")], log=str(tmp_path / "log"))
+        assert (tmp_path / "log").read_text() == "ran\n"
+        pid = int((await use(tools["a__whoami"])).split()[1])
+        psutil.Process(pid).kill()
+        # It died while idle, so even an action is safe to send to the next one.
+        assert await use(tools["a__divide"], a=6, b=3) == "2.0"
+
+
+async def test_http_with_a_header_or_oauth_and_a_server_that_comes_and_goes():
+    with reserve_port() as holder:
+        port = holder.getsockname()[1]
+        url = f"http://127.0.0.1:{port}"
+        oauth = {"issuer": url, "client_id": "robot", "client_secret": "secret"}
+        config = {
+            "header": {"url": f"{url}/mcp", "headers": {"Authorization": "Bearer sesame"}},
+            "oauth": {"type": "http", "url": f"{url}/mcp", "oauth": oauth},
+            "wrong": {"url": f"{url}/mcp", "headers": {"Authorization": "Bearer barley"}},
+        }
+
+        def listening():
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", port)) == 0
+
+        async with running(config) as (listed, notes):
+            assert await listed() == {}
+            assert notes[0] == "Cannot use the MCP server header: it cannot be reached."
+            for _ in range(2):
+                with subprocess.Popen([sys.executable, SERVER, str(port)]) as process:
+                    try:
+                        await eventually(listening)
+                        notes.clear()
+                        tools = await listed()
+                        for name in ("header", "oauth"):
+                            assert await use(tools[f"{name}__divide"], a=1, b=2) == "0.5"
+                        [refusal] = notes
+                        assert refusal.endswith("wrong: it refuses our credentials (HTTP 401).")
+                    finally:
+                        process.kill()
+                with pytest.raises(NotDeliveredError):
+                    await use(tools["header__divide"], a=1, b=2)
+
+
+@pytest.mark.parametrize(
+    ("server", "why"),
+    [
+        ({"command": "no-such-program"}, "no-such-program: No such file"),
+        ({"command": sys.executable, "args": ["-c", "pass"]}, "it exited"),
+        ({"url": "localhost/mcp"}, "must start with http"),
+        ({"url": "http://localhost/sse", "type": "sse"}, "type"),
+    ],
+)
+async def test_a_server_that_cannot_work_stops_the_agent_starting(server, why):
+    with pytest.raises(ConfigError, match=why):
+        async with running({"a": server}):
+            pass
+
+
+def test_an_editors_file(tmp_path):
+    servers = {"a": {"command": "x"}, "off": {"command": "${NOT_SET_ANYWHERE}", "disabled": True}}
+    (tmp_path / "mcp.json").write_text(json.dumps({"servers": servers}), encoding="utf-16")
+    read = read_servers(tmp_path / "mcp.json")
+    assert (read["a"].cwd, read["off"].disabled) == (str(tmp_path), True)
+
+
+def test_names_are_legal_and_never_collide():
+    pairs = [("a", "b__c"), ("a__b", "c"), ("a", "b.c"), ("a", "b_c"), ("a_", "b"), ("a", "_b")]
+    pairs += [("1 文件", "read"), ("a", "x" * 80), ("a", "x" * 81)]
+    names = {qualified(*pair) for pair in pairs}
+    assert len(names) == len(pairs) and all(map(NAME.fullmatch, names))
