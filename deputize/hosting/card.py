@@ -13,8 +13,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from deputize.auth.card import declare_security, sign_card
-from deputize.hosting.card_file import read_card
 from deputize.hosting.service import Service
+from deputize.remote.cards import read_own_card
 from deputize.remote.extensions import REPEATS
 from deputize.settings import Settings
 
@@ -27,6 +27,8 @@ def describe(service: Service, settings: Settings, url: str, grpc_port: int | No
     card = pb.AgentCard()
     card.CopyFrom(service.card)
     card.ClearField("supported_interfaces")
+    for skill in card.skills:
+        skill.ClearField("security_requirements")
 
     addresses = {"JSONRPC": f"{url}/", "HTTP+JSON": url}
     if grpc_port is not None:
@@ -40,7 +42,7 @@ def describe(service: Service, settings: Settings, url: str, grpc_port: int | No
 
     capabilities = card.capabilities
     for capability in ("streaming", "push_notifications", "extended_agent_card"):
-        if not capabilities.HasField(capability):  # type: ignore[arg-type]
+        if not capabilities.HasField(capability):
             setattr(capabilities, capability, True)
     if all(extension.uri != REPEATS for extension in capabilities.extensions):
         capabilities.extensions.add(
@@ -60,7 +62,7 @@ class Cards:
         self.extended = describe(service, settings, url, grpc_port)
         if settings.extended_card is not None:
             known = {skill.id for skill in self.public.skills}
-            more = read_card(settings.extended_card).skills
+            more = read_own_card(settings.extended_card).skills
             self.extended.skills.extend(skill for skill in more if skill.id not in known)
             self.extended.capabilities.extended_agent_card = True
             self.public.capabilities.extended_agent_card = True

@@ -23,7 +23,6 @@ from deputize.schemas.usage import Budget, Usage
 from deputize.settings import Settings
 
 _EARLIER_TASKS = 20
-_SETTLE_SECONDS = 0.05
 _steps: ContextVar[tuple[str, ...]] = ContextVar("steps", default=())
 
 
@@ -39,9 +38,6 @@ class TaskContext:
         self.host = turn.host
         self._message = turn.received[0].request.message
         self._occurrences: Counter[str] = Counter()
-        self._running: set[str] = set()
-        self._asking: Counter[str] = Counter()
-        self._activity = asyncio.Event()
 
     @property
     def id(self) -> str:
@@ -77,15 +73,19 @@ class TaskContext:
         return [from_part(part) for part in self._message.parts]
 
     @property
+    def metadata(self) -> dict[str, Any]:
+        """The metadata of the request that started the task."""
+        return from_struct(self._turn.received[0].request.metadata)
+
+    @property
     def usage(self) -> Usage:
         return self._turn.usage
 
     @property
     def budget(self) -> Budget:
         """What the caller lets this task spend: `budget` in the request's metadata."""
-        metadata = from_struct(self._turn.received[0].request.metadata)
         try:
-            return Budget.model_validate(metadata.get("budget") or {})
+            return Budget.model_validate(self.metadata.get("budget") or {})
         except ValidationError as error:
             raise TaskError(f"The budget is not valid: {explain(error)}.") from None
 
@@ -100,16 +100,15 @@ class TaskContext:
         if key not in journal.results:
             self._check_running()
             token = _steps.set((*_steps.get(), key))
-            self._running.add(key)
             try:
-                result = _storable(await function(*args), name)
-                # A finished step is never replayed, so its events must be safe before it is.
-                await self._turn.writer.flush()
-                await journal.record(key, result)
+                with self._turn.activity.busy():
+                    result = _storable(await function(*args), name)
+                    # A finished step is never replayed, so its events must be safe before it is.
+                    await self._turn.writer.flush()
+                    self._check_running()
+                    await journal.record(key, result)
             finally:
                 _steps.reset(token)
-                self._running.discard(key)
-                self._activity.set()
         return json.loads(json.dumps(journal.results[key]))
 
     @property
@@ -173,24 +172,11 @@ class TaskContext:
         question_id = "q" + self._key("ask", text, data, kind)[:7]
         structure = to_jsonable_python(list(data))
         reply = self._turn.pose(Question(id=question_id, text=text, kind=kind, data=structure))
-        reply.add_done_callback(lambda _: self._activity.set())
-        enclosing = Counter(_steps.get())
-        self._asking += enclosing
-        self._activity.set()
         try:
-            while not reply.done():
-                self._activity.clear()
-                if self._running - self._asking.keys():
-                    await self._activity.wait()
-                    continue
-                # Give a branch that has just finished one step the time to begin its next.
-                await asyncio.sleep(_SETTLE_SECONDS)
-                if not (self._activity.is_set() or self._running - self._asking.keys()):
-                    await self._turn.pause()
+            await self._turn.wait_for([reply])
             return reply.result()
         finally:
             reply.cancel()
-            self._asking -= enclosing
 
     async def spend(self, usage: Usage, /) -> None:
         """Count what a step cost. Call it outside the step, so that a resumed task counts it."""

@@ -56,7 +56,7 @@ class Events:
         event.status_update.metadata[REPLY_KEY] = MessageToDict(self.addressed(message))
         return event
 
-    def status(self, state: pb.TaskState.ValueType, *contents: Any) -> pb.StreamResponse:
+    def status(self, state: pb.TaskState, *contents: Any) -> pb.StreamResponse:
         event = pb.StreamResponse()
         update = event.status_update
         update.task_id, update.context_id = self.task_id, self.context_id

@@ -32,7 +32,7 @@ def listen(settings: Settings, default_port: int) -> socket.socket:
             raise ConfigError(
                 f"Port {port} is already in use. Choose another with --port."
             ) from None
-        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise ConfigError(f"Cannot listen on {host}:{port}: {reason}.") from None
 
 

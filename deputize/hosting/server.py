@@ -10,6 +10,7 @@ from typing import Any
 
 import uvicorn
 
+from deputize.auth.discovery import identify_issuer
 from deputize.hosting.assembly import assemble
 from deputize.hosting.gate.exposure import check_exposure, uvicorn_options
 from deputize.hosting.listening import BACKLOG, StripPrefix, listen, public_url
@@ -28,12 +29,15 @@ class _Server(uvicorn.Server):
 
 async def serve(service: Service, settings: Settings, *, join: str | None = None) -> None:
     check_exposure(settings)
+    settings = await identify_issuer(settings)
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
 
     with listen(settings, service.port) as listener:
-        url = public_url(settings, listener.getsockname()[1])
+        port = listener.getsockname()[1]
+        settings = settings.model_copy(update={"port": port})
+        url = public_url(settings, port)
         async with assemble(service, settings, url) as host:
             config = uvicorn.Config(
                 StripPrefix(host.app, url),

@@ -10,8 +10,8 @@ from typing import Any
 
 from deputize.errors import ConfigError, DeputizeError
 from deputize.files import suggest
-from deputize.hosting.card_file import read_card
 from deputize.hosting.service import Service
+from deputize.remote.cards import read_own_card
 from deputize.yaml_file import YamlFile
 
 _FILES = (".yaml", ".yml", ".json")
@@ -111,5 +111,5 @@ def _executor_service(executor: Any, target: str, card: Path | None) -> Service:
 
     if card is None:
         raise ConfigError(f"{target} is an AgentExecutor, which needs its card: --card FILE.")
-    own = read_card(card)
+    own = read_own_card(card)
     return Service(name=own.name, card=own, run=ExecutorDriver(executor), direct=True)

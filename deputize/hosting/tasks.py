@@ -5,6 +5,7 @@ import base64
 from collections import Counter
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
@@ -146,10 +147,11 @@ class Tasks:
         if change.new:
             audit(self._host, "task.asked", caller, task=task)
         elif change.received is not None:
-            replies = [(each.question, each.approve) for each in change.received.replies]
-            for question, approve in replies or [(None, None)]:
-                details = {"task": task, "question": question, "approve": approve}
-                audit(self._host, "task.replied", caller, **details)
+            replied = partial(audit, self._host, "task.replied", caller, task=task)
+            for reply in change.received.replies:
+                replied(question=reply.question, approve=reply.approve)
+            if not change.received.replies:
+                replied()
 
     def _check_room(self, caller: Caller) -> None:
         if self._turns.draining:

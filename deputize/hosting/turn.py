@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 
 from deputize.auth.caller import Caller
+from deputize.hosting.activity import Activity
 from deputize.hosting.events import Entry
 from deputize.hosting.log import reading
 from deputize.hosting.log.record import Change, Received, Record
@@ -40,12 +41,16 @@ class Turn:
         self.events = record.events
         self.writer = Writer(host.log, record)
         self.journal = Journal()
+        self.activity = Activity()
         self.usage = Usage()
+        self.needs_clean_up = False
+        """Set by a driver that would leave something running elsewhere if the task ended now."""
         self.stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.received: list[Received] = []
         self._reported_usage = self.usage
         self._replies: dict[str, Reply] = {}
         self._asked: dict[str, tuple[Question, asyncio.Future[Reply]]] = {}
+        self._attachments: dict[str, Sequence[pb.Part]] = {}
         self._take(received)
 
     def stop(self) -> None:
@@ -71,7 +76,10 @@ class Turn:
 
     async def end(self, event: pb.StreamResponse) -> None:
         """Put the task in a terminal state."""
+        await self.journal.flush()
         self.set_status(event)
+        if self.needs_clean_up:
+            self.writer.edit(lambda change: change.record.next_turn())
         await self._close()
 
     async def end_with_message(self, message: pb.Message) -> None:
@@ -110,13 +118,16 @@ class Turn:
     def open_questions(self) -> list[Question]:
         return [question for question, reply in self._asked.values() if not reply.done()]
 
-    def pose(self, question: Question) -> asyncio.Future[Reply]:
+    def pose(
+        self, question: Question, attachments: Sequence[pb.Part] = ()
+    ) -> asyncio.Future[Reply]:
         """Stream a question at once. The future holds the reply, from this turn or an earlier."""
         reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         if question.id in self._replies:
             reply.set_result(self._replies[question.id])
             return reply
         self._asked[question.id] = question, reply
+        self._attachments[question.id] = attachments
 
         def open_question(change: Change) -> None:
             change.record.open_questions = [*change.record.open_questions, question]
@@ -125,19 +136,33 @@ class Turn:
             self.writer.edit(open_question)
         return reply
 
-    async def pause(self, *attachments: pb.Part) -> NoReturn:
+    async def wait_for(self, replies: Sequence[asyncio.Future[Reply]]) -> None:
+        """Return when one of the replies has come, or end the turn once nothing else can run."""
+        while True:
+            seen = len(self.received)
+            if await self.activity.wait(replies):
+                return
+            # A reply to another branch may have come at the last moment, and given it work.
+            if seen == len(self.received):
+                await self._pause(seen)
+
+    def message_with(self, reply: Reply) -> pb.Message:
+        """The caller's message that held a reply."""
+        return next(each.request.message for each in self.received if reply in each.replies)
+
+    async def _pause(self, seen: int) -> NoReturn:
         """Leave the task waiting for its open questions. Until a reply, it is only rows."""
+        await self.journal.flush()
         questions = self.open_questions
         auth = bool(questions) and all(question.kind == "auth" for question in questions)
         waiting = self.events.status(
             pb.TASK_STATE_AUTH_REQUIRED if auth else pb.TASK_STATE_INPUT_REQUIRED,
             "\n".join(question.text for question in questions),
             {"questions": [each.model_dump(mode="json", exclude_none=True) for each in questions]},
-            *attachments,
+            *(part for question in questions for part in self._attachments[question.id]),
         )
         waiting.status_update.metadata["usage"] = self.usage.model_dump()
-        # If every question was answered meanwhile, claiming to have seen nothing starts a turn.
-        await self.release(len(self.received) if questions else 0, waiting)
+        await self.release(seen, waiting)
         raise asyncio.CancelledError
 
     async def catch_up(self) -> None:

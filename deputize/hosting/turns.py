@@ -208,7 +208,7 @@ class Turns:
         await self._host.log.change(stale.id, decide)
 
 
-def _failure(error: BaseException, task_id: str) -> tuple[pb.TaskState.ValueType, str]:
+def _failure(error: BaseException, task_id: str) -> tuple[pb.TaskState, str]:
     """What the caller is told. Only a `DeputizeError` is written for their eyes."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]

@@ -1,17 +1,62 @@
-"""A plan: steps, and which of them each one needs."""
+"""A plan: steps, and which of them each one needs. A workflow file holds one."""
 
-import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
 from deputize.files import suggest
 from deputize.schemas.base import Written
-from deputize.yaml_file import MisplacedError
+from deputize.schemas.template import Reference, references, sole_reference
+from deputize.yaml_file import MisplacedError, YamlFile
 
 RESERVED_IDS = ("answer", "review")
-_REFERENCE = re.compile(r"\{\{\s*steps\.([\w-]+)\.\w+\s*\}\}")
+
+_Word = Annotated[str, BeforeValidator(lambda v: str(v).lower() if isinstance(v, bool) else v)]
+_Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+class Test(Written):
+    """Every comparison that is set must hold. Case and punctuation around text do not count."""
+
+    equals: _Word | None = None
+    not_equals: _Word | None = None
+    contains: _Word | None = None
+    not_contains: _Word | None = None
+    above: float | None = None
+    below: float | None = None
+
+    @model_validator(mode="after")
+    def _check_not_empty(self) -> Self:
+        if all(getattr(self, name) is None for name in Test.model_fields):
+            raise ValueError(f"expected one of {', '.join(Test.model_fields)}")
+        return self
+
+
+class Condition(Test):
+    value: str
+    """The template whose text is compared."""
+
+
+class Route(Written):
+    value: str
+    agents: dict[_Word, str] = Field(min_length=1)
+    """The agent for each value. Any other value goes to the step's own `agent` or `skill`."""
+
+
+class Improve(Written):
+    """A critic judges each draft, and the step runs again with its words until they pass."""
+
+    agent: str
+    input: str
+    """What the critic is sent. `{{ draft }}` is the step's latest output."""
+    until: Test
+    rounds: int = Field(3, ge=1, le=20)
+    """The most drafts. If the last does not pass, the step fails."""
 
 
 class Step(Written):
@@ -19,32 +64,166 @@ class Step(Written):
     agent: str | None = None
     skill: str | None = None
     input: str
-    """The message's text. It may hold `{{ goal }}` and `{{ steps.ID.text }}`."""
-    needs: list[str] = []
+    """The message's text, with references such as `{{ goal }}` and `{{ steps.ID.text }}`."""
+    needs: _Names = []
     timeout: float = Field(600, gt=0)
+    """Seconds for each attempt."""
     retries: int = Field(0, ge=0, le=100)
     idempotent: bool = False
+    """It is safe to send again when it is not known whether it was done."""
+    approve: bool = False
+    """The caller must approve it first."""
+    when: Condition | None = None
+    route: Route | None = None
+    for_each: str | None = None
+    """A reference to a list, or to lines of text. The step runs for each `{{ item }}`."""
+    votes: Annotated[int, Field(ge=2, le=100)] | list[str] | None = None
+    """Ask this many times, or ask each of these agents, and take the commonest answer."""
+    improve: Improve | None = None
+
+    @cached_property
+    def dependencies(self) -> list[str]:
+        named = (ref[1] for _, ref in self.references() if ref[0] == "steps" and len(ref) > 1)
+        return list(dict.fromkeys([*self.needs, *named]))
 
     @property
-    def dependencies(self) -> list[str]:
-        return list(dict.fromkeys([*self.needs, *_REFERENCE.findall(self.input)]))
+    def agents(self) -> list[str]:
+        """Every agent that the step names."""
+        names = [self.agent, self.improve and self.improve.agent]
+        names += self.route.agents.values() if self.route else []
+        names += self.votes if isinstance(self.votes, list) else []
+        return list(dict.fromkeys(name for name in names if name))
 
-
-class Plan(Written):
-    steps: list[Step] = Field(min_length=1)
+    def references(self) -> Iterator[tuple[str, Reference]]:
+        """Each reference, with the key that holds it."""
+        templates = {
+            "input": self.input,
+            "when": self.when and self.when.value,
+            "route": self.route and self.route.value,
+            "for_each": self.for_each,
+            "improve": self.improve and self.improve.input,
+        }
+        for key, template in templates.items():
+            for reference in references(template or ""):
+                yield key, reference
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        ids = [step.id for step in self.steps]
+        step = f"step {self.id!r}"
+        if self.id in RESERVED_IDS:
+            raise MisplacedError(f"the id {self.id!r} is reserved for the run's own artifact", "id")
+        if self.agent and self.skill:
+            raise MisplacedError(f"{step} names both an agent and a skill", "skill")
+        if isinstance(self.votes, list):
+            if len(self.votes) < 2 or self.agent or self.skill or self.route:
+                reason = f"{step} must list two or more agents to vote, and name no other"
+                raise MisplacedError(reason, "votes")
+        elif not (self.agent or self.skill or self.route):
+            raise ValueError(f"{step} needs an agent or a skill")
+        if self.votes and self.improve:
+            raise MisplacedError(f"{step} cannot both vote and improve; use two steps", "improve")
+        if self.for_each is not None and sole_reference(self.for_each) is None:
+            reason = f"for_each in {step} must be one reference, such as {{{{ inputs.NAME }}}}"
+            raise MisplacedError(reason, "for_each")
+        return self
+
+
+class Input(Written):
+    description: str = ""
+    type: Literal["text", "number", "list", "json"] = "text"
+    default: JsonValue = None
+    """An input that has none must be given."""
+
+
+class Plan(Written):
+    name: str | None = None
+    description: str | None = None
+    inputs: dict[str, Input] = {}
+    steps: list[Step] = Field(min_length=1)
+    answer: str | None = None
+    """A template for the result. Unset means the output of the last listed step that ran."""
+    review: bool | None = None
+    """Have the reviewer check the result."""
+    approve: bool = False
+    """The caller must approve the plan first."""
+    max_parallel: int | None = Field(None, ge=1)
+
+    @field_validator("inputs", mode="before")
+    @classmethod
+    def _expand_inputs(cls, inputs: Any) -> Any:
+        """An input may be just its name, or its name and description."""
+        if isinstance(inputs, list) and all(isinstance(name, str) for name in inputs):
+            inputs = dict.fromkeys(inputs)
+        if not isinstance(inputs, dict):
+            return inputs
+        return {
+            name: {"description": spec or ""} if isinstance(spec, str | None) else spec
+            for name, spec in inputs.items()
+        }
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        ids: Counter[str] = Counter()
         for index, step in enumerate(self.steps):
-            if step.id in RESERVED_IDS or step.id in ids[:index]:
-                raise MisplacedError(f"the id {step.id!r} is taken", "steps", index)
-            for need in step.dependencies:
+            ids[step.id] += 1
+            if ids[step.id] > 1:
+                raise MisplacedError(f"two steps have the id {step.id!r}", "steps", index, "id")
+        for index, step in enumerate(self.steps):
+            for need in step.needs:
                 if need not in ids:
                     reason = f"step {step.id!r} needs unknown step {need!r}{suggest(need, ids)}"
-                    raise MisplacedError(reason, "steps", index)
+                    raise MisplacedError(reason, "steps", index, "needs")
+            for key, reference in step.references():
+                if fault := self._fault(reference, ids, _names_in(step, key)):
+                    raise MisplacedError(f"step {step.id!r}: {fault}", "steps", index, key)
+        for reference in references(self.answer or ""):
+            if fault := self._fault(reference, ids, []):
+                raise MisplacedError(fault, "answer")
         try:
             TopologicalSorter({step.id: step.dependencies for step in self.steps}).prepare()
         except CycleError as error:
-            raise ValueError(f"the steps form a cycle: {' -> '.join(error.args[1])}") from None
+            cycle = error.args[1]
+            reason = f"the steps form a cycle: {' -> '.join(cycle[:20])}"
+            raise MisplacedError(reason, "steps", list(ids).index(cycle[0])) from None
         return self
+
+    def _fault(self, reference: Reference, ids: Counter[str], local: list[str]) -> str | None:
+        shown = "{{ " + ".".join(reference) + " }}"
+        match reference:
+            case ("steps", step, *_) if step not in ids:
+                return f"{shown} names unknown step {step!r}{suggest(step, ids)}"
+            case ("goal",) | ("steps", _, "text") | ("steps", _, "data", *_):
+                return None
+            case ("steps", *_):
+                return f"{shown} must be steps.ID.text or steps.ID.data"
+            case ("inputs", name, *_):
+                if name in self.inputs:
+                    return None
+                return f"{shown} is not listed under inputs{suggest(name, self.inputs)}"
+            case (root, *_) if root in local:
+                return None
+        known = ["goal", "inputs", "steps", *local]
+        return f"{shown} is not known here{suggest(reference[0], known)}"
+
+
+def _names_in(step: Step, key: str) -> list[str]:
+    names = ["item"] if step.for_each and key in ("input", "route", "improve") else []
+    return [*names, "draft"] if key == "improve" else names
+
+
+def read_plan(path: Path) -> Plan:
+    """Read a workflow file: a plan, or a message's data part that holds one under `plan`."""
+    file = YamlFile(path)
+    if not (isinstance(file.data, dict) and "plan" in file.data):
+        return file.validate(Plan)
+    return file.validate(_Wrapped).unwrap()
+
+
+class _Wrapped(Written):
+    plan: Plan
+    review: bool | None = None
+
+    def unwrap(self) -> Plan:
+        if self.review is None:
+            return self.plan
+        return self.plan.model_copy(update={"review": self.review})

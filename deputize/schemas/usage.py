@@ -1,5 +1,7 @@
 """What a task has spent, and what it may spend."""
 
+import operator
+from collections.abc import Callable
 from typing import Self
 
 from pydantic import Field
@@ -33,9 +35,15 @@ class Budget(Written):
 
     def reached(self, usage: Usage) -> str | None:
         """Name the limit that leaves no room for another model call, if there is one."""
+        return self._first(usage, operator.ge)
+
+    def passed(self, usage: Usage) -> str | None:
+        return self._first(usage, operator.gt)
+
+    def _first(self, usage: Usage, beyond: Callable[[float, float], bool]) -> str | None:
         for name, unit in _UNITS.items():
             limit = getattr(self, name)
-            if limit is not None and getattr(usage, name) >= limit:
+            if limit is not None and beyond(getattr(usage, name), limit):
                 return f"{limit:g} {unit}"
         return None
 

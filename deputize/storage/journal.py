@@ -1,5 +1,6 @@
 """The finished steps of a task, kept as DBOS checkpoints and found again by key."""
 
+import asyncio
 from typing import Any
 
 from dbos import DBOS
@@ -7,39 +8,74 @@ from dbos import DBOS
 from deputize.storage.retry import until_stored
 from deputize.storage.workflows import detached, workflow_id
 
-_GAP = ""
+_CHECKPOINT: Any = {"name": "results"}
 
 
 class Journal:
     """Used inside a turn's workflow.
 
     DBOS replays by position, so concurrent branches that finish in another order would silently
-    swap results, and a new workflow would know nothing of the last. The journal therefore reads
-    the checkpoints of all the task's turns once, and from then on looks them up by key.
+    swap results, and a new workflow would know nothing of the last. Each checkpoint is therefore
+    a map of results by key, and a resumed task reads those of all its turns at once.
+
+    Results are stored in the order given. Those that wait for one checkpoint share the next.
     """
 
     def __init__(self) -> None:
         self.results: dict[str, Any] = {}
+        self._unsaved: dict[str, Any] = {}
+        self._next: asyncio.Task[None] | None = None
+        self._last: asyncio.Task[None] | None = None
 
     async def resume(self, task_id: str, turn: int) -> None:
-        taken: dict[int, str] = {}
-        for number in range(1, turn + 1):
-            steps = await _checkpoints(workflow_id(task_id, number))
-            self.results.update((step["function_name"], step["output"]) for step in steps)
-            taken = {step["function_id"]: step["function_name"] for step in steps}
+        self.results, filled = await _read(task_id, turn)
         # Move this workflow past the positions that it filled before the crash.
-        for position in range(1, max(taken, default=0) + 1):
-            await DBOS.run_step_async({"name": taken.get(position, _GAP)}, _identity, None)
-        self.results.pop(_GAP, None)
+        for _ in range(filled):
+            await self._checkpoint({})
+
+    def put(self, key: str, result: Any) -> None:
+        """Store a result soon."""
+        self.results[key] = self._unsaved[key] = result
+        if self._next is None:
+            self._next = self._last = asyncio.create_task(self._save(self._last))
+
+    async def flush(self) -> None:
+        """Wait until every result given so far is stored."""
+        if self._last is not None:
+            await asyncio.shield(self._last)
 
     async def record(self, key: str, result: Any) -> None:
-        await until_stored(lambda: DBOS.run_step_async({"name": key}, _identity, result))
-        self.results[key] = result
+        self.put(key, result)
+        await self.flush()
+
+    async def _save(self, previous: asyncio.Task[None] | None) -> None:
+        if previous is not None:
+            await previous
+        results, self._unsaved, self._next = self._unsaved, {}, None
+        await self._checkpoint(results)
+
+    async def _checkpoint(self, results: dict[str, Any]) -> None:
+        await until_stored(lambda: DBOS.run_step_async(_CHECKPOINT, _identity, results))
+
+
+async def results_of(task_id: str, turns: int) -> dict[str, Any]:
+    """Another task's results."""
+    return (await _read(task_id, turns))[0]
+
+
+async def _read(task_id: str, turns: int) -> tuple[dict[str, Any], int]:
+    results: dict[str, Any] = {}
+    steps = []
+    for turn in range(1, turns + 1):
+        steps = await _checkpoints(workflow_id(task_id, turn))
+        for step in steps:
+            results.update(step["output"] or {})
+    return results, max((step["function_id"] for step in steps), default=0)
 
 
 async def _checkpoints(workflow: str) -> list[Any]:
     return await until_stored(lambda: detached(DBOS.list_workflow_steps_async(workflow)))
 
 
-def _identity(result: Any) -> Any:
-    return result
+def _identity(results: dict[str, Any]) -> dict[str, Any]:
+    return results

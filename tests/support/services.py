@@ -18,6 +18,7 @@ START_SECONDS = 90
 def environment(home, **settings):
     """This process's variables, with only the given `DEPUTIZE_*` ones."""
     env = {key: value for key, value in os.environ.items() if not key.startswith("DEPUTIZE_")}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # Compiling at every start doubles its cost.
     return env | {"DEPUTIZE_HOME": str(home)} | {key: str(value) for key, value in settings.items()}
 
 

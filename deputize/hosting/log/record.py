@@ -9,7 +9,7 @@ from a2a.types import a2a_pb2 as pb
 from pydantic import TypeAdapter
 
 from deputize.hosting.events import Entry, Events
-from deputize.hosting.fold import TERMINAL
+from deputize.hosting.fold import INTERRUPTED, TERMINAL
 from deputize.hosting.log.tables import events, tasks
 from deputize.schemas.questions import Question, Reply
 
@@ -43,6 +43,7 @@ class Record:
     state: int = pb.TASK_STATE_SUBMITTED
     created_at: int = 0
     updated_at: int = 0
+    waited: int = 0
     seq: int = 0
     turn: int = 1
     pending: bool = True
@@ -109,6 +110,8 @@ class Change:
             self.entries.append(entry)
             record.seq += 1
             if entry.state is not None:
+                if record.state in INTERRUPTED:
+                    record.waited += entry.at - record.updated_at
                 record.state, record.updated_at = entry.state, entry.at
             if record.ended:
                 record.pending, record.questions = False, "[]"

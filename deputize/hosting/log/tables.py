@@ -21,6 +21,8 @@ tasks = sa.Table(
     sa.Column("state", sa.SmallInteger, nullable=False),
     sa.Column("created_at", sa.BigInteger, nullable=False),
     sa.Column("updated_at", sa.BigInteger, nullable=False),
+    # Milliseconds spent waiting for a person, which no time budget counts.
+    sa.Column("waited", sa.BigInteger, nullable=False),
     # The number of its last event.
     sa.Column("seq", sa.Integer, nullable=False),
     # A turn is one DBOS workflow. `pending` says that the current one has yet to end.

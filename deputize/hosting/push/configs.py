@@ -1,5 +1,7 @@
 """The webhooks that callers set on their tasks."""
 
+from __future__ import annotations
+
 import re
 import uuid
 from dataclasses import dataclass

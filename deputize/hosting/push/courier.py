@@ -1,5 +1,7 @@
 """Delivering events to webhooks."""
 
+from __future__ import annotations
+
 import asyncio
 import json
 import logging
@@ -65,7 +67,7 @@ class Courier:
         self._changed.add(task_id)
         self._woken.set()
 
-    async def _read(self, query: sa.Select[Any]) -> list[sa.Row[Any]]:
+    async def _read(self, query: sa.Select[Any, Any]) -> list[sa.Row[Any, Any]]:
         database = self._host.database
         return await until_stored(lambda: database.read(lambda db: [*db.execute(query)]))
 

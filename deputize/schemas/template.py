@@ -1,0 +1,31 @@
+"""The `{{ ... }}` references in a plan's text. What one inserts is never expanded again."""
+
+import re
+from collections.abc import Callable
+
+Reference = tuple[str, ...]
+"""The dotted name, in pieces: `("steps", "a", "text")`."""
+
+# Braces around anything else, such as nested JSON, are plain text. `{{ "{{" }}` writes the pair.
+_PATTERN = re.compile(r"""\{\{\s*(?:([^\W\d][\w-]*(?:\.[\w-]+)*)|["']\{\{["'])\s*\}\}""")
+
+
+def references(template: str) -> list[Reference]:
+    return [tuple(name.split(".")) for name in _PATTERN.findall(template) if name]
+
+
+def sole_reference(template: str) -> Reference | None:
+    """The reference that a template consists of, if it is nothing but one."""
+    match = _PATTERN.fullmatch(template.strip())
+    return tuple(match[1].split(".")) if match and match[1] else None
+
+
+def render(template: str, insert: Callable[[Reference], str]) -> str:
+    return _PATTERN.sub(
+        lambda match: insert(tuple(match[1].split("."))) if match[1] else "{{", template
+    )
+
+
+def literal(text: str) -> str:
+    """A template that renders as exactly this text."""
+    return text.replace("{{", '{{ "{{" }}') if _PATTERN.search(text) else text

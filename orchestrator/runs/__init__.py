@@ -1,0 +1,1 @@
+"""Runs: a goal is planned, its steps are delegated, and the result is reviewed."""

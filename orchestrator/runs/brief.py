@@ -1,0 +1,95 @@
+"""What a caller asked for, read from their message."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from a2a.types import a2a_pb2 as pb
+from pydantic import JsonValue, ValidationError
+
+from deputize.errors import explain
+from deputize.parts import from_part, from_struct, text_of
+from deputize.schemas.base import Written
+from deputize.schemas.plan import Plan, Step
+from deputize.schemas.review import Acceptance
+from deputize.schemas.usage import Budget
+
+
+class Options(Written):
+    """The data part that may come with a goal."""
+
+    plan: Plan | None = None
+    agent: str | None = None
+    """Send the goal to this agent, with no planning."""
+    inputs: dict[str, JsonValue] = {}
+    review: bool | None = None
+    acceptance: list[Acceptance] = []
+    budget: Budget | None = None
+    approve_plan: bool = False
+    plan_only: bool = False
+    retry: str | None = None
+    """The id of a task that ended badly, to do again with its finished steps."""
+
+
+@dataclass(frozen=True)
+class Brief:
+    goal: str
+    options: Options
+    attachments: list[pb.Part] = field(default_factory=list)
+    """The files and other data that came with the goal."""
+    depth: int = 0
+    """How many runs have delegated in a row to reach this one."""
+
+    @classmethod
+    def read(cls, request: pb.SendMessageRequest, max_steps: int | None = None) -> Self:
+        """ValueError says what is wrong with the message."""
+        given: dict[str, Any] = {}
+        attachments = []
+        for part in request.message.parts:
+            if found := _options_in(part):
+                given |= found
+            elif not part.HasField("text"):
+                attachments.append(part)
+        steps = given["plan"].get("steps") if isinstance(given.get("plan"), dict) else None
+        if max_steps and isinstance(steps, list) and len(steps) > max_steps:
+            raise ValueError(f"the plan has more than {max_steps} steps (max_plan_steps)")
+        metadata = from_struct(request.metadata)
+        if "budget" in metadata:
+            given.setdefault("budget", metadata["budget"])
+        try:
+            options = Options.model_validate(given)
+        except ValidationError as error:
+            raise ValueError(explain(error)) from None
+        goal = text_of(request.message.parts)
+        if options.plan and options.agent:
+            raise ValueError("it gives both a plan and an agent")
+        if not (goal.strip() or options.plan or options.retry or (options.agent and attachments)):
+            raise ValueError("it has no text, which would be the goal, and no plan")
+        depth = metadata.get("depth")
+        return cls(goal, options, attachments, max(depth, 0) if isinstance(depth, int) else 0)
+
+    @property
+    def given_plan(self) -> Plan | None:
+        if agent := self.options.agent:
+            return Plan(steps=[Step(id="main", agent=agent, input="{{ goal }}")])
+        return self.options.plan
+
+    @property
+    def planned(self) -> bool:
+        return self.options.plan is None and self.options.agent is None
+
+    @property
+    def reviewed(self) -> bool:
+        options = self.options
+        wishes = (options.review, options.plan.review if options.plan else None, self.planned)
+        return bool(options.acceptance) or next(wish for wish in wishes if wish is not None)
+
+
+def _options_in(part: pb.Part) -> dict[str, Any] | None:
+    """A labelled part is another step's output, which is data and gives no orders."""
+    if part.HasField("text"):
+        return None
+    read = from_part(part)
+    if read.label or not isinstance(read.content, dict):
+        return None
+    keys = read.content.keys()
+    return read.content if "plan" in keys or keys <= Options.model_fields.keys() else None

@@ -1,0 +1,146 @@
+"""The values that a plan's templates and conditions refer to."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from deputize.files import suggest
+from deputize.parts import to_part
+from deputize.schemas.plan import Condition, Input, Plan, Test
+from deputize.schemas.template import Reference, render, sole_reference
+
+from .errors import StepError
+from .output import Output, as_text
+
+_BULLET = re.compile(r"\s*([-*•]|\d+[.)])\s+")
+_NUMBER = re.compile(r"-?\d+(,\d{3})*(\.\d+)?")
+_AROUND = " \t\r\n.,;:!?\"'`*。"
+
+
+@dataclass(frozen=True)
+class Scope:
+    goal: str
+    inputs: Mapping[str, Any]
+    outputs: Mapping[str, Output]
+    """Of the steps that completed. One that was skipped reads as empty."""
+    local: Mapping[str, Any] = field(default_factory=dict)
+
+    def having(self, **local: Any) -> "Scope":
+        return replace(self, local={**self.local, **local})
+
+    def render(self, template: str) -> str:
+        return render(template, lambda reference: as_text(self._value(reference)))
+
+    def evaluate(self, template: str) -> Any:
+        """Like `render`, but a template that is one reference to data gives that data."""
+        reference = sole_reference(template)
+        return self._value(reference) if reference else self.render(template)
+
+    def holds(self, condition: Condition) -> bool:
+        return passes(condition, self.render(condition.value))
+
+    def items(self, template: str) -> list[Any]:
+        reference = sole_reference(template) or ()
+        value = self._value(reference)
+        if isinstance(value, str):
+            return as_list(value)
+        if not isinstance(value, list):
+            raise StepError(f"{'.'.join(reference)} is not a list.")
+        return value
+
+    def _value(self, reference: Reference) -> Any:
+        match reference:
+            case ("goal",):
+                return self.goal
+            case ("steps", step, *_) if step not in self.outputs:
+                return ""
+            case ("steps", step, "text"):
+                return self.outputs[step].text
+            case ("steps", step, "data", *path):
+                try:
+                    value = self.outputs[step].data
+                except ValueError:
+                    raise StepError(f"The output of step {step!r} is not JSON.") from None
+            case ("inputs", name, *path):
+                value = self.inputs[name]
+            case _:
+                value, path = self.local[reference[0]], list(reference[1:])
+        for key in path:
+            try:
+                value = value[int(key)] if isinstance(value, list) else value[key]
+            except (LookupError, TypeError, ValueError):
+                raise StepError(f"{'.'.join(reference)} does not exist: no {key!r}.") from None
+        return value
+
+
+def plain(text: str) -> str:
+    """Text as it is compared, so that `Yes.` and `yes` are one answer."""
+    return " ".join(text.strip(_AROUND).casefold().split())
+
+
+def passes(test: Test, text: str) -> bool:
+    said = plain(text)
+    if test.equals is not None and said != plain(test.equals):
+        return False
+    if test.not_equals is not None and said == plain(test.not_equals):
+        return False
+    if test.contains is not None and plain(test.contains) not in said:
+        return False
+    if test.not_contains is not None and plain(test.not_contains) in said:
+        return False
+    if test.above is None and test.below is None:
+        return True
+    if (found := _NUMBER.search(text)) is None:
+        raise StepError(f"There is no number to compare in {text[:80]!r}.")
+    number = float(found[0].replace(",", ""))
+    return (test.above is None or number > test.above) and (
+        test.below is None or number < test.below
+    )
+
+
+def as_list(text: str) -> list[Any]:
+    """A JSON array, or else the lines of a text without their bullets."""
+    try:
+        if isinstance(parsed := Output([to_part(text)]).data, list):
+            return parsed
+    except ValueError:
+        pass
+    lines = (
+        line[match.end() :] if (match := _BULLET.match(line)) else line
+        for line in text.splitlines()
+    )
+    return [line.strip() for line in lines if line.strip()]
+
+
+def bind_inputs(plan: Plan, given: Mapping[str, Any], goal: str) -> dict[str, Any]:
+    """The value of each of a plan's inputs. ValueError names one that is missing or wrong."""
+    for name in given.keys() - plan.inputs.keys():
+        raise ValueError(f"the plan has no input {name!r}{suggest(name, plan.inputs)}")
+    values = {name: given.get(name, spec.default) for name, spec in plan.inputs.items()}
+    missing = [name for name, value in values.items() if value is None]
+    # A caller that sends only text, as a planner does, can still fill a workflow's one input.
+    if len(missing) == 1 and goal and not given:
+        values[missing.pop()] = goal
+    if missing:
+        raise ValueError(f"the plan needs a value for its input {' and '.join(map(repr, missing))}")
+    return {name: _typed(name, plan.inputs[name], value) for name, value in values.items()}
+
+
+def _typed(name: str, spec: Input, value: Any) -> Any:
+    if isinstance(value, str) and spec.type == "list":
+        items = as_list(value)
+        return [each.strip() for each in value.split(",")] if items == [value.strip()] else items
+    if isinstance(value, str) and spec.type != "text":
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            raise ValueError(f"the input {name!r} must be {_KINDS[spec.type]}") from None
+    expected = {"number": (int, float), "list": (list,)}.get(spec.type)
+    if expected and type(value) not in expected:
+        raise ValueError(f"the input {name!r} must be {_KINDS[spec.type]}")
+    return value
+
+
+_KINDS = {"number": "a number", "list": "a list", "json": "JSON"}

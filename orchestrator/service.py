@@ -1,0 +1,82 @@
+"""The orchestrator, put together: issuer, registry and runs on the host that every agent uses."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from a2a.types import a2a_pb2 as pb
+
+from deputize.auth.caller import Caller
+from deputize.hosting.service import Host, Service
+from deputize.remote.peer import Peer
+from deputize.schemas.planning import Candidate
+
+from .issuer import open_issuer
+from .registry import Registry, open_registry
+from .runs.driver import RunDriver
+
+_DESCRIPTION = (
+    "Takes a goal, splits it into steps, delegates them to the agents of its network, and has the "
+    "result checked against their evidence."
+)
+
+
+def create() -> Service:
+    driver = RunDriver()
+
+    @asynccontextmanager
+    async def lifespan(host: Host) -> AsyncIterator[None]:
+        async with open_issuer(host) as issuer, open_registry(host, issuer.hop_token) as registry:
+            issuer.agent_at = registry.agent_at
+            driver.open(
+                host, lambda caller: _Agents(registry, caller, host.settings.shortlist_size)
+            )
+            yield
+
+    card = pb.AgentCard(
+        name="orchestrator",
+        description=_DESCRIPTION,
+        version=version("deputize"),
+        default_input_modes=["text/plain", "application/json", "*/*"],
+        default_output_modes=["text/plain", "application/json", "*/*"],
+        skills=[
+            pb.AgentSkill(
+                id="goal",
+                name="Reach a goal",
+                description="Plans and carries out a goal given as text, and reviews the answer.",
+                tags=["planning", "delegation", "review"],
+            ),
+            pb.AgentSkill(
+                id="plan",
+                name="Run a plan",
+                description='Runs the steps given in the data part {"plan": {"steps": [...]}}.',
+                tags=["workflow"],
+            ),
+        ],
+    )
+    return Service(
+        name="orchestrator", card=card, run=driver, lifespan=lifespan, port=8400, issues_tokens=True
+    )
+
+
+@dataclass(frozen=True)
+class _Agents:
+    """The registry, as one caller's run sees it."""
+
+    registry: Registry
+    caller: Caller
+    shortlist_size: int
+
+    async def candidates(
+        self, agent: str | None, skill: str | None, *, adviser: bool = False
+    ) -> list[str]:
+        return await self.registry.resolve(
+            None if adviser else self.caller, agent=agent, skill=skill
+        )
+
+    async def peer(self, name: str) -> Peer:
+        return await self.registry.peer(name, self.caller)
+
+    async def shortlist(self, goal: str) -> list[Candidate]:
+        return await self.registry.shortlist(goal, self.caller, self.shortlist_size)

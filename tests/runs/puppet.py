@@ -1,0 +1,106 @@
+"""An agent that does what its message says, and writes down every message that it is sent.
+
+A message is a verb and its argument, such as `sleep 0.5` or `say hello`. A request from the
+orchestrator to a planner or a reviewer is answered with the next item of the goal's script.
+"""
+
+import asyncio
+import json
+import os
+from pathlib import Path
+
+from deputize import Agent
+from deputize.errors import RejectedError, TaskError
+from deputize.parts import File
+from deputize.schemas.usage import Usage
+
+FOLDER = Path(os.environ.get("PUPPET_FOLDER", "."))
+NAME = os.environ.get("PUPPET_NAME", "puppet")
+
+
+def calls(folder):
+    path = folder / "calls.jsonl"
+    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+
+def _shown(part):
+    content = part.content
+    if isinstance(content, File):
+        content = {"file": content.name, "hex": content.content.hex()}
+    return [part.label, content]
+
+
+async def _note(task):
+    call = {"agent": NAME, "task": task.id, "parts": [_shown(part) for part in task.parts]}
+    call["metadata"] = task.metadata
+    earlier = [each for each in calls(FOLDER) if each["parts"][0] == call["parts"][0]]
+    with (FOLDER / "calls.jsonl").open("a") as file:
+        file.write(json.dumps(call) + "\n")
+    return len(earlier)
+
+
+async def _advise(request):
+    role = "plans" if "shortlist" in request else "verdicts"
+    path = FOLDER / f"{request['goal']}.{role}"
+    first, *rest = json.loads(path.read_text())
+    path.write_text(json.dumps(rest or [first]))
+    return first
+
+
+async def _wait_for(name):
+    while not (FOLDER / name).exists():
+        await asyncio.sleep(0.02)
+
+
+async def act(task):
+    repeats = await task.step("note", _note, task)
+    first = task.parts[0].content
+    if isinstance(first, dict):
+        return await task.step("advise", _advise, first)
+    verb, _, rest = first.partition(" ")
+    feedback = [part.content for part in task.parts if part.label == "feedback"]
+    match verb:
+        case "say":
+            return rest
+        case "name":
+            return NAME
+        case "data":
+            return json.loads(rest)
+        case "file":
+            return File(rest, bytes(range(256)))
+        case "redo":
+            return f"{rest}, with {feedback[0]}" if feedback else rest
+        case "count":
+            return str(repeats + 1)
+        case "hold":
+            await task.progress("holding")
+            await _wait_for(rest)
+            return f"released {rest}"
+        case "touch":
+            (FOLDER / rest).touch()
+            return rest
+        case "fail" if repeats < int(rest.split()[0]):
+            raise TaskError(f"broke on try {repeats + 1}")
+        case "fail":
+            return f"worked on try {repeats + 1}"
+        case "fail-on":
+            if rest.split()[0] == NAME:
+                raise TaskError(f"{NAME} broke")
+            return NAME
+        case "reject":
+            raise RejectedError("not my line")
+        case "spend":
+            for _ in range(int(rest.split()[0])):
+                task.check_budget()
+                await task.spend(Usage(model_calls=1, input_tokens=90, output_tokens=10, cost=0.25))
+                await task.progress("thought")
+            return "spent"
+        case "ask":
+            asked = [task.ask(each, data=[{"form": each}]) for each in rest.split("|")]
+            return " ".join(reply.text for reply in await asyncio.gather(*asked))
+        case "sign-in":
+            return (await task.ask(rest, kind="auth")).text
+    raise TaskError(f"unknown verb {verb}")
+
+
+agent = Agent(act, name=NAME, description="Does as it is told.")
