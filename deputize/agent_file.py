@@ -140,7 +140,7 @@ def load_agent(path: Path) -> Agent:
             strategy=spec.strategy,
             tools=tools,
             policy=spec.policy,
-            acceptance=spec.acceptance and spec.acceptance.model_dump(),
+            acceptance=spec.acceptance.model_dump() if spec.acceptance else None,
             skills=[
                 _under(folder, each) if isinstance(each, str) else each for each in spec.skills
             ],

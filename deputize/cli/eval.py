@@ -148,7 +148,7 @@ class _Evaluation:
                 return Client(target.value, settings=self.settings)
             case "network" | "registered":
                 return connect(self.settings, agents=True, flags=self.flags)
-        return serve(target, self.settings)
+        return serve(target, self.settings, note)
 
 
 def _print(summaries: Sequence["Summary"], measure: str) -> None:

@@ -1,29 +1,27 @@
 """What can be evaluated, and a client for each."""
 
-import asyncio
 import hashlib
+import io
 import json
 import os
-import shutil
-import socket
 import sys
 import tempfile
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import yaml
+from pydantic import SecretStr
 
 from deputize.client import Client
 from deputize.errors import ConfigError
 from deputize.files import read_text
 from deputize.reasoning.strategies import read_strategy
-from deputize.settings import FILE_NAME, Settings
-from deputize.supervisor.child import Child
-from deputize.supervisor.launch import LOOPBACK, Launch
-from deputize.supervisor.readiness import until_ready
+from deputize.settings import Settings
+from deputize.settings.models import ModelSettings
+from deputize.supervisor.served import served
 
 _INSTRUCTIONS = "Answer the question. Give only the answer itself: a few words, or a number."
 
@@ -75,37 +73,49 @@ NETWORK = Target("network", "network")
 
 
 @asynccontextmanager
-async def serve(target: Target, settings: Settings) -> AsyncIterator[Client]:
-    """Run a file, a module or a strategy in a home of its own, which is then thrown away."""
-    with tempfile.TemporaryDirectory(prefix="deputize-eval-", ignore_cleanup_errors=True) as folder:
-        home = Path(folder)
-        if (settings.home / FILE_NAME).is_file():
-            shutil.copy(settings.home / FILE_NAME, home)
-        served = _strategy_file(target, home) if target.kind == "strategy" else target.value
-        launch = Launch.of(settings)
-        env = launch.environment("agent", []) | {
-            "DEPUTIZE_HOME": folder,
-            "DEPUTIZE_DATABASE_URL": "null",
-            "DEPUTIZE_RATE_LIMIT": "0",
-        }
+async def serve(
+    target: Target, settings: Settings, on_fault: Callable[[str], None]
+) -> AsyncIterator[Client]:
+    """Run a file, a module or a strategy in a home of its own, which is then thrown away.
+
+    `on_fault` is given the agent's log if that shows a bug.
+    """
+    async with AsyncExitStack() as stack:
+        name, env = target.value, _variables(settings)
         if target.kind == "strategy":
-            env["PYTHONPATH"] = os.pathsep.join(filter(None, (launch.cwd, env.get("PYTHONPATH"))))
-        with socket.create_server((LOOPBACK, 0)) as listener:
-            port = listener.getsockname()[1]
-            child = await Child.start(served, listener, env, launch.cwd, home / "agent.log")
-        try:
-            await _until_ready(child, port, target)
-            unset = dict.fromkeys(("token", "client_id", "client_secret", "issuer", "database_url"))
-            own = settings.model_copy(
-                update=unset | {"home": home, "url": f"http://{LOOPBACK}:{port}"}
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="deputize-eval-"))
+            name = _strategy_file(target, Path(folder))
+            env["PYTHONPATH"] = os.pathsep.join(
+                filter(None, (str(Path.cwd()), os.getenv("PYTHONPATH")))
             )
-            async with Client(settings=own, patience=5) as client:
+        # The agent's log is printed as it stops, and would bury the report.
+        log = stack.enter_context(redirect_stdout(io.StringIO()))
+        try:
+            async with served(name, env=env) as client:
                 yield client
         finally:
-            await child.stop(settings.drain_seconds + 5)
+            if "Traceback" in log.getvalue():
+                on_fault(log.getvalue())
 
 
-def _strategy_file(target: Target, home: Path) -> str:
+def _variables(settings: Settings) -> dict[str, str]:
+    """The settings that bear on an answer. Those of a deployment stay behind."""
+    variables = {"DEPUTIZE_RATE_LIMIT": "0"}
+    for name in (*ModelSettings.model_fields, "outbound_allow"):
+        match getattr(settings, name):
+            case None:
+                continue
+            case SecretStr() as secret:
+                text = secret.get_secret_value()
+            case tuple(words):
+                text = " ".join(words)
+            case value:
+                text = str(value)
+        variables[f"DEPUTIZE_{name.upper()}"] = text
+    return variables
+
+
+def _strategy_file(target: Target, folder: Path) -> str:
     agent = {
         "name": "evaluated",
         "description": "Answers the questions of an evaluation.",
@@ -113,21 +123,6 @@ def _strategy_file(target: Target, home: Path) -> str:
         "tools": ["calculator", "search_documents"],
         "strategy": json.loads(target.value),
     }
-    path = home / "agent.json"
+    path = folder / "agent.json"
     path.write_text(json.dumps(agent))
     return str(path)
-
-
-async def _until_ready(child: Child, port: int, target: Target) -> None:
-    waits = [
-        asyncio.create_task(until_ready(LOOPBACK, port)),
-        asyncio.create_task(child.process.wait()),
-    ]
-    try:
-        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for wait in waits:
-            wait.cancel()
-    if child.process.returncode is not None:
-        last_line = read_text(child.log).strip().rpartition("\n")[2]
-        raise ConfigError(child.complaint() or f"{target.label} did not start. {last_line}")

@@ -32,7 +32,6 @@ _PARAMETERS = {
     "required": ["task"],
 }
 _CANCEL_SECONDS = 5
-_MAX_DEPTH = 8
 
 
 class AgentTool(Toolset):
@@ -180,10 +179,10 @@ class _Delegation:
 
     def _handed_on(self) -> dict[str, Any]:
         task = self._task
-        given = from_struct(task._turn.received[0].request.metadata).get("depth")
+        given = task.metadata.get("depth")
         depth = given if isinstance(given, int) else 0
-        if depth >= _MAX_DEPTH:
-            raise RemoteError(f"Agents have handed this task on {depth} times, which is the limit.")
+        if depth >= task.settings.max_depth:
+            raise RemoteError(f"Agents have handed this task on {depth} times, which is max_depth.")
         budget = task.budget.left_after(task.usage).model_dump(exclude_none=True)
         return {"depth": depth + 1, "budget": budget}
 

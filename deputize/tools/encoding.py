@@ -11,15 +11,14 @@ _MARKS = {
     codecs.BOM_UTF8: "utf-8",
 }
 _CHARSET = re.compile(rb"<meta[^>]{0,200}?charset\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
+_CONTROLS = re.compile(rb"[\x01-\x08\x0e-\x19]")
 _LEGACY = ["gb18030", "big5", "cp932", "euc_jp", "cp949", "cp1251", "koi8_r", "cp1253", "cp1256"]
 
 
 def decode_any(raw: bytes) -> str:
     """Like `files.decode`, but it tells legacy encodings apart, and refuses binary data."""
     text = raw.decode(encoding_of(raw), errors="replace").removeprefix("\ufeff")
-    if "\0" in text:
-        raise ValueError("it is not text")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def encoding_of(raw: bytes) -> str:
@@ -28,11 +27,12 @@ def encoding_of(raw: bytes) -> str:
         if raw.startswith(mark):
             return name
     sample = raw[:65536]
-    if b"\0" in sample:
-        even, odd = sample[::2].count(0), sample[1::2].count(0)
-        if min(even, odd) * 10 >= max(even, odd) or (even + odd) * 8 < len(sample):
-            raise ValueError("it is not text")
+    even, odd = sample[::2].count(0), sample[1::2].count(0)
+    if (even + odd) * 4 > len(sample) and min(even, odd) * 10 < max(even, odd):
         return "utf-16-be" if even > odd else "utf-16-le"
+    # An export may leave a stray NUL in text, but not other control characters with it.
+    if even + odd and ((even + odd) * 10 > len(sample) or _CONTROLS.search(sample)):
+        raise ValueError("it is not text")
     for name in ("utf-8", *(found.decode() for found in _CHARSET.findall(sample)[:1])):
         try:
             raw.decode(name)

@@ -1,11 +1,13 @@
 """A function's signature as a JSON Schema, and JSON arguments as a call of that function."""
 
 import asyncio
+import contextvars
 import functools
 import inspect
 import logging
 import typing
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from pydantic import ConfigDict, Field, PydanticUserError, ValidationError, create_model
@@ -17,6 +19,8 @@ from deputize.tools.tool import Arguments, Call
 
 _KEY = "idempotency_key"
 _CONFIG = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+# Not the loop's own few threads: a tool that hangs would hold up the rest of the service.
+_threads = ThreadPoolExecutor(64, "tool")
 
 
 class _Untitled(GenerateJsonSchema):
@@ -80,7 +84,8 @@ class Signature:
             values[self._task_parameter] = call.task
         if inspect.iscoroutinefunction(self._function):
             return await self._function(**values)
-        result = await asyncio.to_thread(self._function, **values)
+        work = functools.partial(contextvars.copy_context().run, self._function, **values)
+        result = await asyncio.get_running_loop().run_in_executor(_threads, work)
         return await result if inspect.isawaitable(result) else result
 
     def _parse(self, arguments: Arguments) -> Arguments:

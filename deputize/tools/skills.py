@@ -96,7 +96,7 @@ def _find(path: Path) -> list[Path]:
 
 
 def _read(file: Path) -> _Folder:
-    found = _FRONT_MATTER.fullmatch(read_text(file))
+    found = _FRONT_MATTER.fullmatch(read_text(file).replace("\N{NO-BREAK SPACE}", " "))
     if found is None:
         raise ConfigError(f"{file} must start with a name and a description between --- lines.")
     try:

@@ -9,6 +9,7 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_jsonable_python
@@ -42,6 +43,21 @@ class _Outcome(Schema):
     usage: Usage = Usage()
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Order:
+    """What is decided of a call before any of its turn starts, since a replay may end them in
+    another order."""
+
+    id: str
+    name: str
+    arguments: Arguments
+    refusal: _Outcome | None
+    key: str
+    in_doubt: bool
+    """An earlier call of this tool has an unknown outcome."""
+    place: int
+
+
 class Toolbox:
     """The tools of one task. A call is a durable step, and leaves its evidence."""
 
@@ -61,6 +77,7 @@ class Toolbox:
         self._made: Counter[str] = Counter()
         self._open_keys: dict[str, str] = {}
         self._in_doubt: set[str] = set()
+        self._owed = 0.0  # For the calls that are running.
 
     @property
     def evidence(self) -> list[Evidence]:
@@ -69,35 +86,48 @@ class Toolbox:
 
     async def call(self, name: str, arguments: Mapping[str, Any] | None = None) -> Evidence:
         """Call a tool. A call that is wrong, refused or broken gives evidence that is `failed`."""
-        checked, refusal = self._check(name, {} if arguments is None else arguments)
+        return await self._make(self._order(name, {} if arguments is None else arguments))
+
+    async def call_all(self, calls: Iterable[tuple[str, Mapping[str, Any]]]) -> list[Evidence]:
+        """Make calls in parallel. One that has to wait for a person lets the others end first."""
+        orders = [self._order(name, arguments) for name, arguments in calls]
+        evidence = []
+        for result in await asyncio.gather(*map(self._make, orders), return_exceptions=True):
+            if isinstance(result, BaseException):
+                raise result
+            evidence.append(result)
+        return evidence
+
+    def _order(self, name: str, arguments: Any) -> _Order:
+        checked, refusal = self._check(name, arguments)
         digest = _digest(name, checked)
         self._made[digest] += 1
         call_id = f"{digest[:12]}-{self._made[digest]}"
-        place = len(self._evidence)
         self._evidence.append(None)
-
-        await self._task.progress(ToolCalled(call=call_id, tool=name, arguments=checked))
-        outcome = refusal or await self._perform(self._all[name], checked, call_id, digest)
-        began = refusal is None and (outcome.unsettled or not outcome.refused)
-        evidence = self._evidence[place] = Evidence(
-            tool=name,
+        return _Order(
+            id=call_id,
+            name=name,
             arguments=checked,
+            refusal=refusal,
+            key=self._open_keys.pop(digest, None) or _digest(self._task.id, call_id),
+            in_doubt=name in self._in_doubt,
+            place=len(self._evidence) - 1,
+        )
+
+    async def _make(self, order: _Order) -> Evidence:
+        name, arguments = order.name, order.arguments
+        await self._task.progress(ToolCalled(call=order.id, tool=name, arguments=arguments))
+        outcome = order.refusal or await self._perform(self._all[name], order)
+        began = order.refusal is None and (outcome.unsettled or not outcome.refused)
+        evidence = self._evidence[order.place] = Evidence(
+            tool=name,
+            arguments=arguments,
             result=outcome.text,
             failed=outcome.failed,
             refused=outcome.refused,
             acted=began and self._all[name].effect != "read-only",
         )
-        await self._task.progress(ToolReturned(call=call_id, evidence=evidence))
-        return evidence
-
-    async def call_all(self, calls: Iterable[tuple[str, Mapping[str, Any]]]) -> list[Evidence]:
-        """Make calls in parallel. One that has to wait for a person lets the others end first."""
-        results = await asyncio.gather(*itertools.starmap(self.call, calls), return_exceptions=True)
-        evidence = []
-        for result in results:
-            if isinstance(result, BaseException):
-                raise result
-            evidence.append(result)
+        await self._task.progress(ToolReturned(call=order.id, evidence=evidence))
         return evidence
 
     def _check(self, name: str, arguments: Any) -> tuple[Arguments, _Outcome | None]:
@@ -124,50 +154,53 @@ class Toolbox:
         defaults = {n: f["default"] for n, f in fields if isinstance(f, dict) and "default" in f}
         return self._policy.decide(tool.name, defaults | arguments)
 
-    async def _perform(
-        self, tool: Tool, arguments: Arguments, call_id: str, digest: str
-    ) -> _Outcome:
-        key = self._open_keys.get(digest) or _digest(self._task.id, call_id)
+    async def _perform(self, tool: Tool, order: _Order) -> _Outcome:
+        arguments = order.arguments
         shown = f"{tool.name} {json.dumps(arguments, ensure_ascii=False, sort_keys=True)}"
         question = None
-        if tool.name in self._in_doubt:
+        if order.in_doubt:
             question = f"An earlier {tool.name} call may have taken effect. Run {shown}?"
         elif tool.needs_approval or self._decide(tool, arguments) == "ask":
             question = f"Run {shown}?"
 
-        async def run(_call_id: str, _attempt: int) -> _Outcome:
-            if tool.effect == "neither" and not await self._task.first_try():
-                return _Outcome(text="", unsettled=True, crashed=True)
-            call = Call(arguments, self._task, key, spent=[Usage(cost=tool.cost)])
-            outcome = await _run(tool, call)
-            return outcome.model_copy(update={"usage": sum(call.spent, Usage())})
+        async def run(_id: str, _attempt: int) -> _Outcome:
+            return await self._try(tool, Call(arguments, self._task, order.key))
 
         for attempt in itertools.count():
             if question:
                 # The data ties the reply to this try of this call, and so to these arguments.
-                about = {"tool": tool.name, "arguments": arguments, "call": f"{call_id}.{attempt}"}
+                about = {"tool": tool.name, "arguments": arguments, "call": f"{order.id}.{attempt}"}
                 reply = await self._task.ask(question, data=[about], kind="approval")
                 if reply.approve is not True:
-                    return _declined(reply.text, after_crash=attempt > 0)
-            if tool.cost:
-                _check_cost(self._task, tool)
-            recorded = await self._task.step(f"tool:{tool.name}", run, call_id, attempt)
+                    outcome = _declined(reply.text, after_crash=attempt > 0)
+                    break
+                if order.in_doubt:
+                    self._in_doubt.discard(tool.name)
+            recorded = await self._task.step(f"tool:{tool.name}", run, order.id, attempt)
             outcome = _Outcome.model_validate(recorded)
             await self._task.spend(outcome.usage)
-            self._note(tool, outcome, digest, key)
             if not outcome.crashed:
                 break
             question = f"{shown} was cut off by a restart and may have taken effect. Run it again?"
-        return outcome
-
-    def _note(self, tool: Tool, outcome: _Outcome, digest: str, key: str) -> None:
         if outcome.unsettled:
-            self._open_keys[digest] = key
+            self._open_keys[_digest(tool.name, arguments)] = order.key
             if tool.effect == "neither":
                 self._in_doubt.add(tool.name)
-        else:
-            self._open_keys.pop(digest, None)
-            self._in_doubt.discard(tool.name)
+        return outcome
+
+    async def _try(self, tool: Tool, call: Call) -> _Outcome:
+        limit = self._task.budget.cost if tool.cost else None
+        if limit is not None and round(self._task.usage.cost + self._owed + tool.cost, 9) > limit:
+            raise BudgetError(f"The budget of {limit:g} US dollars leaves no room for {tool.name}.")
+        self._owed += tool.cost
+        try:
+            if tool.effect == "neither" and not await self._task.first_try():
+                outcome = _Outcome(text="", crashed=True)
+            else:
+                outcome = await _run(tool, call)
+        finally:
+            self._owed -= tool.cost
+        return outcome.model_copy(update={"usage": sum(call.spent, Usage(cost=tool.cost))})
 
 
 async def _run(tool: Tool, call: Call) -> _Outcome:
@@ -199,12 +232,6 @@ def _declined(reason: str, *, after_crash: bool) -> _Outcome:
         text = "This call was cut off and may have taken effect. The caller chose not to repeat it."
     said = f" They said: {reason}" if reason else ""
     return _Outcome(text=text + said, refused=True, unsettled=after_crash)
-
-
-def _check_cost(task: TaskContext, tool: Tool) -> None:
-    limit = task.budget.cost
-    if limit is not None and round(task.usage.cost + tool.cost, 9) > limit:
-        raise BudgetError(f"The budget of {limit:g} US dollars leaves no room for {tool.name}.")
 
 
 def _as_text(result: Any) -> str:

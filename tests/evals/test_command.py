@@ -55,7 +55,7 @@ async def test_targets_side_by_side_after_a_kill_and_scored_again(command, tmp_p
     with model.serve() as env:
         with command(rows, *targets, env=env) as first:
             try:
-                await eventually(lambda: len(model.requests) == 2)
+                await eventually(lambda: len(model.requests) == 2 or first.poll() is not None)
             finally:
                 first.kill()
                 killed.set()

@@ -168,6 +168,21 @@ async def test_cancelling_reaches_an_agent_that_is_a_tool(serve):
         await eventually(lambda: inner.tasks(state="canceled"))
 
 
+async def test_agents_in_a_circle_stop_and_their_usage_adds_up(tmp_path):
+    def reply(request):
+        again = request.messages[-1].role == "user"
+        return call("ask_party_host", task="You do it.") if again else last_result(request)
+
+    with ScriptedModel(then=reply).serve() as env:
+        host = Served(EXAMPLES / "agent_as_tool.yaml", home=tmp_path, env=env)
+        host.env |= {"RAFFLE_URL": host.url, "DEPUTIZE_MAX_DEPTH": "2"}
+        with host:
+            async with connect(host) as client:
+                task = await client.run("Run the raffle.")
+    assert "handed this task on 2 times" in task.answer
+    assert task.usage.model_calls == 6
+
+
 @pytest.fixture
 def repo(tmp_path):
     folder = tmp_path / "repo"

@@ -125,6 +125,10 @@ def test_encodings(text, encoding):
     assert passages("a.txt", f"{text}\r\n".encode(encoding)) == [f"[a.txt]\n{text}"]
 
 
+def test_a_stray_nul_does_not_make_text_binary():
+    assert passages("a.txt", "The fare is 9.\0\n") == ["[a.txt]\nThe fare is 9."]
+
+
 def test_a_long_paragraph_is_cut_between_sentences():
     sentence = "Dr. J. Moss sailed 3.5 miles past the old light on a calm day in May."
     cuts = [each.text for each in cut("a", [Block((), " ".join([sentence] * 20))])]

@@ -11,7 +11,8 @@ async def test_a_call_is_reported_and_left_as_evidence(lab):
     looked, sent = evidence(task)
     assert (looked["result"], looked["acted"], looked["failed"]) == ("did a", False, False)
     assert (sent["arguments"], sent["acted"]) == ({"mark": "b"}, True)
-    assert [each["kind"] for each in progress(task)] == ["tool_called", "tool_returned"] * 2
+    kinds = [each["kind"] for each in progress(task) if each["kind"] != "note"]
+    assert kinds == ["tool_called", "tool_returned"] * 2
 
 
 async def test_a_failed_task_keeps_its_evidence(lab):
@@ -116,11 +117,24 @@ async def test_after_a_timeout_a_tool_that_is_neither_needs_approval(lab):
     assert len(lab.starts("slow send")) == 1
 
 
-async def test_a_tool_costs_and_stops_at_the_budget(lab):
-    sent = message(order(*[("buy", {"mark": "bought"})] * 3))
+async def test_a_replay_does_not_doubt_a_call_that_ran_beside_a_timeout(lab):
+    task = await lab.run(
+        ("send_hastily", {"mark": "hung", "hold": True}),
+        ("send_hastily", {"mark": "quick"}),
+        ("pay", {"mark": "replays the rest"}),
+        parallel=True,
+    )
+    assert state(await lab.decide(task, questions(task)[0], True)) == "completed"
+    assert len(lab.starts("hung") + lab.starts("quick")) == 2
+
+
+@pytest.mark.parametrize("parallel", [False, True])
+async def test_a_tool_costs_and_stops_at_the_budget(lab, parallel):
+    mark = f"bought {parallel}"
+    sent = message(order(*[("buy", {"mark": mark})] * 3, parallel=parallel))
     task = (await lab.call("SendMessage", message=sent, metadata={"budget": {"cost": 1}}))["task"]
     assert "leaves no room for buy" in reason(task)
-    assert (len(lab.starts("bought")), task["metadata"]["usage"]["cost"]) == (2, 0.8)
+    assert (len(lab.starts(mark)), task["metadata"]["usage"]["cost"]) == (2, 0.8)
 
 
 async def test_a_crash_repeats_only_what_is_safe_and_asks_about_the_rest(lab):

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from deputize import Workspace
+from deputize.tools.tool import Call
 from support.lab import evidence, order
 from support.programs import require, unavailable
 from support.wire import eventually
@@ -147,10 +148,15 @@ async def test_cancelling_a_task_kills_its_command(lab, space, sandbox):
     assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
 
 
-def test_without_a_sandbox_every_command_needs_approval(tmp_path, monkeypatch):
+async def test_without_a_sandbox_every_command_needs_approval(tmp_path, monkeypatch):
     refusing = tmp_path / "bwrap"
     refusing.write_text(f"#!{sys.executable}\nraise SystemExit('no namespaces')")
     refusing.chmod(0o755)
     for path in (tmp_path, tmp_path / "nothing"):
         monkeypatch.setenv("PATH", str(path))
-        assert Workspace(tmp_path).run_command.needs_approval
+        run_command = Workspace(tmp_path).run_command
+        assert run_command.needs_approval
+        assert (
+            await run_command.run(Call({"command": "pwd"}, None, ""))
+            == f"Exit status 0.\n{tmp_path}"
+        )

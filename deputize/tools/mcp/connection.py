@@ -113,7 +113,7 @@ class Connection:
 
     @asynccontextmanager
     async def _open(self) -> AsyncIterator[Client]:
-        server = self.server
+        server, oauth = self.server, self.server.oauth
         if server.url is None:
             program = StdioServerParameters(
                 command=server.command or "", args=server.args, env=server.env, cwd=server.cwd
@@ -123,7 +123,7 @@ class Connection:
             return
         async with httpx2.AsyncClient(
             headers=server.headers,
-            auth=server.oauth and ClientCredentialsAuth(server.url, **server.oauth.model_dump()),
+            auth=ClientCredentialsAuth(server.url, **oauth.model_dump()) if oauth else None,
             timeout=httpx2.Timeout(30, read=None),
             event_hooks={"response": [self._watch]},
         ) as http:
