@@ -1,6 +1,5 @@
 """Decides whether a token is good, given what its issuer has published. No I/O."""
 
-import json
 import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -38,7 +37,7 @@ def invalid(reason: str) -> RefusedError:
 
 
 class _Actor(Schema):
-    sub: _Identifier
+    sub: _Identifier = ""
     act: "_Actor | None" = None
 
 
@@ -78,13 +77,12 @@ class Token:
         try:
             signed = jws.extract_compact(text.encode("ascii"), registry=_REGISTRY)
             algorithm = signed.protected["alg"]
-            payload = json.loads(signed.payload)
         except _MALFORMED as error:
             raise invalid("is not a signed JWT") from error
         if algorithm not in _ALGORITHMS:
             raise invalid("is not signed with a public-key algorithm")
         try:
-            return cls(signed, Claims.model_validate(payload))
+            return cls(signed, Claims.model_validate_json(signed.payload))
         except ValidationError as error:
             raise invalid(f"has unusable claims ({explain(error)})") from error
 

@@ -18,6 +18,7 @@ _log = logging.getLogger("deputize.auth")
 
 REFRESH_SECONDS = 30
 _COOLDOWN_SECONDS = 1
+_PATIENCE_SECONDS = 3
 
 
 class Issuers(NamedTuple):
@@ -42,7 +43,7 @@ class Issuers(NamedTuple):
 
 class Trusted(Protocol):
     async def latest(self) -> Published | None:
-        """What is known now, without waiting for the network. The same object until it changes."""
+        """What is known now. It is the same object until it may have changed."""
 
     async def published_for(self, token: Token) -> Published | None:
         """What to judge `token` by, or None if it does not claim to be this issuer's."""
@@ -75,28 +76,38 @@ class RemoteIssuer:
         self._may_be_network = may_be_network
         self._published: Published | None = None
         self._problem: str | None = None
-        self._began = -math.inf
+        self._as_of = self._ended = -math.inf
         self._fetching: asyncio.Task[None] | None = None
 
     async def latest(self) -> Published | None:
-        if self._published and time.monotonic() - self._began > REFRESH_SECONDS:
-            self._fetch_soon()
+        age = time.monotonic() - self._ended
+        if self._published and age > REFRESH_SECONDS:
+            fetching = self._fetch_soon()
+            # After a quiet spell the keys may have been revoked long ago, so wait to hear.
+            if age > 2 * REFRESH_SECONDS:
+                await asyncio.wait([fetching], timeout=_PATIENCE_SECONDS)
         return self._published
 
     async def published_for(self, token: Token) -> Published | None:
         if not self._may_be_network and not same_address(token.claims.iss, self._url):
             return None
         arrived = time.monotonic()
-        # A key that is not known may be new. Only a fetch begun since can show that it is not.
-        while not self._knows(token) and (self._began < arrived or self._fetching):
+        while self._may_be_outdated(token, arrived):
             await asyncio.shield(self._fetch_soon())
             if self._problem and not self._knows(token):
                 message = "The token cannot be checked, because its issuer's keys are unavailable."
                 raise RefusedError(message, status=503, retry_after=5)
-            if self._began >= arrived:
-                break
         published = await self.latest()
         return published if published and token.claims.iss in published.names else None
+
+    def _may_be_outdated(self, token: Token, arrived: float) -> bool:
+        if self._knows(token):
+            return False
+        if self._published and token.claims.iss not in self._published.names:
+            # A network seldom changes its address, so a stranger's token need not wait for that.
+            return self._ended < arrived - _COOLDOWN_SECONDS
+        # An unknown key may be new. Only a fetch begun since the token came shows that it is not.
+        return self._as_of < arrived
 
     def _knows(self, token: Token) -> bool:
         known = self._published
@@ -110,15 +121,16 @@ class RemoteIssuer:
     async def _fetch(self) -> None:
         try:
             # Tokens with made-up key ids must not turn into a flood of requests to the issuer.
-            await asyncio.sleep(max(0, self._began + _COOLDOWN_SECONDS - time.monotonic()))
-            self._began = time.monotonic()
+            await asyncio.sleep(max(0, self._ended + _COOLDOWN_SECONDS - time.monotonic()))
+            began = time.monotonic()
             self._published = await fetch_published(
                 self._settings, self._url, may_be_network=self._may_be_network
             )
-            self._problem = None
+            self._as_of, self._problem = began, None
         except DeputizeError as error:
             if str(error) != self._problem:
                 _log.warning("Cannot fetch the issuer's keys. %s", error)
             self._problem = str(error)
         finally:
+            self._ended = time.monotonic()
             self._fetching = None

@@ -6,6 +6,7 @@ passes, so that each protocol answers with its own parse error.
 
 import json
 import math
+import re
 from itertools import accumulate
 from typing import Any
 
@@ -16,16 +17,17 @@ _STEPS = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 _SHAPES = bytes.maketrans(b"123456789E", b"000000000e")
 # 2^53 has 16 digits, and a float overflows only with those or with an exponent.
 _SUSPECTS = (b"0" * 16, b"0e", b"NaN", b"Infinity")
+_ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+_ENCODED_SURROGATE = re.compile(rb"\xed[\xa0-\xbf]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class ChangedNumberError(RefusedError):
-    """A number that protobuf, which has only doubles, would not give back."""
+class UncarriedError(RefusedError):
+    """A value that protobuf, which has only doubles and UTF-8, would not give back."""
 
-    def __init__(self, literal: str, request_id: object) -> None:
-        shown = literal if len(literal) <= 40 else f"{literal[:40]}..."
-        message = f"The number {shown} cannot be carried exactly. Send it as a string."
+    def __init__(self, message: str, request_id: object) -> None:
         super().__init__(message, status=400)
-        self.request_id = request_id
+        self.request_id = request_id if type(request_id) in (int, str) else None
 
 
 class _Inexact(str):
@@ -36,7 +38,10 @@ def check_json(body: bytes, *, max_depth: int, max_values: int) -> None:
     encoding = json.detect_encoding(body)
     if not encoding.startswith("utf-8"):
         # Python's parser takes UTF-16 and UTF-32 too, so they are no way around the limits.
-        body = body.decode(encoding, "replace").encode()
+        try:
+            body = body.decode(encoding, "surrogatepass").encode(errors="surrogatepass")
+        except UnicodeDecodeError:
+            return
     too_many = RefusedError(
         f"The JSON holds more than {max_values} values (DEPUTIZE_MAX_JSON_VALUES). "
         "Send large data as a file.",
@@ -55,8 +60,9 @@ def check_json(body: bytes, *, max_depth: int, max_values: int) -> None:
             status=413,
         )
     shapes = skeleton.replace(b"true", b"").replace(b"false", b"").translate(_SHAPES)
-    if any(suspect in shapes for suspect in _SUSPECTS):
-        _check_numbers(body)
+    surrogates = _ESCAPED_SURROGATE.search(body) or _ENCODED_SURROGATE.search(body)
+    if surrogates or any(suspect in shapes for suspect in _SUSPECTS):
+        _check_values(body)
 
 
 def _is_deeper(brackets: bytes, max_depth: int) -> bool:
@@ -64,7 +70,7 @@ def _is_deeper(brackets: bytes, max_depth: int) -> bool:
     return balanced and max(accumulate(map(_STEPS.__getitem__, brackets))) > max_depth
 
 
-def _check_numbers(body: bytes) -> None:
+def _check_values(body: bytes) -> None:
     try:
         document = json.loads(body, parse_int=_integer, parse_float=_float, parse_constant=_Inexact)
     except (ValueError, RecursionError):
@@ -80,9 +86,13 @@ def _check_numbers(body: bytes) -> None:
     while pending:
         value = pending.pop()
         if isinstance(value, _Inexact):
-            raise ChangedNumberError(value, request_id if type(request_id) in (int, str) else None)
+            shown = value if len(value) <= 40 else f"{value[:40]}..."
+            problem = f"The number {shown} cannot be carried exactly. Send it as a string."
+            raise UncarriedError(problem, request_id)
+        if isinstance(value, str) and _SURROGATE.search(value):
+            raise UncarriedError("A string holds half of a Unicode surrogate pair.", request_id)
         if isinstance(value, dict | list):
-            pending.extend(value.values() if isinstance(value, dict) else value)
+            pending += [*value, *value.values()] if isinstance(value, dict) else value
 
 
 def _integer(literal: str) -> int | _Inexact:

@@ -10,7 +10,7 @@ from deputize.auth.caller import SCOPES, TASK_SCOPES
 from deputize.auth.discovery import RESOURCE_METADATA
 from deputize.auth.trust import Issuers
 from deputize.errors import RefusedError
-from deputize.hosting.gate.json_limits import ChangedNumberError
+from deputize.hosting.gate.json_limits import UncarriedError
 from deputize.settings import Settings
 
 _INVALID_PARAMS = -32602
@@ -44,7 +44,7 @@ def refusal(error: RefusedError, *, url: str, rpc: bool, had_token: bool) -> JSO
         detail = {"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": name}
         details = [detail | {"domain": "deputize"}]
         body = {"error": {"code": status, "status": name, "message": message, "details": details}}
-    elif isinstance(error, ChangedNumberError):
+    elif isinstance(error, UncarriedError):
         # JSON-RPC clients show an error's message only if it comes with status 200.
         problem = {"code": _INVALID_PARAMS, "message": message}
         status, body = 200, {"jsonrpc": "2.0", "id": error.request_id, "error": problem}

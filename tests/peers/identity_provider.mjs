@@ -1,0 +1,37 @@
+// A company's identity provider, with a service account and a client for the device flow.
+import { generateKeyPairSync } from "node:crypto";
+import Provider from "oidc-provider";
+
+const port = Number(process.argv[2]);
+const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+const noBrowser = { redirect_uris: [], response_types: [] };
+const GROUPS = { admin: ["Agent users"] };
+
+new Provider(`http://127.0.0.1:${port}`, {
+  jwks: { keys: [privateKey.export({ format: "jwk" })] },
+  cookies: { keys: ["a test's cookie key"] },
+  clients: [
+    { client_id: "batch", client_secret: "secret", grant_types: ["client_credentials"], ...noBrowser },
+    {
+      client_id: "command-line",
+      token_endpoint_auth_method: "none",
+      grant_types: ["urn:ietf:params:oauth:grant-type:device_code", "refresh_token"],
+      ...noBrowser,
+    },
+  ],
+  extraTokenClaims: (_, token) => ({ groups: GROUPS[token.accountId] }),
+  rotateRefreshToken: true,
+  features: {
+    clientCredentials: { enabled: true },
+    deviceFlow: { enabled: true },
+    revocation: { enabled: true },
+    resourceIndicators: {
+      enabled: true,
+      getResourceServerInfo: (_, audience) => ({
+        audience,
+        scope: "tasks:run tasks:read",
+        accessTokenFormat: "jwt",
+      }),
+    },
+  },
+}).listen(port, "127.0.0.1");

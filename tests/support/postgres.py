@@ -1,0 +1,63 @@
+"""A private PostgreSQL server."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+
+from support.commands import until
+from support.programs import require
+from support.services import reserve_port
+
+
+def _program(name):
+    # Debian keeps the server's programs off the PATH.
+    installed = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
+    return installed[-1] if installed else require(name)
+
+
+class Postgres:
+    def __enter__(self):
+        initdb = _program("initdb")
+        # PostgreSQL does not run as root, and another user cannot enter pytest's folders.
+        self._user = "nobody" if os.geteuid() == 0 else None
+        self._folder = tempfile.mkdtemp(prefix="deputize-postgres-")
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        options = ["--no-sync", "--auth=trust", "--username=test", "--encoding=UTF8", "--locale=C"]
+        assert self._run(initdb, *options).wait() == 0
+        self._holder = reserve_port()
+        self._port = self._holder.getsockname()[1]
+        self.url = f"postgresql://test@127.0.0.1:{self._port}/postgres"
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        self._holder.close()
+        shutil.rmtree(self._folder)
+
+    def start(self):
+        options = ["-h", "127.0.0.1", "-p", str(self._port), "-k", "", "-F"]
+        self._server = self._run(_program("postgres"), *options)
+        until(self._answers, "PostgreSQL")
+
+    def stop(self):
+        self._server.send_signal(signal.SIGINT)
+        self._server.wait()
+
+    def _run(self, program, *options):
+        command = [program, "-D", self._folder, *options]
+        return subprocess.Popen(command, user=self._user, cwd=self._folder)
+
+    def _answers(self):
+        assert self._server.poll() is None, "PostgreSQL did not start"
+        try:
+            psycopg.connect(self.url).close()
+        except psycopg.OperationalError:
+            return False
+        return True
