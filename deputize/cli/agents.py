@@ -95,11 +95,7 @@ def list_(as_json: JsonFlag = False) -> None:
     elif not listing["agents"]:
         note("No agent is registered. Add one with `deputize agents add URL`.")
     else:
-        rows = (
-            [each["name"], each["url"], _health(each), _latency(each), len(each["skills"])]
-            + [each["pool"], each["last_error"]]
-            for each in listing["agents"]
-        )
+        rows = map(_row, listing["agents"])
         print_table(["name", "url", "health", "latency", "skills", "pool", "last error"], rows)
 
 
@@ -180,6 +176,11 @@ def _path(name: str) -> str:
     if not name.strip(". ") or "/" in name:
         raise ConfigError(f"{name!r} is not an agent's name. See `deputize agents list`.")
     return "/api/agents/" + quote(name, safe="", errors="replace")
+
+
+def _row(agent: dict[str, Any]) -> list[object]:
+    state = [_health(agent), _latency(agent), len(agent["skills"])]
+    return [agent["name"], agent["url"], *state, agent["pool"], agent["last_error"]]
 
 
 def _health(agent: dict[str, Any]) -> str:

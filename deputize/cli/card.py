@@ -45,7 +45,7 @@ def show(
     public_url: Annotated[str | None, typer.Option(metavar="U", help="Its address.")] = None,
     as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
 ) -> None:
-    """Print, as JSON, the card that `deputize serve TARGET` would publish, without its signature."""
+    """Print the card that `deputize serve TARGET` would publish, as JSON and unsigned."""
     from google.protobuf.json_format import MessageToDict
 
     from deputize.hosting.card import describe

@@ -1,7 +1,6 @@
 """Seeing one remote task through: stream where we can, reattach when cut off, and else poll."""
 
 import asyncio
-import random
 import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
@@ -10,8 +9,8 @@ from a2a.types import a2a_pb2 as pb
 
 from deputize.errors import RemoteError
 from deputize.hosting.fold import INTERRUPTED
+from deputize.remote.backoff import Backoff
 from deputize.remote.errors import (
-    BlockedError,
     BrokenAnswerError,
     DeclinedError,
     NotDeliveredError,
@@ -31,36 +30,19 @@ MESSAGE_SECONDS = 5.0
 SILENCE_SECONDS = 10.0
 # How long an unchanged question counts as stale, where it has no timestamp to tell by.
 STALE_SECONDS = 30.0
-_LONGEST_PAUSE = 2.0
+_SLOWEST_POLL = 2.0
 _MOST_FAULTS = 8
-
-
-class Backoff:
-    """Pauses between tries, until `patience` seconds would be exceeded."""
-
-    def __init__(self, patience: float) -> None:
-        self._deadline = time.monotonic() + patience
-        self._pause = 0.1
-
-    async def wait(self, error: RemoteError) -> None:
-        """Sleep before the next try, or raise `error` if there is to be none."""
-        pause = self._pause * random.uniform(0.75, 1.25)
-        self._pause = min(self._pause * 2, _LONGEST_PAUSE)
-        if isinstance(error, NotDeliveredError):
-            pause = max(pause, error.retry_after or 0)
-        if isinstance(error, BlockedError) or time.monotonic() + pause > self._deadline:
-            raise error
-        await asyncio.sleep(pause)
+_GAP_PATIENCE = 60.0
 
 
 class Delegation:
-    """`ours` says that the agent is hosted by Deputize, and needs none of the allowances."""
-
     def __init__(
-        self, binding: Binding, tracker: Tracker, *, tenant: str, streams: bool, ours: bool
+        self, binding: Binding, tracker: Tracker, interface: pb.AgentInterface, *, streams: bool
     ) -> None:
-        self._binding, self._tracker, self._tenant = binding, tracker, tenant
-        self._streams, self._ours = streams, ours
+        self._binding, self._tracker, self._tenant = binding, tracker, interface.tenant
+        self._streams, self._ours = streams, tracker.ours
+        # While a2a-sdk 0.3 has a second subscriber it stores each chunk twice, so there we poll.
+        self._subscribes = streams and (self._ours or interface.protocol_version == "1.0")
         self._heard = False
         self._from_snapshot = False
 
@@ -85,9 +67,12 @@ class Delegation:
                 elif isinstance(error, NotDeliveredError):
                     await backoff.wait(error)
                 elif isinstance(error, UnsupportedError) and self._streams and not self._ours:
-                    self._streams = False  # Its card promised too much, and nothing was started.
+                    # Its card promised too much, and nothing was started.
+                    self._streams = self._subscribes = False
                 else:
                     raise
+        async for update in self._fill_gaps(missed=False):
+            yield update
         if tracker.settled or (closed and tracker.messages):
             yield tracker.outcome()
             return
@@ -111,33 +96,22 @@ class Delegation:
         backoff, faults = None, 0
         while True:
             try:
-                task = await self._get(task_id)
-                if not self._heard and not self._ours and _shows_an_answered_question(task):
-                    tracker.answered = task.status
-                sure = self._heard and task.status.HasField("timestamp")
-                if not sure and time.monotonic() - began > STALE_SECONDS:
-                    tracker.answered = None
+                task = await self._look(task_id, time.monotonic() - began)
                 backoff, faults = None, 0
-                tracker.messages = []
-                for update in tracker.apply(pb.StreamResponse(task=task)):
+                for update in tracker.apply(pb.StreamResponse(task=task)) if task else ():
                     yield update
                 if tracker.settled:
                     break
-                if self._streams and task.status.state not in INTERRUPTED:
+                if task is None or (self._subscribes and task.status.state not in INTERRUPTED):
                     async with aclosing(self._subscribe(task_id)) as updates:
                         async for update in updates:
                             yield update
-                    # In 0.3 a subscription starts with no snapshot, so events may have been missed.
-                    if tracker.settled and not self._from_snapshot:
-                        with suppress(DeclinedError):
-                            whole = await self._get(task_id)
-                            if tracker.settles(whole.status):
-                                for update in tracker.apply(pb.StreamResponse(task=whole)):
-                                    yield update
+                    async for update in self._fill_gaps(missed=not self._from_snapshot):
+                        yield update
                     if tracker.settled or tracker.messages:
                         break
                 # Polling adds at most a tenth to the time that the task takes.
-                await asyncio.sleep(min(0.02 + (time.monotonic() - began) / 10, _LONGEST_PAUSE))
+                await asyncio.sleep(min(0.02 + (time.monotonic() - began) / 10, _SLOWEST_POLL))
             except RemoteError as error:
                 faults += _is_fault(error)
                 if not (_is_outage(error) or _is_fault(error)) or faults > _MOST_FAULTS:
@@ -145,6 +119,22 @@ class Delegation:
                 backoff = backoff or Backoff(patience)
                 await backoff.wait(error)
         yield tracker.outcome()
+
+    async def _look(self, task_id: str, waited: float) -> pb.Task | None:
+        """The task as it stands, or None if the agent can only stream it."""
+        tracker = self._tracker
+        tracker.messages = []
+        try:
+            task = await self._get(task_id)
+        except UnsupportedError:
+            if self._streams:
+                return None
+            raise
+        if not self._heard and not self._ours and _shows_an_answered_question(task):
+            tracker.answered = task.status
+        if waited > STALE_SECONDS and not (self._heard and task.status.HasField("timestamp")):
+            tracker.answered = None
+        return task
 
     async def _subscribe(self, task_id: str) -> AsyncGenerator[Update]:
         request = pb.SubscribeToTaskRequest(tenant=self._tenant, id=task_id)
@@ -154,7 +144,34 @@ class Delegation:
                     yield update
         except (DeclinedError, BrokenAnswerError):
             # The task ended meanwhile, or it cannot be subscribed to. Polling tells which.
-            self._streams = self._ours
+            self._streams = self._subscribes = self._ours
+
+    async def _fill_gaps(self, *, missed: bool) -> AsyncGenerator[Update]:
+        """Fetch a settled task if its stream may not have told all.
+
+        A subscription that starts with no snapshot has `missed` what came before. And some
+        agents store their output, or their question, without ever streaming it.
+        """
+        tracker, task = self._tracker, self._tracker.task
+        done = task.status.state == pb.TASK_STATE_COMPLETED
+        bare = self._streams and not (task.artifacts if done else task.status.message.parts)
+        if self._ours or not (tracker.settled and task.id and (missed or bare)):
+            return
+        # A status message is an answer of sorts, and not worth waiting to better.
+        answered = bool(task.status.message.parts) and not missed
+        backoff = Backoff(_GAP_PATIENCE)
+        while True:
+            try:
+                whole = await self._get(task.id)
+                break
+            except RemoteError as error:
+                if answered or not _is_outage(error):
+                    return
+                # Never NotDeliveredError, which would invite the caller to send the work again.
+                await backoff.wait(OutcomeUnknownError(f"The result cannot be fetched. {error}"))
+        if tracker.settles(whole.status):
+            for update in tracker.apply(pb.StreamResponse(task=whole)):
+                yield update
 
     async def _read(self, operation: Operation, request: Request) -> AsyncGenerator[Update]:
         tracker, loop = self._tracker, asyncio.get_running_loop()

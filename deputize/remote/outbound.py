@@ -107,5 +107,10 @@ async def read_body(response: httpx.Response, limit: int) -> bytes:
 
 async def _check_scheme(request: httpx.Request) -> None:
     url = request.url
-    if url.scheme not in ("http", "https") or not url.raw_host or (url.port or 0) > 65535:
+    if (
+        url.scheme not in ("http", "https")
+        or not url.raw_host
+        or b"%" in url.raw_host
+        or (url.port or 0) > 65535
+    ):
         raise BlockedError("Refusing to call an address that is not an http(s) URL.")

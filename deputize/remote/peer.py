@@ -2,19 +2,20 @@
 
 import enum
 import uuid
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
-from typing import Any, Self, TypeVar
+from collections.abc import AsyncGenerator, Mapping
+from typing import Any, Self
 
 import httpx
 from a2a.types import a2a_pb2 as pb
 
 from deputize.errors import RemoteError
 from deputize.parts import to_part
+from deputize.remote.backoff import patiently
 from deputize.remote.cards.addresses import choose, keep_to, under
 from deputize.remote.cards.finding import find_card
 from deputize.remote.cards.reading import cautions, read_card
-from deputize.remote.delegation import Backoff, Delegation, ask_for_task
-from deputize.remote.errors import DeclinedError, NotDeliveredError
+from deputize.remote.delegation import Delegation, ask_for_task
+from deputize.remote.errors import DeclinedError
 from deputize.remote.extensions import REPEATS
 from deputize.remote.outbound import Outbound
 from deputize.remote.tracker import Tracker
@@ -25,7 +26,6 @@ from deputize.remote.wire.http import Http
 from deputize.remote.wire.jsonrpc import JsonRpc
 from deputize.remote.wire.rest import Rest
 
-T = TypeVar("T")
 _MOST_PAGES = 20
 
 
@@ -59,7 +59,7 @@ class Peer:
         interface = choose(card)
         if interface is None:
             raise DeclinedError(f"{self.name}: {cautions(card)[-1]}")
-        self._tenant = interface.tenant
+        self._interface, self._tenant = interface, interface.tenant
         self._limit = outbound.max_answer_bytes
         self._binding: Binding = _bind(interface, self.name, outbound, auth)
 
@@ -107,19 +107,17 @@ class Peer:
 
     async def get(self, task_id: str, *, patience: float = 0) -> pb.Task:
         request = pb.GetTaskRequest(tenant=self._tenant, id=task_id)
-        return await _patiently(lambda: ask_for_task(self._binding, "GetTask", request), patience)
+        return await patiently(lambda: ask_for_task(self._binding, "GetTask", request), patience)
 
     async def cancel(self, task_id: str, *, patience: float = 0) -> pb.Task:
         request = pb.CancelTaskRequest(tenant=self._tenant, id=task_id)
-        return await _patiently(
-            lambda: ask_for_task(self._binding, "CancelTask", request), patience
-        )
+        return await patiently(lambda: ask_for_task(self._binding, "CancelTask", request), patience)
 
     async def list(
         self, request: pb.ListTasksRequest, *, patience: float = 0
     ) -> pb.ListTasksResponse:
         request.tenant = self._tenant
-        return await _patiently(lambda: self._binding.list(request), patience)
+        return await patiently(lambda: self._binding.list(request), patience)
 
     async def find(
         self, message_id: str, context_id: str, *, task_id: str = "", patience: float = 30
@@ -154,9 +152,9 @@ class Peer:
         return Missing.UNKNOWN
 
     def _delegation(self) -> Delegation:
-        ours, streams = self.recognises_repeats, self.card.capabilities.streaming
-        tracker = Tracker(self.name, limit=self._limit, ours=ours)
-        return Delegation(self._binding, tracker, tenant=self._tenant, streams=streams, ours=ours)
+        tracker = Tracker(self.name, limit=self._limit, ours=self.recognises_repeats)
+        streams = self.card.capabilities.streaming
+        return Delegation(self._binding, tracker, self._interface, streams=streams)
 
 
 def _bind(
@@ -168,15 +166,6 @@ def _bind(
         return Grpc(interface, name, outbound, auth)
     kind = JsonRpc if interface.protocol_binding == "JSONRPC" else Rest
     return kind(interface, Http(name, outbound, auth))
-
-
-async def _patiently(call: Callable[[], Awaitable[T]], patience: float) -> T:
-    backoff = Backoff(patience)
-    while True:
-        try:
-            return await call()
-        except NotDeliveredError as error:
-            await backoff.wait(error)
 
 
 def _holds(task: pb.Task, message_id: str) -> bool:

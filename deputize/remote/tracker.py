@@ -25,7 +25,9 @@ class Tracker:
         """The status that we replied to. A snapshot that still shows it is not a new question."""
         self.messages: list[pb.Message] = []
         """The bare messages since the last event of any other kind."""
-        self.agent, self._limit, self._ours = agent, limit, ours
+        self.ours = ours
+        """The agent is hosted by Deputize, and needs none of the allowances made for others."""
+        self.agent, self._limit = agent, limit
         self._fold = Fold()
         self._said: list[pb.Message] = []
         self._seen: Counter[tuple[str, int]] = Counter()
@@ -91,15 +93,20 @@ class Tracker:
                 pb.Message(role=pb.ROLE_AGENT, parts=spoken(self.messages))
             )
         elif state in INTERRUPTED:
+            if self._said and not task.status.message.parts:
+                task.status.message.CopyFrom(self._said[-1])  # It asked in its history.
             return Waiting(task)
         elif state in TERMINAL and state != pb.TASK_STATE_COMPLETED:
             parts = task.status.message.parts
             data = data_of(parts)
             reason = text_of(parts).strip() or (json.dumps(data[0]) if data else "")
-            silent = f"{self.agent} gave no reason; its task is {state_name(state)}."
-            return Failed(task, reason[:4000] or silent)
+            if not reason:
+                reason = f"{self.agent} gave no reason; its task is {state_name(state)}."
+                if self._said and (words := text_of(self._said[-1].parts)):
+                    reason += f" It last said: {words}"
+            return Failed(task, reason[:4000])
         task.status.state = pb.TASK_STATE_COMPLETED
-        return Completed(task, output_of(task, self._said, ours=self._ours))
+        return Completed(task, output_of(task, self._said, ours=self.ours))
 
     def _identify(self, task_id: str, context_id: str) -> Iterator[Started]:
         if task_id and task_id != self.task.id:
@@ -156,7 +163,7 @@ class Tracker:
     def _aim(self, update: pb.TaskArtifactUpdateEvent) -> None:
         """Send a chunk with no id, or with a fresh id, to the artifact that it continues."""
         artifact, last = update.artifact, self._open
-        if update.append and last and not self._ours and artifact.name in ("", last.name):
+        if update.append and last and not self.ours and artifact.name in ("", last.name):
             known = artifact.artifact_id == last.artifact_id or any(
                 each.artifact_id == artifact.artifact_id for each in self.task.artifacts
             )

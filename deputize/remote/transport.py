@@ -26,7 +26,7 @@ _ssl_context = cache(httpx.create_ssl_context)
 
 
 class PinnedTransport(httpx.AsyncBaseTransport):
-    """Raises `ConnectError` or `ConnectTimeout` only if no byte of the request was sent."""
+    """Raises `ConnectError` or `ConnectTimeout` only if the request surely did not arrive."""
 
     def __init__(self, admit: Admit, limit: int) -> None:
         self._admit = admit
@@ -149,6 +149,9 @@ def _translate(error: Exception) -> httpx.TransportError:
             cause = error.os_error
             refused = isinstance(cause, ConnectionRefusedError) or "call failed" in str(cause)
             return httpx.ConnectError("connection refused" if refused else str(cause))
+        case _ if "Cannot write to closing transport" in f"{error} {error.__cause__}":
+            # A kept connection was found closed, so the request never left whole.
+            return httpx.ConnectError("the connection was closed")
         case TimeoutError():
             return httpx.ReadTimeout("timed out waiting for the answer")
         case aiohttp.InvalidURL():

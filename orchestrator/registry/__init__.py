@@ -34,7 +34,8 @@ async def open_registry(host: Host, hop_token: HopToken) -> AsyncIterator[Regist
     if settings.previous_secret_key:
         await _reseal(host, store)
     registry = Registry(host, store, vetting, hop_token)
-    host.app.include_router(agent_routes(registry, Registrar(host, store, vetting)))
+    registrar = Registrar(host, store, vetting, registry.health)
+    host.app.include_router(agent_routes(registry, registrar))
     upkeep = asyncio.create_task(registry.upkeep.run())
     try:
         yield registry

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Padding, Tokenizer, Truncation
 
 from deputize.errors import ConfigError
 
@@ -23,9 +23,9 @@ class Embedder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # The orchestrator has runs to serve meanwhile.
         self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
-        self._tokenizer = Tokenizer.from_file(vocabulary)
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
-        self._tokenizer.enable_padding()
+        tokenizer = Tokenizer.from_file(vocabulary)
+        tokenizer.truncation, tokenizer.padding = Truncation(_MOST_TOKENS), Padding()
+        self._tokenizer = tokenizer.compile()
         self._known: dict[str, Vectors] = {}
 
     def embed_all(self, texts: Sequence[str]) -> Vectors:

@@ -56,7 +56,7 @@ class Health:
         if self._failures >= FAILURES_TO_OPEN:
             self._rest()
 
-    def served_card(self, seconds: float | None) -> None:
+    def served_card(self, seconds: float) -> None:
         """That shows it is up again, though not that calls which it bungled now work."""
         self.reachable = True
         self.latency = self.latency or seconds

@@ -1,6 +1,8 @@
 """Adding agents to the registry, and removing them."""
 
 import json
+import time
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
@@ -23,6 +25,7 @@ from deputize.remote.credentials import (
 )
 from deputize.schemas.base import Written
 
+from .health import Health
 from .record import Entry, Record
 from .store import Store
 from .vetting import Vetting
@@ -41,6 +44,10 @@ def _fits_a_name(character: str) -> bool:
     return character.isalnum() or character in "-_."
 
 
+def _keys(data: Any) -> Any:
+    return None if data is None else public_keys(data)
+
+
 Name = Annotated[str, AfterValidator(_name)]
 
 
@@ -52,7 +59,7 @@ class Registration(Written):
     name: Name | None = None
     auth: Credentials | None = None
     pool: Name | None = None
-    keys: Annotated[Any, AfterValidator(lambda keys: keys and public_keys(keys))] = None
+    keys: Annotated[Any, AfterValidator(_keys)] = None
     """A JWK Set. The card must be signed with one of its keys, now and later."""
 
     @model_validator(mode="after")
@@ -63,8 +70,11 @@ class Registration(Written):
 
 
 class Registrar:
-    def __init__(self, host: Host, store: Store, vetting: Vetting) -> None:
+    def __init__(
+        self, host: Host, store: Store, vetting: Vetting, health_of: Callable[[str], Health]
+    ) -> None:
         self._host, self._store, self._vetting = host, store, vetting
+        self._health_of = health_of
 
     async def register(self, asked: Registration, caller: Caller) -> tuple[str, bool]:
         """Returns the agent's name, and whether it is new. An unusable card is a RemoteError."""
@@ -74,7 +84,9 @@ class Registrar:
         if isinstance(credentials, OAuth2Client):
             await self._vetting.check_address(credentials.token_url)
             self._vetting.check_privacy(credentials.token_url)
+        began = time.monotonic()
         fetched = await self._fetch(asked, credentials)
+        seconds = time.monotonic() - began
         record = await self._vetting.first(fetched, keys=asked.keys or [])
         name = asked.name or record.name
         self._check_name(name, asked, caller)
@@ -98,6 +110,8 @@ class Registrar:
         given = {"name": name, "auth": credentials.type, "pool": asked.pool}
         new = Entry(record.model_copy(update=given), self._host.vault.seal(reveal(credentials)))
         old = await self._store.change(name, lambda old: _merge(old, new, asked, caller))
+        if fetched.url:
+            self._health_of(name).served_card(seconds)
         kept = self._store.entries.get(name, new).record
         details = {"url": kept.url, "auth": kept.auth, "pool": kept.pool}
         audit(self._host, "agent.registered", caller, agent=name, **details)

@@ -46,7 +46,7 @@ class HopToken(Protocol):
 class Registry:
     def __init__(self, host: Host, store: Store, vetting: Vetting, hop_token: HopToken) -> None:
         self.store = store
-        self._host, self._hop_token = host, hop_token
+        self._host, self._vetting, self._hop_token = host, vetting, hop_token
         self._health: dict[str, Health] = defaultdict(Health)
         self.upkeep = Upkeep(host, store, vetting, self.health)
         self._peers: WeakKeyDictionary[Entry, dict[Caller | None, Peer]] = WeakKeyDictionary()
@@ -94,6 +94,8 @@ class Registry:
         peers = self._peers.setdefault(entry, {})
         key = caller if entry.record.auth == "network" else None
         if key not in peers:
+            if objection := self._objection(entry):
+                raise UnroutableError(f"{name} cannot be used. {objection}")
             if len(peers) >= _PEERS_PER_AGENT:
                 del peers[next(iter(peers))]
             auth = self._auth(entry, caller)
@@ -112,7 +114,8 @@ class Registry:
         def allowed(name: str) -> bool:
             entry = entries[name]
             has_role = name in roles or (entry.record.pool and entry.record.pool in role_pools)
-            return not has_role and entry.callable and caller.may_use(name)
+            usable = entry.callable and not self._objection(entry)
+            return usable and not has_role and caller.may_use(name)
 
         return shortlist(
             matches,
@@ -155,6 +158,10 @@ class Registry:
         # The audience is where the token is sent, so no card can ask for another agent's token.
         audience = entry.record.url.rstrip("/")
         return HopTokens(lambda fresh: self._hop_token(caller, audience, fresh=fresh))
+
+    def _objection(self, entry: Entry) -> str | None:
+        """The policy may have become stricter since the agent was registered."""
+        return None if entry.record.own else self._vetting.objection(entry.record.signature)
 
     def _takers(self, caller: Caller | None, agent: str | None, skill: str | None) -> list[str]:
         return self._current().takers(agent, skill, caller.may_use if caller else lambda _: True)

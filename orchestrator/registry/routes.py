@@ -41,10 +41,7 @@ def agent_routes(registry: Registry, registrar: Registrar) -> APIRouter:
             raise RefusedError(str(error), status=422) from error
         except StorageError as error:
             raise RefusedError(str(error), status=503, retry_after=5) from error
-        entry = _entry(registry, name, caller)
-        if entry.record.card_url:
-            registry.health(name).served_card(None)
-        return JSONResponse(_details(registry, entry), 201 if new else 200)
+        return JSONResponse(_details(registry, _entry(registry, name, caller)), 201 if new else 200)
 
     @router.get("")
     async def list_agents(request: Request) -> Response:

@@ -51,6 +51,15 @@ class Vetting:
         kept = {"name", "auth", "pool"}
         return fresh.model_copy(update=record.model_dump(include=kept))
 
+    def objection(self, signature: Signature) -> str | None:
+        """Why this network's policy bars a card, if it does."""
+        policy = self._settings.card_signatures
+        if policy == "required" and signature in ("unsigned", "unverified"):
+            return f"This network requires a verified signature; the card is {signature}."
+        if policy == "configured" and signature != "configured":
+            return "This network requires a signature by one of the keys in card_keys."
+        return None
+
     async def check_address(self, url: str) -> list[str]:
         """Refuse what the guard would. A name that does not resolve today is only a warning."""
         try:
@@ -99,8 +108,8 @@ class Vetting:
                 "The card is not signed with a key that was pinned for this agent. "
                 "If its key has changed, register it again."
             )
-        if not own:
-            self._apply_policy(signature)
+        if not own and (objection := self.objection(signature)):
+            raise CardError(objection)
         reading = read_card(document, address=fetched.address or None)
         card, warnings = reading.card, list(reading.warnings)
         if signature == "unverified":
@@ -129,10 +138,3 @@ class Vetting:
         if verified := trust.verify(document, keys):
             return verified.document, "pinned"
         return document, "unverified" if trust.is_signed(document) else "unsigned"
-
-    def _apply_policy(self, signature: Signature) -> None:
-        policy = self._settings.card_signatures
-        if policy == "required" and signature in ("unsigned", "unverified"):
-            raise CardError(f"This network requires a verified signature; the card is {signature}.")
-        if policy == "configured" and signature != "configured":
-            raise CardError("This network requires a signature by one of the keys in card_keys.")

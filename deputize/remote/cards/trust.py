@@ -28,7 +28,7 @@ _ALGORITHMS += ["EdDSA", "Ed25519"]
 _PRIVATE = ("d", "p", "q", "dp", "dq", "qi", "oth", "key_ops")
 _MOST_SIGNATURES = 4
 _MOST_KEYS = 20
-# a2a-sdk 0.3 signs a card without the values that its models have as defaults.
+# a2a-sdk 0.3 signs a card without the values that its models have as defaults, in ASCII.
 _DEFAULTS_OF_03 = {"protocolVersion": "0.3.0", "preferredTransport": "JSONRPC"}
 
 
@@ -122,7 +122,7 @@ def _signed_forms(document: Json) -> Iterator[tuple[Json, bytes]]:
         brief = {name: v for name, v in whole.items() if _DEFAULTS_OF_03.get(name) != v}
         if isinstance(schemes := brief.get("securitySchemes"), dict):
             brief["securitySchemes"] = {name: _untyped(each) for name, each in schemes.items()}
-        yield whole, _canonical(_pruned(brief))
+        yield whole, _canonical(_pruned(brief), escaped=True)
 
 
 def _untyped(scheme: Any) -> Any:
@@ -138,9 +138,9 @@ def _pruned(value: Any) -> Any:
     return value
 
 
-def _canonical(value: Any) -> bytes:
+def _canonical(value: Any, *, escaped: bool = False) -> bytes:
     """RFC 8785, but for numbers so large or small that they are written with an exponent."""
-    return json.dumps(_ordered(value), separators=(",", ":"), ensure_ascii=False).encode()
+    return json.dumps(_ordered(value), separators=(",", ":"), ensure_ascii=escaped).encode()
 
 
 def _ordered(value: Any) -> Any:

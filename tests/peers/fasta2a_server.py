@@ -1,0 +1,61 @@
+"""An agent on fasta2a. It does what its message says: `ask`, `fail`, or echo."""
+
+import asyncio
+import sys
+import uuid
+from contextlib import asynccontextmanager
+
+import uvicorn
+from fasta2a import FastA2A, Worker
+from fasta2a.broker import InMemoryBroker
+from fasta2a.storage import InMemoryStorage
+
+
+def said(words):
+    return {"role": "agent", "parts": [{"text": words}], "message_id": str(uuid.uuid4())}
+
+
+class Echo(Worker):
+    async def run_task(self, params):
+        task_id, parts = params["id"], params["message"]["parts"]
+        words = "".join(part.get("text", "") for part in parts)
+        await self.storage.update_task(task_id, state="working")
+        if words == "ask":
+            await self.storage.update_task(task_id, "input-required", new_messages=[said("Which?")])
+        elif words == "fail":
+            await self.storage.update_task(task_id, "failed", new_messages=[said("out of coffee")])
+        else:
+            await asyncio.sleep(1 if words == "slow" else 0)
+            others = [part for part in parts if "text" not in part]
+            artifact = {"artifact_id": "a", "parts": [{"text": f"fasta2a({words})"}, *others]}
+            await self.storage.update_task(task_id, "completed", new_artifacts=[artifact])
+
+    async def cancel_task(self, params):
+        await self.storage.update_task(params["id"], state="canceled")
+
+    def build_message_history(self, history):
+        return history
+
+    def build_artifacts(self, result):
+        return []
+
+
+@asynccontextmanager
+async def lifespan(app):
+    async with app.task_manager, Echo(broker, storage).run():
+        yield
+
+
+port = int(sys.argv[-1])
+broker, storage = InMemoryBroker(), InMemoryStorage()
+skill = {"id": "echo-fast", "name": "Echo", "description": "Echoes.", "tags": []}
+modes = {"input_modes": ["text/plain"], "output_modes": ["text/plain"]}
+app = FastA2A(
+    storage=storage,
+    broker=broker,
+    name="Fast A2A",
+    url=f"http://127.0.0.1:{port}",
+    skills=[skill | modes],
+    lifespan=lifespan,
+)
+uvicorn.run(app, host="127.0.0.1", port=port, log_level="warning")
