@@ -3,7 +3,8 @@
     model = ScriptedModel(ToolCall(name="calculator", arguments={"expression": "6*7"}), "42")
     agent = Agent(name="sums", instructions="...", tools=[calculator], model=model)
 
-For an agent in another process, `with model.serve() as env:` gives the variables to start it with.
+`async with served("module:agent", model=model) as client:` runs an agent in a process of its own.
+For processes that you start, `with model.serve() as env:` gives the variables to start them with.
 """
 
 import json
@@ -27,8 +28,9 @@ from deputize.models.messages import (
 )
 from deputize.models.replies import find_object
 from deputize.schemas.usage import Usage
+from deputize.supervisor.served import served
 
-__all__ = ["Request", "ScriptedModel", "ToolCall"]
+__all__ = ["Request", "ScriptedModel", "ToolCall", "served"]
 
 
 class ScriptedModel(Backend):
@@ -50,7 +52,7 @@ class ScriptedModel(Backend):
 
     @contextmanager
     def serve(self) -> Iterator[dict[str, str]]:
-        """Serve the script on loopback, as OpenAI's chat API, and give the variables that use it."""
+        """Serve the script on loopback as OpenAI's chat API, and give the variables to use it."""
         server = ThreadingHTTPServer(("127.0.0.1", 0), lambda *args: _Handler(self, *args))
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         try:

@@ -16,11 +16,14 @@ _CUES = {
     r"\bbetween them\b|\bincreased by\b|\b(?:total|in all|both|average|mean)\b(?=.*\band\b)|"
     r"\band\b.*\b(?:total|in all|average)\b",
     "-": r"\bminus\b|\bsubtract|\btake away\b| - |\bdecreased by\b|\bleft\b(?=.*\d)|\d.*\bleft\b",
-    "gap": rf"\bdifference\b|\bhow (?:many|much|far) (?:\w+ )?{_COMPARATIVE}\b(?<!did)(?=.*\bthan\b)|"
-    r"\bby how (?:many|much)\b|\bexceed|\bgap\b|\bapart\b|\bhow old was\b.*\b(?:when|in \d{4}|at)\b|"
+    "gap": rf"\bdifference\b|\bhow (?:many|much|far) (?:\w+ "
+    rf")?{_COMPARATIVE}\b(?<!did)(?=.*\bthan\b)|"
+    r"\bby how (?:many|much)\b|\bexceed|\bgap\b|\bapart\b|\bhow old was\b.*\b(?:when|in \d{4}|"
+    r"at)\b|"
     r"\bhow (?:many (?:years|days)|long)\b.*\b(?:after|before|between|passed|elapsed|separate)|"
     r"\bat what age\b|\bhow much did\b.*\b(?:grow|rise|fall|increase|decrease|change|drop)\b",
-    "*": r"(?<!many )\btimes\b|\bmultipl|\bproduct of\b|\btwice\b|\bdoubled?\b|\btripled?\b|[*\u00d7]|"
+    "*": r"(?<!many )\btimes\b|\bmultipl|\bproduct of\b|\btwice\b|\bdoubled?\b|\btripled?\b|"
+    r"[*\u00d7]|"
     r"\d ?(?:%|percent) of\b|\bsquared?\b(?! (?:kilo|met|mile|feet|km))",
     "/": r"\bdivide|\bratio\b|\bhalf\b|\bhalve|\bquarter of\b|\bthird of\b| / |\u00f7|\bsplit\b|"
     r"\bshared (?:equally|among|between)|\bhow many times\b.*\b(?:than|as)\b|"

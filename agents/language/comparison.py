@@ -25,7 +25,8 @@ def is_comparison(goal: str) -> bool:
         return " than " in lower or " or " in lower or bool(degree["order"])
     return bool(
         re.search(
-            r"\b(?:which|who|what)\b.* or |\b(?:of|between|compare)\b.* and .*\b(?:which|who)\b|^which of\b.* and ",
+            r"\b(?:which|who|what)\b.* or |\b(?:of|between|compare)\b.* and .*\b(?:which|who)\b|"
+            r"^which of\b.* and ",
             lower,
         )
     )

@@ -1,12 +1,12 @@
 """Passages as facts: sentences that know what they are about, cut into clauses."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from .quantities import UNITS, Quantity, quantities
-from .words import MONTHS, Name, Word, names, words
+from .words import MONTHS, Name, Word, names, spells, words
 
 Passage = tuple[str, str]
 """Its label, which has its file and headings, and its text."""
@@ -16,6 +16,8 @@ _SENTENCE_END = re.compile(
 )
 _JOINT = re.compile(r"; |,? (?:while|whereas|but) |,? and |, (?!\d{4}\b)| \(|\)| [\u2013\u2014] ")
 _HEADED_UNIT = re.compile(r" ?\((?:in )?([$€£]?) ?([^():;]{0,24})\): ([\d.,]*\d)(?=;|$)")
+_LIFE = re.compile(r"([A-Z]\w+ [A-Z][\w-]+) \((\d{4}) ?[-\u2013] ?(\d{4})\)(?=,? (?:was|an?) )")
+REFERS_BACK = re.compile(r"\b(?:it|the company|the firm)\b(?! (?:is|was|has|had)\b)")
 _LOCATIVE = re.compile(r"(?i)\b(in|at|on|near|from|to|between|outside|into)( the)?( \w+ of)? $")
 
 
@@ -99,18 +101,42 @@ class Fact:
         """The name says where something is."""
         return bool(_LOCATIVE.search(self.text[: name.start]))
 
-    def shown(self) -> str:
-        """The sentence, with as much around it as a reader needs to know what it is about."""
-        if self.subject:
+    def quotation(self) -> str:
+        """The sentence as it was written, after the one that its pronoun refers to."""
+        refers = re.match(
+            r"(?:Its?|He|She|His|Her|They|Their|This|These|The (?:company|firm|town|city))\b",
+            self.text,
+        )
+        return f"{self.previous} {self.text}".strip() if refers else self.text
+
+    def shown(self, asked: Iterable[Name]) -> str:
+        """The sentence, with as much as a reader needs to see that it is about those names."""
+        absent = [name for name in asked if not spells(name.keys, self.words)]
+        if not absent:
             return self.text
-        heading = self.label.rpartition("\u203a")[2].strip() if "\u203a" in self.label else ""
-        topic = self.inherited[0].text if self.inherited else heading
-        if not topic or topic in self.text:
-            return self.text
-        restated, count = re.subn(r"^(?:It|He|She|They)\b", lambda _: topic, self.text)
-        if not count:
-            restated, count = re.subn(r"^(?:Its|His|Her|Their)\b", lambda _: f"{topic}'s", restated)
-        return restated if count else f"{topic}: {self.text}"
+        topic = absent[0].text
+        nearest = self.inherited[0].keys if self.inherited else ()
+        if nearest and (set(nearest) <= set(absent[0].keys) or set(absent[0].keys) <= set(nearest)):
+            restated = re.sub(r"^(?:It|He|She|They)\b", lambda _: topic, self.text)
+            restated = re.sub(r"^(?:Its|His|Her|Their)\b", lambda _: f"{topic}'s", restated)
+            return restated if restated != self.text else f"{topic}: {self.text}"
+        if spells(absent[0].keys, words(self.label)):
+            return f"{topic}: {self.text}"
+        return f"{self.previous} {self.text}".strip()
+
+    def antecedent(self, clause: Clause) -> Name | None:
+        """The name that a clause tells of, as in `Lake Orm, which is deep` or `her son, Al, is`."""
+        before = self.text[: clause.start]
+        name = next(
+            (n for n in self.names if re.fullmatch(r"(?: [a-z]+)?(?:, | \()", before[n.end :])),
+            None,
+        )
+        if name is None:
+            return None
+        said = self.text[clause.start : clause.end]
+        relative = re.match(r"(?:which|who|whose|born|an?|at)\b", said)
+        apposed = re.search(r", (?:the )?$", before[: name.start]) and not self.subject
+        return name if relative or (apposed and said[:1].islower()) else None
 
 
 def read_facts(passages: Iterable[Passage], question: str = "") -> list[Fact]:
@@ -120,20 +146,42 @@ def read_facts(passages: Iterable[Passage], question: str = "") -> list[Fact]:
     facts = []
     for label, passage in passages:
         about: tuple[Name, ...] = ()
+        agent: tuple[Name, ...] = ()
         previous = ""
-        for sentence in _SENTENCE_END.split(_HEADED_UNIT.sub(_unit_after, passage)):
+        for sentence in _sentences(passage):
             fact = Fact(sentence, label, passage, tuple(names(sentence, known)), (), previous)
-            others = (n for n in fact.names if n != fact.subject and not fact.places(n))
-            if fact.subject:
-                # "Ann Lee started it" is also about what came before.
-                refers = re.search(r"\b(it|the (company|firm))\b", sentence)
-                facts.append(replace(fact, inherited=about[:1]) if refers else fact)
-                about = (fact.subject, *others)
+            others = [
+                name
+                for name in fact.names
+                if name != fact.subject
+                and not fact.places(name)
+                and not sentence[: name.start].endswith(" of ")
+            ]
+            subject = fact.subject
+            if subject and about and REFERS_BACK.search(sentence):
+                # "Ann Lee started it" stays on the subject, and makes Ann Lee the next "she".
+                fact, agent = replace(fact, inherited=about[:1]), (subject,)
+                about = (about[0], subject, *others)
+            elif subject:
+                about = (subject, *others)
+                agent = tuple(n for n in others if sentence[: n.start].endswith(" by "))[-1:]
             else:
-                facts.append(replace(fact, inherited=about))
+                personal = agent and re.match(r"(?:He|She|His|Her)\b", sentence)
+                fact = replace(fact, inherited=agent if personal else about)
                 about = (*about[:1], *others)
+                agent = tuple(n for n in others if not personal)[-1:] or agent
+            facts.append(fact)
             previous = sentence
     return facts
+
+
+def _sentences(passage: str) -> Iterator[str]:
+    text = _HEADED_UNIT.sub(_unit_after, passage)
+    text = re.sub(r"\(b\. ", "(born ", _LIFE.sub(r"\1 (born \2, died \3)", text))
+    for sentence in _SENTENCE_END.split(text):
+        # Where a label comes again, another record has begun.
+        first = re.match(r"[\w ]{1,30}: ", sentence)
+        yield from re.split(f"; (?={re.escape(first[0])})", sentence) if first else [sentence]
 
 
 def _unit_after(cell: re.Match[str]) -> str:

@@ -12,7 +12,8 @@ from .words import Word, asked_names, words
 
 COMPARE = "compare"
 _TAKEN_AWAY = re.compile(
-    r"(?i)\b(?:minus|subtract|take away|decreased by|divided? (?:it |that |the \w+ )?by|per)\b| [-/] "
+    r"(?i)\b(?:minus|subtract|take away|decreased by|divided? (?:it |that |the \w+ )?by|per)\b|"
+    r" [-/] "
 )
 _DIVIDED = re.compile(
     r"(?i)\bdivide\b.*? by\b|\bratio of\b.*? to\b|\bhow many times\b.*\b(?:than|as)\b"

@@ -60,7 +60,8 @@ _NUMBER = re.compile(
                   |\d{{1,60}}(?:\.\d{{1,30}})?|\.\d{{1,30}})(?!\d)
         (?P<suffix>(?:bn|mn|[kmb])\b)?(?P<scales>(?:\ (?:{_SCALE})s?\b){{0,3}})
       | (?P<spelt>(?:{_WORD}|a(?=\ (?:{_SCALE})\b))\b
-                  (?:(?:[\ -]|(?<=hundred)\ and\ |(?<=thousand)\ and\ )(?:{_WORD}|{_SCALE})\b){{0,12}}) )
+                  (?:(?:[\ -]|(?<=hundred)\ and\ |(?<=thousand)\ and\ )
+                     (?:{_WORD}|{_SCALE})\b){{0,12}}))
     """,
     re.VERBOSE | re.IGNORECASE,
 )

@@ -18,17 +18,24 @@ _ASKING = re.compile(
     r"does|do|did|has|have|find|look up|tell me (?:wh|how|the)\w*|give me the|name the|state)\b"
 )
 _YEAR = re.compile(
-    r"(?i)^(?:tell me |find )?when\b|\b(?:what|which|the|birth|\w+ing|release|death) (?:year|date)\b|'s year\b"
+    r"(?i)^(?:tell me |find )?when\b|\b(?:what|which|the|birth|\w+ing|release|death) (?:year|"
+    r"date)\b|'s year\b"
 )
 _RELATIVE = r"(?:(?:in|on|at|for|by|to) which|that|which|who|whom|where|whose)"
+_VERBS = "include allow contain offer feature consist provide possess comprise measure report list"
+_LIGHT = {word.key for word in words(f"{_VERBS} large big size overall exact approximate")}
+"""Words that add nothing to a question that has others."""
 _NAME = "\0"
+_VERB = r"(?:\w+ed|born|built|live|work|study|die|have|hold|weigh|cost|from|in|on|at|to|of|and|is|was)\b"
 # In these, each name of the question has been replaced by one mark.
 _DESCRIPTIONS = (
-    rf"(?:the )?{_NAME}(?: [a-z]+)??['\u2019]s? (?P<role>(?:chief |head |lead |home )?[\w-]+)",
+    rf"(?:the )?{_NAME}(?: [a-z]+)??['\u2019]s? (?P<role>[\w-]+(?: (?!{_VERB})[\w-]+)?)",
     rf"the (?P<head>\w+) {_RELATIVE} (?:the )?(?:[a-z]+ )??{_NAME} "
-    r"(?:(?:is|was|are|were|has its|had its|has|had) )?(?:head office|\w+)(?: (?:in|at|for|on)\b(?! \d))?",
+    r"(?:(?:is|was|are|were|has its|had its|has|had) )?(?:head office|\w+)(?: (?:in|at|for|"
+    r"on)\b(?! \d))?",
     rf"the (?P<head>\w+) {_RELATIVE} (?:[a-z]+ ){{1,4}}?{_NAME}(?: and {_NAME})?",
-    rf"the (?P<head>\w+) (?:\w+ed|\w+ing|led|run|built|made|written) (?:by|in|at|through|to) (?:the )?{_NAME}",
+    rf"the (?P<head>\w+) (?:\w+ed|\w+ing|led|run|built|made|written) (?:by|in|at|through|"
+    rf"to) (?:the )?{_NAME}",
     rf"the (?P<role>(?:(?!the |of )[\w-]+ ){{1,2}})(?:of|behind) (?:the )?(?:[a-z]+ )?{_NAME}",
 )
 
@@ -75,6 +82,7 @@ def read_question(text: str) -> Question:
     ]
     units = [word for word in content if word.lower in UNITS and asks_unit(text) == word.lower]
     terms = [word for word in content if word not in units and not word.is_a("place", "thing")]
+    terms = [word for word in terms if word.key not in _LIGHT] or terms
     sorted_by = re.search(r"(?i)\b(?:which|what|how many|number of) (\w+)", text)
     sort = next((w for w in content if sorted_by and w.start == sorted_by.start(1)), None)
     kind = _kind(text, terms, sort)
@@ -123,7 +131,9 @@ def find_hop(question: Question) -> Hop | None:
         inside = iter(question.names[marked.count(_NAME, 0, start) :])
         return re.sub(_NAME, lambda _: next(inside).text, marked[start:end])
 
-    for found in (m for pattern in _DESCRIPTIONS for m in re.finditer(pattern, marked)):
+    described = [found for pattern in _DESCRIPTIONS for found in re.finditer(pattern, marked)]
+    # The innermost comes first, and of two that start together the one of the earlier pattern.
+    for found in sorted(described, key=lambda each: -each.start()):
         parts = found.groupdict()
         noun = words(parts.get("role") or parts["head"])[-1]
         if noun.lower in FUNCTION_WORDS or (noun.is_a("measure") and not noun.is_a("role")):

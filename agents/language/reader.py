@@ -10,7 +10,7 @@ from deputize import Model
 
 from .facts import Passage, read_facts
 from .questions import Question, find_hop, read_question, tidy
-from .support import Support, candidates, find_support, spelling
+from .support import Support, find_support
 from .words import FUNCTION_WORDS, asked_names
 
 NOT_FOUND = "The documents do not say"
@@ -26,7 +26,7 @@ class Reader:
     model: Model
     search: Callable[[str], Awaitable[list[Passage]]]
     afresh: bool = False
-    """Let the model choose among all that a sentence offers, as a check on the code's ranking."""
+    """Let the model choose among all that is not ruled out, as a check on the code's ranking."""
 
     async def answer(self, text: str) -> Support | None:
         text = tidy(text)
@@ -68,7 +68,7 @@ class Reader:
         if best[0].quoted:
             quoted = " ".join(list(dict.fromkeys(each.answer for each in best))[:_MAX_FACTS])
             return Support(quoted, best[0].fact, best[0].score, sure=True, quoted=True)
-        chosen = await self._choose(question, best)
+        chosen = await self._choose(question, best, found)
         if chosen and not self.afresh and await self._chance(question, chosen) < _CONFIRMS:
             return None
         return chosen
@@ -77,26 +77,28 @@ class Reader:
         for fact in list(dict.fromkeys(each.fact for each in best))[:_MAX_FACTS]:
             own = [each for each in best if each.fact == fact]
             if await self._chance(question, own[0]) >= _CONVINCES:
-                return own[0] if own[0].quoted else await self._choose(question, own)
+                return own[0] if own[0].quoted else await self._choose(question, own, own)
         return None
 
-    async def _choose(self, question: Question, best: list[Support]) -> Support | None:
+    async def _choose(
+        self, question: Question, best: list[Support], possible: list[Support]
+    ) -> Support | None:
         facts = list(dict.fromkeys(each.fact for each in best))[:_MAX_FACTS]
         options = [each.answer for each in best if each.fact in facts]
         if self.afresh:
-            options += [spelling(question, f, v) for f in facts for v in candidates(question, f)]
+            options += [each.answer for each in possible if each.fact in facts and not each.quoted]
         elif len(set(options)) == 1:
             return best[0]
         choices = " | ".join(json.dumps(each, ensure_ascii=False) for each in sorted(set(options)))
         reply = await self.model.ask(
             _PROMPTS / "read.txt",
-            _posed(question, " ".join(fact.shown() for fact in facts)),
+            _posed(question, " ".join(fact.shown(question.names) for fact in facts)),
             grammar=f"root ::= {choices}",
         )
         return next((each for each in best if each.answer == reply), None)
 
     async def _chance(self, question: Question, support: Support) -> float:
-        posed = _posed(question, support.fact.shown())
+        posed = _posed(question, support.fact.shown(question.names))
         odds = await self.model.odds(_PROMPTS / "stated.txt", posed, choices=["Yes", "No"])
         return odds["Yes"]
 

@@ -4,18 +4,19 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from .facts import Clause, Fact
-from .quantities import MONEY, Quantity
+from .candidates import Value, candidates, is_beside, spelling
+from .facts import REFERS_BACK, Clause, Fact
+from .quantities import Quantity
 from .questions import Question
-from .words import MONTHS, Name, Word, names, words
+from .words import Name, Word, names, spells, words
 
-Value = Name | Quantity
 # How near to the value a word of the question is found.
 _BESIDE, _IN_CLAUSE, _SUBJECT, _IN_SENTENCE, _AROUND = 3.0, 2.5, 2.0, 1.5, 0.5
+_COUNTED = 3.5
 _DENIALS = {"not", "never", "former", "formerly", "deputy", "vice", "assistant", "previous"}
 _HEDGES = {"planned", "plans", "proposed", "expected", "originally", "previously", "until", "will"}
 _RANKING = re.compile(r"\w{3,}est|most|least|first|last|average|combined|more|fewer|less|per")
-_DATE = re.compile(rf"(?i)(?:\d\d?(?:\w\w)? )?(?:{'|'.join(MONTHS)})(?: \d\d?(?:\w\w)?,)? $")
+_VITAL = words("born died")
 
 
 @dataclass(frozen=True)
@@ -36,93 +37,13 @@ def find_support(question: Question, facts: list[Fact]) -> list[Support]:
         for value in candidates(question, fact):
             if weighed := _weigh(question, fact, fact.clause_of(value), value):
                 found.append(Support(spelling(question, fact, value), fact, *weighed))
-    if question.kind not in ("year", "number") and not any(each.sure for each in found):
+    if question.kind in ("open", "name", "place") and not any(each.sure for each in found):
         for fact in facts:
             for clause in fact.clauses:
                 if weighed := _weigh(question, fact, clause, None):
                     sure = weighed[1] and question.kind in ("open", "name")
-                    found.append(Support(fact.shown(), fact, weighed[0] - 1, sure, quoted=True))
+                    found.append(Support(fact.quotation(), fact, weighed[0] - 1, sure, quoted=True))
     return sorted(found, key=lambda each: (not each.sure, -each.score))
-
-
-def candidates(question: Question, fact: Fact) -> list[Value]:
-    """The values in a sentence that are of the kind asked for."""
-    numbers = [n for n in fact.quantities if all(n.value != q.value for q in question.numbers)]
-    if question.kind == "year":
-        return [
-            n
-            for n in numbers
-            if n.year
-            or (
-                not n.unit
-                and re.fullmatch(r"\d{3,4}", n.text)
-                and fact.text[: n.start].endswith(" in ")
-            )
-        ]
-    amounts: list[Value] = [n for n in numbers if _is_amount(question, fact, n)]
-    if question.kind == "number":
-        return amounts
-    if question.kind == "open":
-        wants_one = re.match(r"(?i)what (is|was)\b|find|look up|give|tell", question.text)
-        return [n for n in amounts if wants_one and _is_beside(question.terms[-1:], fact, n, 3)]
-    return [name for name in _whole_names(fact) if _is_wanted(question, fact, name)]
-
-
-def spelling(question: Question, fact: Fact, value: Value) -> str:
-    date = _DATE.search(fact.text[: value.start])
-    if question.kind == "year" and date and "year" not in question.text.lower():
-        return date[0] + value.text
-    return value.text
-
-
-def _is_amount(question: Question, fact: Fact, number: Quantity) -> bool:
-    if number.year and re.search(
-        r"(?i)(\b(in|since|until|from|by|year:?)|\() ?$", fact.text[: number.start]
-    ):
-        return False
-    if number.year and _DATE.search(fact.text[: number.start]):
-        return False
-    if question.unit and number.unit:
-        return number.unit.dimension == question.unit.dimension
-    counting = question.sort and not question.unit and "how many" in question.text.lower()
-    return not (counting and number.unit and number.unit.dimension in (*MONEY, "length", "mass"))
-
-
-def _whole_names(fact: Fact) -> list[Name]:
-    """The names, with `Ann and Bo Lee` and `Bank of Orm` each as one."""
-    whole: list[Name] = []
-    for name in fact.names:
-        gap = fact.text[whole[-1].end : name.start] if whole else ""
-        if (gap == " and " and fact.pairs(whole[-1].end, name.start)) or (gap == " of " and " " not in whole[-1].text):
-            start = whole.pop().start
-            name = Name(fact.text[start : name.end], start, name.end)
-        whole.append(name)
-    return whole
-
-
-def _is_wanted(question: Question, fact: Fact, name: Name) -> bool:
-    own = set(name.keys)
-    if any(own <= set(asked.keys) or set(asked.keys) <= own for asked in question.names):
-        return False
-    if all(any(word.means(term) for term in question.terms) for word in words(name.text)):
-        return False
-    labelled = fact.text[: name.start].endswith(": ")
-    if fact.text.startswith(":", name.end) and " " not in name.text:
-        return False
-    if question.kind == "place":
-        return labelled or fact.places(name) or fact.text[: name.start].endswith(" is ")
-    if question.kind == "person":
-        return not fact.places(name) or fact.text[: name.start].endswith(" to ")
-    sort = question.sort
-    return not sort or sort.is_a("thing") or _is_beside((sort,), fact, name, 1)
-
-
-def _is_beside(terms: tuple[Word, ...], fact: Fact, value: Value, reach: int) -> bool:
-    own = [word for word in fact.words if fact.clause_of(value).holds(word)]
-    near = [word for word in own if word.end <= value.start][-reach:]
-    near += [word for word in own if value.start <= word.start < value.end]
-    near += [word for word in own if word.start >= value.end][: min(reach, 2)]
-    return any(word.means(term) for word in near for term in terms)
 
 
 def _weigh(
@@ -135,13 +56,13 @@ def _weigh(
     if (value and marks & _DENIALS) or not _has_numbers(question, fact, clause, value):
         return None
     named = [_name_nearness(name, fact, clause) for name in question.names]
-    nearness = {term: _term_nearness(term, fact, said, value) for term in question.terms}
+    nearness = {term: _term_nearness(term, question, fact, said, value) for term in question.terms}
     missing = [term for term, near in nearness.items() if not near]
     if not all(named) or not (named or len(missing) < len(nearness)):
         return None
-    if any(
-        _RANKING.fullmatch(term.lower) or _is_replaced(term, question, said) for term in missing
-    ):
+    if any(_is_essential(term, question, fact) for term in missing):
+        return None
+    if isinstance(value, Quantity) and _is_mislabelled(question, fact, clause, value):
         return None
     distant = [term for term, near in nearness.items() if near < _IN_CLAUSE]
     if value and _has_rival(question, distant, said):
@@ -178,20 +99,27 @@ def _predicate(fact: Fact, clause: Clause) -> list[Word]:
     return own
 
 
-def _term_nearness(term: Word, fact: Fact, said: list[Word], value: Value | None) -> float:
-    if value and _is_beside((term,), fact, value, 2):
+def _term_nearness(
+    term: Word, question: Question, fact: Fact, said: list[Word], value: Value | None
+) -> float:
+    following = [word for word in said if isinstance(value, Quantity) and word.start >= value.end]
+    if following and following[0].means(term):
+        return _COUNTED
+    if value and is_beside((term,), fact, value, 2):
         return _BESIDE
-    around = words(f"{fact.label} {fact.previous}")
-    for near, among in ((_IN_CLAUSE, said), (_IN_SENTENCE, fact.words), (_AROUND, around)):
+    for near, among in ((_IN_CLAUSE, said), (_IN_SENTENCE, fact.words)):
         if any(word.means(term) for word in among):
             return near
-    # A noun that only says what the subject is, as the `comet` of `the comet Orm`, can be far off.
-    return _AROUND if any(word.key == term.key for word in words(fact.passage)) else 0
+    around = f"{fact.label} {fact.quotation()}"
+    # A noun that only says what a name is, as in `the comet Orm`, may have been given earlier.
+    if any(1 in (name.start - term.end, term.start - name.end) for name in question.names):
+        around += f" {fact.passage}"
+    return _AROUND if any(word.means(term) for word in words(around)) else 0
 
 
 def _name_nearness(asked: Name, fact: Fact, clause: Clause) -> float:
     wanted = asked.keys
-    introduced = _spells(wanted, words(f"{fact.label} {fact.passage}"))
+    introduced = spells(wanted, words(f"{fact.label} {fact.passage}"))
 
     def fit(name: Name | None) -> float:
         """1 for the same name or a short form of it; less for a longer one, such as `Orm II`."""
@@ -203,17 +131,13 @@ def _name_nearness(asked: Name, fact: Fact, clause: Clause) -> float:
     found = [fit(n) * (_IN_CLAUSE if clause.holds(n) else _IN_SENTENCE) for n in fact.names]
     found += [fit(fact.subject) * _SUBJECT]
     found += [fit(n) * (_IN_SENTENCE if at else _SUBJECT) for at, n in enumerate(fact.inherited)]
-    if not any(found) and _spells(wanted, fact.words):
-        inside = _spells(wanted, [word for word in fact.words if clause.holds(word)])
+    if not any(found) and spells(wanted, fact.words):
+        inside = spells(wanted, [word for word in fact.words if clause.holds(word)])
         found.append(_IN_CLAUSE if inside else _IN_SENTENCE)
-    if _spells(wanted, words(fact.label)):
+    if spells(wanted, words(fact.label)):
         innermost = names(fact.label.rpartition("\u203a")[2])
         found.append(_IN_SENTENCE * max([0.4, *map(fit, innermost)]))
     return max(found)
-
-
-def _spells(keys: tuple[str, ...], among: list[Word]) -> bool:
-    return f" {' '.join(keys)} " in f" {' '.join(w.key for w in among if w.text != '&')} "
 
 
 def _has_numbers(question: Question, fact: Fact, clause: Clause, value: Value | None) -> bool:
@@ -226,8 +150,11 @@ def _has_numbers(question: Question, fact: Fact, clause: Clause, value: Value | 
     return True
 
 
-def _is_replaced(term: Word, question: Question, said: list[Word]) -> bool:
-    """The question has `senior ticket`, and the sentence `adult ticket`."""
+def _is_essential(term: Word, question: Question, fact: Fact) -> bool:
+    """No sentence that lacks this word of the question can answer it, whatever a model thinks."""
+    if _RANKING.fullmatch(term.lower) or any(word.means(term) for word in _VITAL):
+        return True
+    # The question has "senior ticket", and the passage "adult ticket".
     noun = next((each for each in question.terms if each.start == term.end + 1), None)
     return noun is not None and any(
         word.key == noun.key
@@ -235,8 +162,25 @@ def _is_replaced(term: Word, question: Question, said: list[Word]) -> bool:
         and before.meaningful
         and before.text.islower()
         and not re.search(r"(s|ed)$", before.text)
-        for before, word in pairwise(said)
+        for before, word in pairwise(words(fact.passage))
     )
+
+
+def _is_mislabelled(question: Question, fact: Fact, clause: Clause, value: Quantity) -> bool:
+    """The number's own label, or the noun that it counts, says that it is something else."""
+    asked = [*question.terms, *(word for name in question.names for word in words(name.text))]
+    label, colon, _ = fact.text[clause.start : value.start].partition(": ")
+    telling = [word for word in words(label) if word.meaningful]
+    if colon and telling and question.terms and len(fact.clauses) > 1:
+        return not any(word.means(each) for word in telling for each in asked)
+    each = re.match(r"(?i)(?:each|every) (\w+)", fact.text[clause.start :])
+    if each and not any(words(each[1])[0].means(word) for word in words(question.text)):
+        return True
+    counted = re.match(r" ([a-z]+[^su]s)\b", fact.text[value.end :])
+    sort = question.sort if "how many" in question.text.lower() else None
+    if not (counted and sort) or any(words(counted[1])[0].means(each) for each in asked):
+        return False
+    return any(word.key == sort.key for word in words(fact.passage))
 
 
 def _has_rival(question: Question, distant: list[Word], said: list[Word]) -> bool:
@@ -266,6 +210,11 @@ def _is_owned(question: Question, fact: Fact, clause: Clause, value: Quantity) -
     def as_place(name: Name) -> bool:
         return bool(re.search(r"\b(in|at|on|to|from|near) (the )?$", question.text[: name.start]))
 
+    if (told_of := fact.antecedent(clause)) and not fact.places(told_of):
+        described = any(
+            w.means(t) for w in fact.words if w.end < told_of.start for t in question.terms
+        )
+        return is_asked(told_of) or (False if described else None)
     mine = [name for name in fact.names if is_asked(name)]
     topic = fact.subject or next(iter(fact.inherited), None)
     if mine and all(map(fact.places, mine)) and topic and not is_asked(topic):
@@ -275,15 +224,19 @@ def _is_owned(question: Question, fact: Fact, clause: Clause, value: Quantity) -
             for n in mine
         )
         return False if follows or any(map(as_place, question.names)) else None
-    if any(map(clause.holds, mine)) or re.search(
-        r"\b(it|the (company|firm))\b", fact.text[clause.start : clause.end]
-    ):
+    if any(map(clause.holds, mine)) or REFERS_BACK.search(fact.text[clause.start : clause.end]):
         return True
     others = [
         n for n in fact.names if clause.holds(n) and n.start < value.start and not is_asked(n)
     ]
     if any(fact.leads(name, clause.start) for name in others):
         return None
+    if others and mine and fact.subject not in mine and ":" not in fact.text:
+        return None  # As in "the trip to Orm takes an hour, and the trip to Pell two".
     if topic and not is_asked(topic) and ":" not in fact.text:
-        return False
+        # One word at the start of a sentence may be no name at all.
+        surely_named = " " in topic.text or re.match(
+            r",| is an? | was an? ", fact.text[topic.end :]
+        )
+        return None if topic == fact.subject and surely_named and not mine else False
     return all(map(fact.places, others))

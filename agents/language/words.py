@@ -25,6 +25,8 @@ MONTHS = tuple(_MONTHS.split())
 _HONORIFICS = {"dr", "mr", "mrs", "ms", "prof", "professor", "sir", "inc", "ltd", "corp", "llc"}
 _HONORIFICS |= {"corporation", "gmbh", "plc"}
 _PARTICLES = {"&", "de", "van", "von", "der", "da", "di", "la", "le", "del", "bin", "al"}
+UNSPOKEN = ("the", "of", "&")
+"""Two spellings of a name may differ by these."""
 _stemmer = Stemmer.Stemmer("english")
 
 
@@ -109,8 +111,13 @@ class Name:
 
     @property
     def keys(self) -> tuple[str, ...]:
-        parts = [each for each in words(self.text) if each.lower not in ("the", "&")]
+        parts = [each for each in words(self.text) if each.lower not in UNSPOKEN]
         return tuple(each.key for each in [p for p in parts if p.lower not in _HONORIFICS] or parts)
+
+
+def spells(keys: tuple[str, ...], among: list[Word]) -> bool:
+    """The words hold this name, with or without its capitals."""
+    return f" {' '.join(keys)} " in f" {' '.join(w.key for w in among if w.lower not in UNSPOKEN)} "
 
 
 def names(text: str, known: Collection[str] = ()) -> list[Name]:
@@ -131,7 +138,19 @@ def names(text: str, known: Collection[str] = ()) -> list[Name]:
         if name := _name(text, run, known):
             found.append(name)
         run = [word] if capital else []
-    return found
+    return _with_titles_whole(text, found)
+
+
+def _with_titles_whole(text: str, found: list[Name]) -> list[Name]:
+    """`Bank of Orm` is one name, and `Mayor of Orm` is not."""
+    whole: list[Name] = []
+    for name in found:
+        joined = whole and text[whole[-1].end : name.start] in (" of ", " of the ")
+        if joined and len(whole[-1].keys) == 1 and whole[-1].keys[0] not in _SENSES:
+            start = whole.pop().start
+            name = Name(text[start : name.end], start, name.end)
+        whole.append(name)
+    return whole
 
 
 def _opens(text: str, word: Word) -> bool:
@@ -164,5 +183,9 @@ def asked_names(question: str) -> list[Name]:
 
     verbs = "add|subtract|multiply|divide|take|calculate|compute|compare|sum|double|halve|work"
     return names(
-        re.sub(rf"(?i)(?:^|(?<=[.?!] ))(?:{verbs}|search|suppose|given|based)\b", lowered, question)
+        re.sub(
+            rf"(?i)(?:^|(?<=[.?!] ))(?:{verbs}|search|suppose|given|based|\w+(?= of ))\b",
+            lowered,
+            question,
+        )
     )

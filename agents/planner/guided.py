@@ -18,10 +18,12 @@ from .routing import WORKER, choose_agent
 _MAX_OUTLINED = 600
 _MAX_STAGES = 5
 _THEN = re.compile(
-    r"(?i)[,.;]? (?:and )?then,? |(?<=\?) (?:and )?|,? and (?=(?:in )?(?:wh(?:o|at|en|ere|ich)|how)\b)"
+    r"(?i)[,.;]? (?:and )?then,? |(?<=\?) (?:and )?|,? and (?=(?:in )?(?:wh(?:o|at|en|ere|ich)|"
+    r"how)\b)"
 )
 _REFERENCE = re.compile(
-    r"(?i)\b(?:(?:that|this) (?:person|town|city|company|place|number)|the (?:result|answer)|s?he|they|him|them|it|(his|her|their|its))\b|\bthat(?=\W*$| (?:by|plus|minus|times|divided)\b)"
+    r"(?i)\b(?:(?:that|this) (?:person|town|city|company|place|number)|the (?:result|answer)|s?he|"
+    r"they|him|them|it|(his|her|their|its))\b|\bthat(?=\W*$| (?:by|plus|minus|times|divided)\b)"
 )
 
 
@@ -40,7 +42,9 @@ async def guided_plan(model: Model, request: PlanRequest) -> Plan:
             return await _in_stages(model, request, stages)
         if has_worker and (explicit or _may_calculate(goal, request)):
             agent = await choose_agent(model, goal, request.shortlist)
-            if (agent == WORKER or (len(asked_names(goal)) > 1 and explicit)) and _wants_figure(goal):
+            if (agent == WORKER or (len(asked_names(goal)) > 1 and explicit)) and _wants_figure(
+                goal
+            ):
                 outline = await make_outline(model, goal)
                 return await _from_outline(model, request, goal, outline)
             return Plan(steps=[Step(id="work", agent=agent, input=whole)])

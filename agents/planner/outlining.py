@@ -71,6 +71,9 @@ def repairs(goal: str, outline: Outline) -> Iterator[Outline]:
         yield outline
         return
     outline = _without_given(goal, outline)
+    used = {k: text for k, text in outline.lookups.items() if k in outline.formula}
+    asking = {k: text for k, text in outline.lookups.items() if not operations(text)}
+    outline = Outline(asking | used, outline.formula)
     letters = "".join(outline.lookups)
     orders = itertools.permutations(letters) if len(letters) <= _MAX_SHUFFLED else [tuple(letters)]
     formulas = [outline.formula.translate(str.maketrans(letters, "".join(o))) for o in orders]

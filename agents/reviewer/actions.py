@@ -12,7 +12,8 @@ _DONE = (
     "installed|uploaded|merged|confirmed|placed"
 )
 _ASKED = re.compile(
-    r"(?im)(?:^|[.,;:] |\b(?:please|and|then|you|to) )(?:book|reserve|schedule|reschedule|cancel|send|"
+    r"(?im)(?:^|[.,;:] |\b(?:please|and|then|you|to) )(?:book|reserve|schedule|reschedule|cancel|"
+    r"send|"
     r"email|order|purchase|buy|pay|refund|transfer|delete|remove|create|save|update|deploy|post|"
     r"publish|install|upload|merge|place)\b"
 )
@@ -32,13 +33,16 @@ _PENDING = re.compile(
     r"unconfirmed|request (?:was |has been )?(?:sent|received|accepted|created))\b"
 )
 _REFUSED = re.compile(
-    rf"(?i)^\W*(?:error|failed|no\b|sorry)|\b(?:unavailable|taken|conflict|denied|declined|rejected|"
+    rf"(?i)^\W*(?:error|failed|no\b|sorry)|\b(?:unavailable|taken|conflict|denied|declined|"
+    rf"rejected|"
     rf"cannot|could not|unable)\b|\b(?:not|already) (?:\w+ )?(?:available|{_DONE})\b|"
     rf"\b(?:ok|success|{_DONE})\W{{1,4}}false\b"
 )
 _REQUEST = re.compile(
-    r"(?i)\brequest (?:\w+ ){0,4}(?:sent|created|placed)\b|\b(?:sent|created|placed) (?:\w+ ){1,2}request"
+    r"(?i)\brequest (?:\w+ ){0,4}(?:sent|created|placed)\b|\b(?:sent|created|"
+    r"placed) (?:\w+ ){1,2}request"
 )
+_CODE = re.compile(r"\b[A-Z]{1,4}-?\d+\b")
 _PROSE = 80
 
 
@@ -51,7 +55,7 @@ def check_actions(request: ReviewRequest) -> Iterator[Check]:
         behind = _upstream(step, steps)
         evidence = [each for source in behind for each in source.evidence or ()]
         hearsay = [s for s in behind if s.evidence is None and _claim(s, request.goal)]
-        if confirmation := next(filter(_confirms, reversed(evidence)), None):
+        if confirmation := next((e for e in reversed(evidence) if _confirms(e, claim)), None):
             detail = f"{confirmation.tool} confirms it: {confirmation.result[:200]}"
             yield Check(name="action", outcome="passed", detail=detail, step=step.id)
         elif hearsay:
@@ -59,7 +63,8 @@ def check_actions(request: ReviewRequest) -> Iterator[Check]:
             yield Check(name="action", outcome="unverified", detail=detail, step=step.id)
         else:
             detail = (
-                f"No tool confirmed this: {claim[:200]!r}. A request that was only submitted is not "
+                f"No tool confirmed this: {claim[:200]!r}. A request that was only submitted is "
+                f"not "
                 "done. Check its state, or report it as it is, and do not make it twice."
             )
             yield Check(name="action", outcome="failed", detail=detail, step=step.id)
@@ -78,7 +83,12 @@ def _claim(step: StepReport, goal: str) -> str:
     return ""
 
 
-def _confirms(evidence: Evidence) -> bool:
+def _confirms(evidence: Evidence, claim: str) -> bool:
+    claimed, given = (
+        set(_CODE.findall(text)) for text in (claim, f"{evidence.arguments} {evidence.result}")
+    )
+    if claimed and given and not claimed & given:
+        return False
     if evidence.failed or _PENDING.search(evidence.result) or _REFUSED.search(evidence.result):
         return False
     # A tool that only reads confirms an action by finding its record. A document is no record.

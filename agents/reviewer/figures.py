@@ -62,7 +62,8 @@ def _check_step(step: StepReport, known: set[Fraction]) -> Iterator[Check]:
 
     results: list[Fraction] = []
     for evidence in step.evidence or ():
-        if evidence.tool != CALCULATOR:
+        # An error, such as "no such room: 555", may only repeat what the model asked for.
+        if evidence.tool != CALCULATOR and not (evidence.failed and not evidence.acted):
             known |= _values([evidence.result])
     for evidence in step.evidence or ():
         if evidence.tool != CALCULATOR or evidence.failed:
@@ -77,7 +78,8 @@ def _check_step(step: StepReport, known: set[Fraction]) -> Iterator[Check]:
                 yield check(
                     "figures",
                     "failed",
-                    f"The calculation uses {_listed(invented)}, which is not in the goal or in any result.",
+                    f"The calculation uses {_listed(invented)}, which is not in the goal or in "
+                    f"any result.",
                 )
                 return
             continue
@@ -107,7 +109,7 @@ def _check_step(step: StepReport, known: set[Fraction]) -> Iterator[Check]:
         yield check("calculation", "passed", "The output agrees with the calculator.")
     strange = [each for each in stated if not _is_known(each, known)]
     prose = len(step.output.split()) > _PROSE
-    lone = len(stated) == 1 and len(step.output.split()) <= 12 and not stated[0].spelt
+    lone = len(stated) == 1 and len(step.output.split()) <= 12
     invented = [each for each in strange if lone or abs(each.value) not in _INNOCENT]
     if invented and (step.evidence or step.needs or not prose):
         yield check(

@@ -44,11 +44,12 @@ async def guided_review(model: Model, request: ReviewRequest) -> list[Check]:
         posed = f"Text: {request.answer[:_MAX_TEXT]}\nRequirement: {rubric[:_MAX_TEXT]}"
         odds = await model.odds(_PROMPTS / "rubric.txt", posed, choices=["Yes", "No"])
         met = odds["Yes"] > odds["No"]
+        said = "Only a small model judged" if met else "The answer must meet"
         checks.append(
             Check(
                 name="acceptance rubric",
                 outcome="unverified" if met else "failed",
-                detail=f"{'Only a small model judged' if met else 'The answer must meet'} this: {rubric}",
+                detail=f"{said} this: {rubric}",
                 step=request.answer_step,
             )
         )
@@ -71,7 +72,7 @@ def _check_plan(request: ReviewRequest) -> list[Check]:
 
 async def _check_step(model: Model, step: StepReport) -> tuple[str, Outcome, str]:
     evidence = step.evidence or []
-    sums = [each.arguments.get("expression") for each in evidence if each.tool == "calculator"]
+    sums = [str(each.arguments.get("expression")) for each in evidence if each.tool == "calculator"]
     searches = [each for each in evidence if each.tool == "search_documents"]
     passages = [passage for each in searches for passage in Documents.split(each.result)]
     if order := read_order(step.input):
@@ -90,7 +91,7 @@ async def _check_step(model: Model, step: StepReport) -> tuple[str, Outcome, str
     return "judgement", "unverified", "A small model cannot judge this output."
 
 
-def _check_order(order: Order, step: StepReport, sums: list[object]) -> tuple[str, Outcome, str]:
+def _check_order(order: Order, step: StepReport, sums: list[str]) -> tuple[str, Outcome, str]:
     try:
         if order.heading == REPORT:
             right = all(value in step.output for value in order.values.values())
@@ -119,7 +120,7 @@ async def _read_afresh(
         return "confirmed", "failed", f"The evidence does not clearly answer: {step.input}"
     if not found.quoted and not _says(step.output, found.answer):
         return "reading", "failed", f"The evidence for {step.input!r} says: {found.fact.text}"
-    if found.quoted and found.fact.shown() not in step.output:
+    if found.quoted and found.fact.text not in step.output:
         return "reading", "unverified", f"The nearest evidence is: {found.fact.text}"
     return "reading", "passed", f"[{found.fact.label}] {found.fact.text}"
 

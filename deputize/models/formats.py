@@ -105,8 +105,9 @@ class Json(_InText):
         return Request(messages=self._transcript(history, briefing), json_schema=schema)
 
     def read(self, reply: Completion) -> Message:
-        match find_object(reply.text):
-            case {"tool": str(name)} as found:
+        found = find_object(reply.text) or {}
+        match found:
+            case {"tool": str(name)}:
                 return Message(role="assistant", calls=[_call(name, found)])
             case {"answer": answer}:
                 text = answer if isinstance(answer, str) else _dump(answer)

@@ -32,7 +32,7 @@ def _make(name: str, settings: Settings) -> Backend:
         return EmbeddedBackend(name.partition(":")[2] or EMBEDDED, settings)
     if not name:
         raise ConfigError(
-            "DEPUTIZE_MODEL_URL is set, so set DEPUTIZE_MODEL to the name of a model that it serves."
+            "DEPUTIZE_MODEL_URL is set, so set DEPUTIZE_MODEL to the name of a model there."
         )
     if not settings.model_url and not all(name.partition(":")):
         raise ConfigError(

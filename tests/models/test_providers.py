@@ -1,0 +1,257 @@
+"""Each provider's wire format, through its real SDK, against a local server."""
+
+import json
+import time
+
+import pytest
+from pydantic import BaseModel
+
+from deputize import Model, calculator
+from deputize.errors import ConfigError, ModelError
+from support.canned import canned
+from support.services import reserve_port
+from support.thinking import Desk, think
+
+# A provider may retire a model on any day, which changes nothing on the wire.
+pytestmark = pytest.mark.filterwarnings("ignore:Model .* is deprecated")
+KEY = "secret-key-123"
+SUM = {"expression": "6*7"}
+
+
+def chat(text=None, finish="stop"):
+    function = {"name": "calculator", "arguments": json.dumps(SUM)}
+    calls = [{"id": "c1", "type": "function", "function": function}] if text is None else None
+    message = {"role": "assistant", "content": text, "tool_calls": calls}
+    return {
+        "id": "r",
+        "object": "chat.completion",
+        "created": 1,
+        "model": "served",
+        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+        "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
+    }
+
+
+def responses(text=None):
+    item = {"type": "function_call", "id": "fc_1", "call_id": "c1", "name": "calculator"}
+    item["arguments"] = json.dumps(SUM)
+    if text is not None:
+        content = [{"type": "output_text", "text": text, "annotations": []}]
+        item = {"type": "message", "id": "msg_1", "role": "assistant", "content": content}
+    return {
+        "id": "resp_1",
+        "object": "response",
+        "created_at": 1,
+        "model": "gpt-4o",
+        "status": "completed",
+        "output": [item | {"status": "completed"}],
+        "tools": [],
+        "usage": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110},
+    }
+
+
+def anthropic(text=None):
+    """Anthropic is asked to stream, since it refuses to make a long reply in one piece."""
+    thinking = {"type": "thinking", "thinking": "Hm.", "signature": "c2lnbmVk"}
+    call = {"type": "tool_use", "id": "c1", "name": "calculator", "input": SUM}
+    usage = {"input_tokens": 100, "output_tokens": 10}
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "content": [], "usage": usage}
+    events = [("message_start", {"message": message | {"model": "claude-sonnet-5-5"}})]
+    for at, block in enumerate(
+        [thinking, call] if text is None else [{"type": "text", "text": text}]
+    ):
+        events.append(("content_block_start", {"index": at, "content_block": block}))
+        events.append(("content_block_stop", {"index": at}))
+    reason = "tool_use" if text is None else "end_turn"
+    events += [
+        ("message_delta", {"delta": {"stop_reason": reason}, "usage": usage}),
+        ("message_stop", {}),
+    ]
+    body = "".join(f"event: {k}\ndata: {json.dumps({'type': k} | data)}\n\n" for k, data in events)
+    return 200, {"Content-Type": "text/event-stream"}, body.encode()
+
+
+def gemini(text=None):
+    call = {"functionCall": {"name": "calculator", "args": SUM}, "thoughtSignature": "c2lnbmVk"}
+    content = {"role": "model", "parts": [call if text is None else {"text": text}]}
+    return {
+        "candidates": [{"content": content, "finishReason": "STOP"}],
+        "modelVersion": "gemini-3.5-flash",
+        "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 10},
+    }
+
+
+def check_chat(first, second):
+    assert first.path == "/v1/chat/completions"
+    assert first.headers["Authorization"] == f"Bearer {KEY}"
+    assert first.json["messages"][0] == {"role": "system", "content": "Be brief."}
+    assert first.json["tools"][0]["function"]["parameters"]["required"] == ["expression"]
+    assert second.json["messages"][-1] == {"role": "tool", "tool_call_id": "c1", "content": "42"}
+
+
+def check_responses(first, second):
+    assert first.path == "/responses"
+    assert first.headers["Authorization"] == f"Bearer {KEY}"
+    assert first.json["tools"][0]["name"] == "calculator"
+    assert second.json["input"][-1] == {
+        "type": "function_call_output",
+        "call_id": "c1",
+        "output": "42",
+    }
+
+
+def check_anthropic(first, second):
+    assert first.path.startswith("/v1/messages")
+    assert KEY in (first.headers["x-api-key"] or first.headers["Authorization"])
+    assert "Be brief." in json.dumps(first.json["system"])
+    assert first.json["tools"][0]["input_schema"]["required"] == ["expression"]
+    assert second.json["messages"][1]["content"][0]["signature"] == "c2lnbmVk"
+    result = second.json["messages"][-1]["content"][0]
+    assert (result["type"], result["tool_use_id"]) == ("tool_result", "c1")
+
+
+def check_gemini(first, second):
+    assert first.path == "/v1beta/models/gemini-3.5-flash:generateContent"
+    assert first.headers["x-goog-api-key"] == KEY
+    assert first.json["systemInstruction"]["parts"] == [{"text": "Be brief."}]
+    assert first.json["tools"][0]["functionDeclarations"][0]["name"] == "calculator"
+    assert second.json["contents"][1]["parts"][0]["thoughtSignature"] == "c2lnbmVk"
+    assert "42" in second.json["contents"][-1]["parts"][0]["functionResponse"]["response"].values()
+
+
+PROVIDERS = {
+    "served": (chat, check_chat, "DEPUTIZE_MODEL_KEY"),
+    "openai:gpt-4o": (responses, check_responses, "OPENAI_API_KEY"),
+    "anthropic:claude-sonnet-5-5": (anthropic, check_anthropic, "ANTHROPIC_API_KEY"),
+    "google:gemini-3.5-flash": (gemini, check_gemini, "GOOGLE_API_KEY"),
+}
+
+
+@pytest.fixture
+def desk(monkeypatch):
+    def make(name, url, **settings):
+        for variable in ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"):
+            monkeypatch.setenv(variable, url)
+        monkeypatch.setenv(PROVIDERS[name][2], KEY)
+        address = f"{url}/v1" if name == "served" else None
+        return Desk("What is 6*7?", model=name, model_url=address, **settings)
+
+    return make
+
+
+def in_turn(*replies):
+    waiting = [each if isinstance(each, tuple) else (200, {}, each) for each in replies]
+    return canned(lambda _: waiting.pop(0) if len(waiting) > 1 else waiting[0])
+
+
+def refusal(status, message, **headers):
+    return status, headers, {"error": {"message": message, "type": "error", "code": status}}
+
+
+@pytest.mark.parametrize("name", PROVIDERS)
+async def test_a_tool_is_called_and_its_result_goes_back(name, desk):
+    reply, check, _ = PROVIDERS[name]
+    with in_turn(reply(), reply("42")) as server:
+        task = desk(name, server.url)
+        assert await think(task, tools=[calculator]) == "42"
+    check(*server.requests)
+    assert (task.usage.model_calls, task.usage.input_tokens, task.usage.output_tokens) == (
+        2,
+        200,
+        20,
+    )
+    assert (task.usage.cost > 0) == (name != "served")
+
+
+class Colour(BaseModel):
+    shade: str
+
+
+@pytest.mark.parametrize("name", PROVIDERS)
+async def test_a_shape_is_asked_for(name, desk):
+    with in_turn(PROVIDERS[name][0]('```json\n{"shade": "teal"}\n```')) as server:
+        found = await Model(desk(name, server.url)).extract("Pick.", "A colour?", Colour)
+    assert found.shade == "teal"
+    assert json.dumps(server.requests[-1].json).count("shade") >= 2
+
+
+@pytest.mark.parametrize("name", PROVIDERS)
+async def test_a_wrong_key_is_one_line_and_is_not_retried(name, desk):
+    with in_turn(refusal(401, f"Bad key {KEY}")) as server, pytest.raises(ModelError) as raised:
+        await think(desk(name, server.url))
+    assert f"refused the API key. Check {PROVIDERS[name][2]}." in str(raised.value)
+    assert KEY not in str(raised.value)
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("name", PROVIDERS)
+async def test_a_rate_limit_an_overload_and_an_empty_reply_are_retried(name, desk):
+    reply = PROVIDERS[name][0]
+    soon = {"Retry-After": "0"}
+    failures = refusal(429, "Slow down", **soon), refusal(503, "Overloaded", **soon), reply(" ")
+    with in_turn(*failures, reply("42")) as server:
+        assert await think(desk(name, server.url)) == "42"
+    assert len(server.requests) == 4
+
+
+@pytest.mark.parametrize("name", PROVIDERS)
+async def test_an_unreachable_model_is_named(name, desk):
+    with reserve_port() as holder, pytest.raises(ModelError, match=f"{name}.* cannot be reached"):
+        await think(desk(name, f"http://127.0.0.1:{holder.getsockname()[1]}", model_retries=0))
+
+
+async def test_a_server_that_takes_no_schema_is_asked_without(desk):
+    with in_turn(refusal(400, "response_format is unknown"), chat('{"shade": "red"}')) as server:
+        model = Model(desk("served", server.url))
+        await model.extract("Pick.", "One?", Colour)
+        await model.extract("Pick.", "Two?", Colour)
+    assert ["response_format" in each.json for each in server.requests] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        (refusal(404, "No such model"), "was not found"),
+        (refusal(429, "Slow down", **{"Retry-After": "3600"}), "asks to wait 3600 s"),
+        (refusal(500, "Oh\ndear", **{"Retry-After": "0"}), "Oh dear. Tried 4 times"),
+        (refusal(400, "maximum context length is 8 tokens"), "too long for the context"),
+        ((200, {"Content-Type": "text/html"}, b"<html>Welcome</html>"), "no usable reply"),
+        ((200, {}, b"{broken"), "no usable reply"),
+        ((200, {}, {"choices": []}), "reply"),
+        (chat("", finish="length"), "output limit"),
+        (chat("The answer is", finish="length"), "cut off"),
+    ],
+)
+async def test_a_failure_says_what_happened(reply, said, desk):
+    with in_turn(reply) as server, pytest.raises(ModelError, match=said):
+        await think(desk("served", server.url))
+
+
+async def test_a_model_that_hangs_times_out(desk):
+    slow = canned(lambda _: time.sleep(2) or (200, {}, chat("late")))
+    with slow as server, pytest.raises(ModelError, match=r"did not reply in 0\.2 s"):
+        await think(desk("served", server.url, model_timeout=0.2))
+
+
+async def test_openai_s_key_is_not_sent_to_another_server(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with in_turn(chat("hi")) as server:
+        await think(Desk("Hi", model="qwen3:8b", model_url=server.url))
+    assert KEY not in str(server.requests[0].headers)
+    assert server.requests[0].json["model"] == "qwen3:8b"
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({"model": "gpt-5"}, "provider:name"),
+        ({"model": "nobody:thing"}, "Cannot use the model nobody:thing"),
+        ({"model": "anthropic:claude-sonnet-5-5"}, "set ANTHROPIC_API_KEY"),
+        ({"model_url": "http://127.0.0.1:9/v1"}, "set DEPUTIZE_MODEL"),
+        ({"model": "local:models/absent.gguf"}, "no model file"),
+    ],
+)
+async def test_a_bad_choice_of_model_says_what_to_set(settings, said, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
+    with pytest.raises(ConfigError, match=said):
+        await think(Desk("Hi", **settings))
