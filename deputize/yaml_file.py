@@ -1,6 +1,7 @@
 """YAML and JSON files, checked against a model, with errors that name the line."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +14,8 @@ from deputize.errors import ConfigError
 from deputize.files import read_text, suggest
 
 M = TypeVar("M", bound=BaseModel)
+
+_MAX_VALUES = 1_000_000
 
 
 class MisplacedError(ValueError):
@@ -63,16 +66,14 @@ class YamlFile:
         except (json.JSONDecodeError, RecursionError) as error:
             as_json = error
         try:
-            return yaml.load(self._text, _Loader)
+            return _within_limit(yaml.load(self._text, _Loader), self.path)
         except (yaml.YAMLError, RecursionError) as error:
             if self.path.suffix == ".json" and isinstance(as_json, json.JSONDecodeError):
                 raise ConfigError(f"{self.path}, line {as_json.lineno}: {as_json.msg}.") from error
             if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-                problem = error.problem or "not valid YAML"
-                if "'\\t'" in problem:
-                    problem = "YAML is indented with spaces, and this line has a tab"
-                line = error.problem_mark.line + 1
-                raise ConfigError(f"{self.path}, line {line}: {problem}.") from error
+                line = error.problem_mark.line
+                problem = _plainly(error.problem or "", [*self._text.split("\n"), ""][line])
+                raise ConfigError(f"{self.path}, line {line + 1}: {problem}.") from error
             raise ConfigError(f"{self.path} is not a YAML or JSON file.") from error
 
     def validate(self, model: type[M], *, under: str | None = None) -> M:
@@ -104,6 +105,28 @@ class YamlFile:
                 node = node.value[min(part, len(node.value) - 1)] if node.value else node
                 line = node.start_mark.line
         return line + 1
+
+
+def _plainly(problem: str, line: str) -> str:
+    """The parser's complaint, in plain words for the mistakes that people make most."""
+    if "'\\t'" in problem:
+        return "YAML is indented with spaces, and this line has a tab"
+    if re.search(r":\s+\{\{", line):
+        return "a value that starts with {{ must be put in quotes"
+    if "mapping values" in problem and line.count(": ") > 1:
+        return "a value that holds a colon and a space must be put in quotes"
+    return problem or "not valid YAML"
+
+
+def _within_limit(data: Any, path: Path) -> Any:
+    """A few lines of aliases can stand for billions of values, or for a list inside itself."""
+    values = [data]
+    for value in values:
+        if isinstance(value, dict | list):
+            values += value.values() if isinstance(value, dict) else value
+        if len(values) > _MAX_VALUES:
+            raise ConfigError(f"{path} holds over {_MAX_VALUES:,} values, with its aliases.")
+    return data
 
 
 def _describe(problem: ErrorDetails, model: type[BaseModel]) -> tuple[list[str | int], str]:

@@ -1,5 +1,6 @@
 """The JSON-RPC and HTTP+JSON bindings, for A2A 1.0 and 0.3."""
 
+import json
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
 from typing import Any
 
@@ -7,9 +8,10 @@ from a2a.extensions.common import HTTP_EXTENSION_HEADER, get_requested_extension
 from a2a.server.context import ServerCallContext
 from a2a.server.routes import ServerCallContextBuilder, create_jsonrpc_routes, create_rest_routes
 from a2a.utils.constants import VERSION_HEADER
+from a2a.utils.errors import A2A_REASON_TO_ERROR, InternalError
 from sse_starlette.sse import EventSourceResponse
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from deputize.hosting.handler import Call, Handler
@@ -52,9 +54,20 @@ def _refusing(endpoint: Endpoint) -> Endpoint:
             response.body_iterator = await _started(response.body_iterator)
         if call.refusal is not None:
             raise call.refusal
+        if response.status_code >= 400 and request.url.path.startswith("/v1/"):
+            return _legacy_error(response)
         return response
 
     return serve
+
+
+def _legacy_error(response: Response) -> Response:
+    """A 0.3 client reads `type` and `message`, which the SDK's server no longer writes."""
+    error = json.loads(bytes(response.body))["error"]
+    reasons = (detail.get("reason") for detail in error.get("details", []))
+    kind = A2A_REASON_TO_ERROR.get(next(reasons, None) or "", InternalError)
+    body = {"error": error, "type": kind.__name__, "message": error["message"]}
+    return JSONResponse(body, response.status_code)
 
 
 async def _started(stream: AsyncIterable[Any]) -> AsyncIterator[Any]:

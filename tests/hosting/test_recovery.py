@@ -1,0 +1,137 @@
+"""Crashes, signals, and a database that cannot be written."""
+
+import resource
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import httpx
+import pytest
+
+from support.subject import HOSTING, Subject
+from support.wire import eventually, message, progress, state, text
+
+
+@pytest.fixture(scope="module")
+def subject(tmp_path_factory):
+    with Subject(tmp_path_factory.mktemp("recovery"), DEPUTIZE_DRAIN_SECONDS=2) as served:
+        yield served
+
+
+def database(subject):
+    return closing(sqlite3.connect(subject.home / "subject.db", isolation_level=None, timeout=30))
+
+
+async def test_after_kill_9_every_task_goes_on_and_nothing_finished_is_repeated(subject):
+    held = await subject.hold("hold", "held")
+    branches = await subject.hold("branches", "branches")
+    draft = await subject.hold("draft", "draft")
+    waiting = (await subject.rpc.send("ask waiting"))["id"]
+    subject.restart()
+    await subject.marked("branches.reached", 2)
+    subject.restart()
+
+    stream = subject.rpc.stream("SubscribeToTask", id=held)
+    assert state((await anext(stream))["task"]) == "working"
+    for gate in ("held", "branches", "draft"):
+        subject.open(gate)
+    later = [event async for event in stream]
+    assert [next(iter(event)) for event in later] == ["artifactUpdate", "statusUpdate"]
+    task = await subject.rpc.get(held)
+    assert (text(task), len(progress(task))) == ("first ran 1x", 1)
+
+    assert text(await subject.rpc.until(branches)) == "a1x1 a2x1 b1x1 b2x1"
+    assert text(await subject.rpc.until(draft)) == f"try {subject.count('draft')} done"
+    await subject.rpc.send("red", taskId=waiting)
+    assert text(await subject.rpc.send("big", taskId=waiting)) == "red big 1"
+
+
+async def test_sigterm_lets_short_work_finish_and_leaves_the_rest_to_be_resumed(subject):
+    long = await subject.hold("hold", "long")
+    short = subject.rpc.stream("SendStreamingMessage", message=message("hold short"))
+    await anext(short)
+    await subject.marked("short.reached")
+    subject.process.terminate()
+
+    async def draining():
+        return (await subject.rpc.http.get("/readyz")).status_code == 503
+
+    await eventually(draining)
+    subject.open("short")
+    assert state([event async for event in short][-1]["statusUpdate"]) == "completed"
+    assert subject.process.wait(30) == 0
+    assert "Traceback" not in subject.output()
+    subject.start().open("long")
+    assert text(await subject.rpc.until(long)) == "first ran 1x"
+
+
+async def test_a_task_that_was_accepted_but_never_started_is_started(subject, tag):
+    task_id = await subject.hold("hold", tag)
+    subject.kill()
+    with database(subject) as connection:
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("DELETE FROM workflow_status WHERE workflow_uuid = ?", [f"{task_id}/1"])
+    subject.start().open(tag)
+    assert state(await subject.rpc.until(task_id)) == "completed"
+
+
+async def test_a_locked_database_refuses_new_work_and_keeps_what_it_accepted(subject, tag):
+    accepted = await subject.hold("hold", tag)
+    with database(subject) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        with pytest.raises(httpx.HTTPStatusError) as refused:
+            await subject.rpc.send("say x", contextId=tag)
+        subject.open(tag)
+        await eventually(lambda: "Trying again" in subject.output())
+    assert refused.value.response.status_code == 503
+    assert text(await subject.rpc.until(accepted)) == "first ran 1x"
+    assert (await subject.rpc.call("ListTasks", contextId=tag))["tasks"] == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's prlimit")
+async def test_a_full_disk_refuses_new_work_and_keeps_what_it_accepted(subject):
+    def limit_files_to(size):
+        resource.prlimit(subject.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    accepted, refusal = [], None
+    limit_files_to(max(path.stat().st_size for path in subject.home.glob("subject.db*")) + 500_000)
+    while refusal is None:
+        try:
+            accepted.append(await subject.rpc.start("say " + "x" * 50_000))
+        except httpx.HTTPStatusError as error:
+            refusal = error.response
+    limit_files_to(resource.RLIM_INFINITY)
+    assert (refusal.status_code, "database" in refusal.text) == (503, True)
+    assert accepted
+    for task_id in accepted:
+        assert len(text(await subject.rpc.until(task_id))) == 50_000
+
+
+def test_a_second_copy_on_the_same_file_is_refused(subject):
+    command = [sys.executable, "-m", "deputize", "serve", "subjects:agent", "--port", "0"]
+    second = subprocess.run(command, env=subject.env, cwd=HOSTING, capture_output=True, text=True)
+    assert second.returncode == 1
+    assert f"Another copy of this service is running at {subject.url}" in second.stderr
+
+
+async def test_retention_deletes_ended_tasks_with_their_checkpoints_and_keeps_waiting_ones(subject):
+    subject.open("old")
+    old = (await subject.rpc.send("hold old"))["id"]
+    waiting = (await subject.rpc.send("ask patient"))["id"]
+
+    def rows_of(task_id):
+        tables = {"tasks": "id", "events": "task_id", "messages": "task_id"}
+        tables |= dict.fromkeys(("workflow_status", "operation_outputs"), "workflow_uuid")
+        with database(subject) as connection:
+            query = "SELECT count(*) FROM {} WHERE {} LIKE ?"
+            return [
+                connection.execute(query.format(*pair), [f"{task_id}%"]).fetchone()[0]
+                for pair in tables.items()
+            ]
+
+    assert all(rows_of(old))
+    subject.env["DEPUTIZE_RETENTION_DAYS"] = "0.000001"
+    subject.restart()
+    await eventually(lambda: not any(rows_of(old)))
+    assert all(rows_of(waiting))
