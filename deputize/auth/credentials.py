@@ -2,8 +2,6 @@
 
 import asyncio
 
-import httpx
-
 from deputize.auth.addresses import canonical, is_local, same_address
 from deputize.auth.bearer import Bearer, Obtained, is_token, post_form, read_token
 from deputize.auth.discovery import (
@@ -37,30 +35,6 @@ def client_of(settings: Settings) -> tuple[str, str] | None:
     return None
 
 
-class ClientCredentials(Bearer):
-    """The client-credentials grant at any token endpoint, reached through `http`."""
-
-    def __init__(
-        self,
-        token_url: str,
-        client_id: str,
-        client_secret: str,
-        *,
-        http: httpx.AsyncClient,
-        scope: str | None = None,
-        resource: str | None = None,
-    ) -> None:
-        super().__init__()
-        self._url = token_url
-        self._client = (client_id, client_secret)
-        self._form = {"grant_type": "client_credentials", "scope": scope, "resource": resource}
-        self._http = http
-
-    async def obtain(self) -> Obtained:
-        reply = await post_form(self._http, self._url, self._form, self._client)
-        return read_token(self._url, reply)
-
-
 class _SignIn(Bearer):
     def __init__(self, settings: Settings, url: str) -> None:
         super().__init__()
@@ -88,12 +62,12 @@ class _SignIn(Bearer):
         if issuer is None:
             return Obtained(None)
         require_private(self._settings, issuer)
-        async with issuer_client(issuer) as http:
-            resource = None if issues_tokens else self._url
-            grant = ClientCredentials(
-                issuer + TOKEN_ENDPOINT, *client, http=http, resource=resource
-            )
-            return await grant.obtain()
+        form = {
+            "grant_type": "client_credentials",
+            "resource": None if issues_tokens else self._url,
+        }
+        async with issuer_client(token_url := issuer + TOKEN_ENDPOINT) as http:
+            return read_token(token_url, await post_form(http, token_url, form, client))
 
     async def _as_administrator(self) -> Obtained:
         # A lone agent makes its home's keys only when it first sees a token.

@@ -90,9 +90,10 @@ class TokenExchange(Grant):
             raise InvalidRequestError("Only access tokens are issued.")
         if "actor_token" in form:
             raise InvalidRequestError("The actor is the client. Send no actor_token.")
+        served: list[str] = [self.client.record.serves or ""]
         try:
             subject = Published.by_network(server.records.published()).caller(
-                Token.parse(form["subject_token"]), [self.client.record.serves], server.settings
+                Token.parse(form["subject_token"]), served, server.settings
             )
             server.records.check_standing(subject)
             acting = delegate(subject, self.client.get_client_id())

@@ -126,6 +126,15 @@ async def test_an_integer_that_would_change_is_refused(agent, token, http):
     assert http.post("/", json=LIST | {"id": 2**53 + 1}).json()["id"] == 2**53 + 1
 
 
+async def test_a_context_holds_only_its_callers_tasks(agent, token):
+    owner = Rpc(agent.url, token=token)
+    other = Rpc(agent.url, token=agent.keys.token(agent.url, sub="a guesser"))
+    context = (await owner.send("who"))["contextId"]
+    assert not (await other.call("ListTasks", contextId=context)).get("tasks")
+    tasks = [await rpc.send("who", contextId=context) for rpc in (other, owner)]
+    assert [artifact(task)[0]["data"]["earlier"] for task in tasks] == [0, 1]
+
+
 def test_malformed_json_gets_the_protocols_parse_error(http):
     for body in (b"{", b"[" * 50_000, b""):
         assert http.post("/", content=body).json()["error"]["code"] == -32700

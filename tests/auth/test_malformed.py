@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+import uuid
 from contextlib import ExitStack
 from urllib.parse import quote
 
@@ -26,6 +27,7 @@ JSON = st.recursive(
     max_leaves=4,
 ).filter(lambda value: not re.search("ur[li]|endpoint", json.dumps(value), re.IGNORECASE))
 NOT_TEXT = st.sampled_from([None, True, 1.5, [], {}, [None], [{}]])
+FRESH_ID = "a fresh id"
 _REMOVED = object()
 
 
@@ -86,7 +88,8 @@ def door(tmp_path_factory):
 
 
 def send(door, method, path, body=None, **options):
-    content = None if body is None else json.dumps(body)
+    # A message id that was seen before would be answered from the log, and test nothing.
+    content = None if body is None else json.dumps(body).replace(FRESH_ID, str(uuid.uuid4()))
     response = door.request(method, path, **{"content": content} | options)
     assert response.status_code < 500, response.text
     for sign_of_a_bug in ("Traceback", "site-packages", "-32603"):
@@ -100,6 +103,7 @@ def rpc(method, params):
 
 def goal(data):
     sent = message("go", {"data": data}, {"raw": "aGk=", "filename": "a.txt"}, contextId="c")
+    sent["messageId"] = FRESH_ID
     return {"message": sent, "configuration": {"returnImmediately": True, "historyLength": 1}}
 
 
@@ -111,7 +115,7 @@ PLAN = {
 }
 LEGACY = {
     "message": {
-        "messageId": "m",
+        "messageId": FRESH_ID,
         "role": "user",
         "parts": [{"kind": "file", "file": {"bytes": "aGk="}}],
     },

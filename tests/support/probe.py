@@ -20,7 +20,8 @@ async def probe(task):
             await asyncio.sleep(0.02)
     if command == "call":
         return await _call(task, argument)
-    return {"caller": task.caller.model_dump(mode="json"), "data": task.data}
+    caller = task.caller.model_dump(mode="json")
+    return {"caller": caller, "data": task.data, "earlier": len(await task.earlier())}
 
 
 async def _call(task, url):
