@@ -12,7 +12,8 @@ Passage = tuple[str, str]
 """Its label, which has its file and headings, and its text."""
 
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DMS][rst]\.)(?<!\bMrs\.)(?<!\bProf\.)(?<!\bNo\.)\s+(?=[^a-z\s])"
+    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DMS][rst]\.)(?<!\bMrs\.)"
+    r"(?<!\bProf\.)(?<!\bNo\.)\s+(?=[^a-z\s])"
 )
 _JOINT = re.compile(r"; |,? (?:while|whereas|but) |,? and |, (?!\d{4}\b)| \(|\)| [\u2013\u2014] ")
 _HEADED_UNIT = re.compile(r" ?\((?:in )?([$€£]?) ?([^():;]{0,24})\): ([\d.,]*\d)(?=;|$)")

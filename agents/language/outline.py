@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from .arithmetic import evaluate, given_numbers, implied_numbers, operations
 from .comparison import is_comparison
-from .quantities import plain
+from .quantities import Quantity, plain
 from .questions import read_question
 from .words import Word, asked_names, words
 
@@ -17,6 +17,16 @@ _TAKEN_AWAY = re.compile(
 )
 _DIVIDED = re.compile(
     r"(?i)\bdivide\b.*? by\b|\bratio of\b.*? to\b|\bhow many times\b.*\b(?:than|as)\b"
+)
+
+
+_UNORDERED = re.compile(
+    r"(?i)percent|fraction|share|subtracted|(?:minus|subtract|by) the (?:sum|total|combined|"
+    r"product)"
+)
+_SCALES_ALL = re.compile(
+    r"(?i)\b(?:average|mean)\b|(?:,|\.|then|and) (?:multiply|divide|double|halve|triple)\b|"
+    r"(?:twice|double|half|times|%|percent)(?: of)? (?:the|their) (?:sum|total|combined|difference)"
 )
 
 
@@ -130,33 +140,41 @@ def _formula_fault(goal: str, outline: Outline) -> str:
 
 def _order_fault(goal: str, outline: Outline) -> str:
     """Check what each look-up does to the result against where the goal puts it."""
-    starts = {k: [w.start for w in outline.own_words(goal, k)] for k in outline.lookups}
     base = {letter: Fraction(1000 + 37 * at) for at, letter in enumerate(outline.lookups)}
     formula = outline.formula.replace("abs", "")
     result = evaluate(formula, base)
     slopes = {k: evaluate(formula, base | {k: base[k] + 1}) - result for k in base}
     numbers = [n for n in given_numbers(goal) if plain(n.value) in re.findall(r"[\d.]+", formula)]
-    if "gap" not in operations(goal) and not re.search(
-        r"(?i)percent|fraction|share|subtracted", goal
-    ):
-        lowering = set()
-        for cue in (*_TAKEN_AWAY.finditer(goal), *_DIVIDED.finditer(goal)):
-            following = [(at, k) for k in starts for at in starts[k] if at >= cue.end()]
-            following += [(n.start, "") for n in numbers if n.start >= cue.end()]
-            lowering.add(min(following, default=(0, ""))[1])
-        bracketed = re.search(r"(?i)(minus|subtract|by) the (sum|total|combined|product)", goal)
-        for letter, slope in slopes.items():
-            if starts[letter] and (slope < 0) != (letter in lowering) and not bracketed:
+    places = {word.start: k for k in outline.lookups for word in outline.own_words(goal, k)}
+    if len(base) == 1:
+        places = {word.start: k for k in base for word in asked_names(goal)} or places
+    signed = "gap" not in operations(goal) and not _UNORDERED.search(goal)
+    if signed:
+        operands = places | {number.start: "" for number in numbers}
+        cues = (*_TAKEN_AWAY.finditer(goal), *_DIVIDED.finditer(goal))
+        lowering = {_next(operands, cue.end()) for cue in cues}
+        for letter in dict.fromkeys(places.values()):
+            if (slopes[letter] < 0) != (letter in lowering):
                 return f"{letter} is on the wrong side"
-    if operations(goal) <= {"+"} and "/" not in formula and len(base) > 1:
-        for letter, slope in slopes.items():
-            counts = [n.value for n in numbers if any(0 < at - n.end <= 1 for at in starts[letter])]
-            if counts and slope != counts[0]:
-                return f"{letter} must be multiplied by {plain(counts[0])}"
-            if (
-                not counts
-                and slope != 1
-                and any(0 < at - n.end <= 1 for n in numbers for k in starts for at in starts[k])
-            ):
-                return f"{letter} must not be multiplied"
+    if len(base) == 1 or re.search(r"[A-Z)] [*/] [A-Z(]", formula):
+        return ""
+    return _scale_fault(goal, {k: abs(slope) for k, slope in slopes.items()}, places, numbers)
+
+
+def _scale_fault(
+    goal: str, weights: dict[str, Fraction], places: dict[int, str], numbers: list[Quantity]
+) -> str:
+    """In a sum, check that a factor is on the look-ups that the goal puts it on."""
+    if _SCALES_ALL.search(goal):
+        return "" if len(set(weights.values())) == 1 else "the factor must apply to the whole"
+    factors = {places[n.end + 1]: n.value for n in numbers if n.end + 1 in places}
+    for cue in re.finditer(r"(?i)\b(?:(twice|double)|half)\b", goal):
+        factors[_next(places, cue.end())] = Fraction(2) if cue[1] else Fraction(1, 2)
+    for letter, weight in weights.items():
+        if factors and weight != factors.get(letter, 1):
+            return f"{letter} must be counted {plain(factors.get(letter, Fraction(1)))} times"
     return ""
+
+
+def _next(places: dict[int, str], start: int) -> str:
+    return next((places[at] for at in sorted(places) if at >= start), "")

@@ -26,7 +26,7 @@ _VERBS = "include allow contain offer feature consist provide possess comprise m
 _LIGHT = {word.key for word in words(f"{_VERBS} large big size overall exact approximate")}
 """Words that add nothing to a question that has others."""
 _NAME = "\0"
-_VERB = r"(?:\w+ed|born|built|live|work|study|die|have|hold|weigh|cost|from|in|on|at|to|of|and|is|was)\b"
+_VERB = r"(?:\w+ed|born|built|live|work|study|die|ha\w+|hold|weigh|cost|from|[a-z]{2}|and|was)\b"
 # In these, each name of the question has been replaced by one mark.
 _DESCRIPTIONS = (
     rf"(?:the )?{_NAME}(?: [a-z]+)??['\u2019]s? (?P<role>[\w-]+(?: (?!{_VERB})[\w-]+)?)",

@@ -158,7 +158,7 @@ def _opens(text: str, word: Word) -> bool:
 
 
 def _name(text: str, run: list[Word], known: Collection[str]) -> Name | None:
-    while run and run[-1].lower in _PARTICLES:
+    while run and run[-1].text in _PARTICLES:
         run = run[:-1]
     opens = bool(run) and _opens(text, run[0])
     if run and run[0].lower in FUNCTION_WORDS and (opens or len(run) == 1):

@@ -19,9 +19,12 @@ _PROMPT = Path(__file__).parent / "prompts" / "outline.txt"
 _LETTERS = "ABCDEF"
 _TRIES = 3
 _MAX_SHUFFLED = 4
+_AGE = re.compile(r"(?i)how old was (?P<who>.+?) (?:when (?P<event>.+?)|in (?P<year>\d{4}))[?.]?")
 
 
 async def make_outline(model: Model, goal: str) -> Outline:
+    if (known := _age_outline(goal)) and not fault(goal, known):
+        return known
     problem = ""
     for attempt in range(_TRIES):
         reply = await model.ask(
@@ -77,25 +80,43 @@ def repairs(goal: str, outline: Outline) -> Iterator[Outline]:
     letters = "".join(outline.lookups)
     orders = itertools.permutations(letters) if len(letters) <= _MAX_SHUFFLED else [tuple(letters)]
     formulas = [outline.formula.translate(str.maketrans(letters, "".join(o))) for o in orders]
+    if scaled := re.fullmatch(r"([^()]+ [-+] \w+)( [*/] [\d.]+)", outline.formula):
+        formulas.append(f"({scaled[1]}){scaled[2]}")
     for formula in (*formulas, *_plain_formulas(goal, outline)):
         unsigned = "gap" in operations(goal) and re.fullmatch(r"\w+ - \w+", formula)
         yield Outline(outline.lookups, f"abs({formula})" if unsigned else formula)
 
 
+def _age_outline(goal: str) -> Outline | None:
+    """An age is a year less a birth year, though no word of the goal says so."""
+    found = _AGE.fullmatch(goal)
+    named = asked_names(goal)
+    if not (found and named):
+        return None
+    lookups = {"A": f"In what year was {found['who']} born?"}
+    if found["year"]:
+        return Outline(lookups, f"{found['year']} - A")
+    event = re.sub(r"\b(?:he|she|they)\b", lambda _: found["who"], found["event"], count=1)
+    event = re.sub(r"\b(?:it|the company|the firm)\b", lambda _: named[0].text, event, count=1)
+    return Outline(lookups | {"B": f"In what year {event}?"}, "B - A")
+
+
 def _with_owner(goal: str, outline: Outline) -> Outline:
-    """Put the name back into a look-up that says `it`, where the goal has but one."""
-    named = {name.text for name in asked_names(goal)}
-    if len(named) != 1:
-        return outline
-    name = named.pop()
+    """Put the name back into a look-up that says only `it`, or `the founder` for `its founder`."""
+    named = asked_names(goal)
 
     def owned(lookup: str) -> str:
-        if asked_names(lookup):
+        for found in re.finditer(r"\b(?:its|his|her|their) (\w+)", goal):
+            before = [name.text for name in named if name.end < found.start()]
+            said = re.search(rf"\b(?:the|its|his|her|their) (?={found[1]}\b)", lookup)
+            if before and said:
+                return f"{lookup[: said.start()]}{before[-1]}'s {lookup[said.end() :]}"
+        if len({name.text for name in named}) != 1:
             return lookup
-        lookup = re.sub(r"\b(?:its|his|her|their)\b", lambda _: f"{name}'s", lookup, count=1)
-        return re.sub(r"\b(?:it|he|she|they)\b", lambda _: name, lookup, count=1)
+        return re.sub(r"\b(?:it|he|she|they)\b", lambda _: named[0].text, lookup, count=1)
 
-    return Outline({k: owned(text) for k, text in outline.lookups.items()}, outline.formula)
+    lookups = {k: text if asked_names(text) else owned(text) for k, text in outline.lookups.items()}
+    return Outline(lookups, outline.formula)
 
 
 def _without_given(goal: str, outline: Outline) -> Outline:

@@ -26,7 +26,8 @@ _CLAIM = re.compile(
 )
 _DENIED = re.compile(
     r"(?i)\b(?:not|no|never|cannot|unable|failed|failure|error|denied|declined|rejected|refused|"
-    r"unavailable|taken|conflict|already|if|whether|once|would|could)\b(?![\"']?: ?(?:null|false|0))|n['\u2019]t\b"
+    r"unavailable|taken|conflict|already|if|whether|once|would|could)\b"
+    r"(?![\"']?: ?(?:null|false|0))|n['\u2019]t\b"
 )
 _PENDING = re.compile(
     r"(?i)\b(?:submitted|pending|queued|awaiting|requested|processing|in progress|under review|"

@@ -44,8 +44,8 @@ def support(question, passage):
         ),
         (
             "Who directed Salt?",
-            "Salt is a film written and directed by Al and Bo Fay.",
-            "Al and Bo Fay",
+            "Salt is a film written and directed by Ann and Bo Fay.",
+            "Ann and Bo Fay",
         ),
         ("What is the capital of Orm?", "Pell is the capital of Orm.", "Pell"),
         ("Who wrote Salt?", "Ida Roe was a weaver. She wrote Salt.", "Ida Roe"),
