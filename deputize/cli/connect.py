@@ -19,9 +19,18 @@ if TYPE_CHECKING:
 
 @asynccontextmanager
 async def connect(
-    settings: Settings, *, agents: bool = False, flags: Collection[str] = (), lasting: bool = False
+    settings: Settings, *, agents: bool = False, flags: Collection[str] = ()
 ) -> AsyncIterator["Client"]:
-    """Yield a client that is signed in.
+    """`reach`, for a command that needs only the client."""
+    async with reach(settings, agents=agents, flags=flags) as (client, _):
+        yield client
+
+
+@asynccontextmanager
+async def reach(
+    settings: Settings, *, agents: bool, flags: Collection[str] = (), lasting: bool = False
+) -> AsyncIterator[tuple["Client", Running]]:
+    """Yield a client that is signed in, and what is known of its network.
 
     `agents` starts the planner, worker and reviewer as well as the orchestrator. `flags` names the
     settings that were given as flags, which a network that is already running must agree with.
@@ -36,7 +45,7 @@ async def connect(
 
         if agents:
             _check_options(settings, running, flags)
-        yield await stack.enter_async_context(Client(running.url, settings=settings))
+        yield await stack.enter_async_context(Client(running.url, settings=settings)), running
 
 
 def _check_options(settings: Settings, running: Running, flags: Collection[str]) -> None:

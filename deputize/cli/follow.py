@@ -18,7 +18,8 @@ from deputize.errors import ConfigError, DeputizeError
 from deputize.remote.errors import TaskLostError
 from deputize.schemas.questions import Question
 from deputize.settings import Settings
-from deputize.supervisor.memory import forget, remember
+from deputize.supervisor.control import Running
+from deputize.supervisor.memory import remember
 
 T = TypeVar("T")
 
@@ -32,6 +33,7 @@ class Following:
     """A command's way of following a task and reporting on it."""
 
     client: Client
+    running: Running
     settings: Settings
     as_json: bool = False
     output: Path | None = None
@@ -43,7 +45,7 @@ class Following:
         submission = asyncio.ensure_future(submitting)
         try:
             task = await asyncio.shield(submission)
-            remember(self.settings, task.id)
+            remember(self.settings, task.id, self.running)
             return await self.follow(task)
         except asyncio.CancelledError:
             await self._cancel(submission)
@@ -55,10 +57,7 @@ class Following:
         display = open_display(as_json=self.as_json)
         display.status = f"Task {task.id}"
         with display.running():
-            task = await _Follower(self.client, task.id, display, can_ask()).run()
-        if task.state == "completed":
-            forget(self.settings, task.id)
-        return task
+            return await _Follower(self.client, task.id, display, can_ask()).run()
 
     def report(self, task: Task) -> None:
         if self.as_json:
@@ -168,7 +167,8 @@ class _Follower:
                 self._task_id, answer.text, question=question.id or None, approve=answer.approve
             )
         except DeputizeError:
-            if question in (await self._client.get(self._task_id)).questions:
+            still_open = (await self._client.get(self._task_id)).questions
+            if question.id in (each.id for each in still_open):
                 raise
             note("That question is no longer open, so your answer was not used.")
 

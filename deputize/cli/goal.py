@@ -13,11 +13,9 @@ from deputize.schemas.review import Acceptance
 from deputize.yaml_file import YamlFile
 
 
-def read_words(words: list[str] | None) -> str:
-    """Join the words of a text that may have been typed without quotes. `-` is standard input."""
-    if words == ["-"]:
-        return decode(sys.stdin.buffer.read()).strip()
-    return " ".join(words or [])
+def read_words(argument: str | None) -> str:
+    """A text given as an argument, where `-` stands for standard input."""
+    return decode(sys.stdin.buffer.read()).strip() if argument == "-" else argument or ""
 
 
 def read_files(paths: list[Path], max_body_bytes: int) -> list[File]:

@@ -36,7 +36,7 @@ _EXAMPLES = {
 @app.command()
 def init(
     folder: Annotated[
-        Path, typer.Argument(metavar="[FOLDER]", help="The agent takes this folder's name.")
+        Path, typer.Argument(metavar="FOLDER", help="The agent takes this folder's name.")
     ] = Path(),
     as_yaml: Annotated[bool, typer.Option("--yaml", help="Write YAML, not Python.")] = False,
 ) -> None:

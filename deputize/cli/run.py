@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from pydantic import ValidationError
 
-from deputize.cli.connect import connect
+from deputize.cli.connect import reach
 from deputize.cli.options import (
     DetachFlag,
     DocsOption,
@@ -21,6 +21,7 @@ from deputize.errors import ConfigError, RemoteError, explain
 from deputize.schemas.plan import Plan, read_plan
 from deputize.schemas.usage import Budget
 from deputize.supervisor.launch import AGENTS
+from deputize.supervisor.memory import recall
 
 app = typer.Typer()
 
@@ -32,7 +33,7 @@ def _option(name: str, metavar: str | None, summary: str) -> Any:
 @app.command()
 def run(
     goal: Annotated[
-        list[str] | None,
+        str | None,
         typer.Argument(metavar="GOAL", help="What you want done, or - for standard input."),
     ] = None,
     docs: DocsOption = None,
@@ -83,6 +84,7 @@ def run(
     from deputize.cli.goal import read_checks, read_files, read_inputs, read_words
 
     settings = load_settings(docs=docs, model=model)
+    settings = recall(settings, after) if after else settings
     text = read_words(goal)
     if not text.strip() and not plan:
         raise ConfigError('Give a goal, as in: deputize run "What is 17% of 2,340?"')
@@ -107,12 +109,12 @@ def run(
     agents = bool(flags) or needs_own_agents(request["plan"], agent, request["review"])
 
     async def go() -> int:
-        async with connect(settings, agents=agents, flags=flags, lasting=detach) as client:
+        async with reach(settings, agents=agents, flags=flags, lasting=detach) as (client, running):
             from deputize.cli.follow import Following, find_task
             from deputize.cli.view.outcome import exit_status
 
             context = (await find_task(client, after)).context_id if after else None
-            following = Following(client, settings, as_json, output, detach)
+            following = Following(client, running, settings, as_json, output, detach)
             task = await following.start(client.submit(text, context=context, **request))
             if plan_only and task.state == "completed" and not as_json:
                 _print_plan(task.artifacts.get("answer", []))
@@ -146,11 +148,9 @@ def _budget(**limits: float | None) -> Budget | None:
 
 
 def _print_plan(answer: list[Any]) -> None:
-    from deputize.cli.view.outcome import as_yaml
+    from deputize.cli.view.outcome import plan_as_yaml
 
     try:
-        # Going through the model puts the keys, which A2A's data leaves unordered, in order.
-        plan = Plan.model_validate(answer[0])
+        say(plan_as_yaml(answer[0]))
     except (IndexError, ValidationError) as error:
         raise RemoteError("The network did not answer with a plan.") from error
-    say(as_yaml(plan.model_dump(mode="json", by_alias=True, exclude_defaults=True)).rstrip("\n"))

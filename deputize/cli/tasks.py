@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
-from deputize.cli.connect import connect
+from deputize.cli.connect import connect, reach
 from deputize.cli.downloads import report_files
 from deputize.cli.follow import Following, find_task
 from deputize.cli.goal import read_json, read_words
@@ -59,7 +59,10 @@ def list_tasks(
     if as_json:
         print_json({"tasks": [task.to_json() for task in tasks]})
     elif tasks:
-        rows = ((t.id, t.state, ago((now - t.updated).total_seconds()), t.goal) for t in tasks)
+        rows = (
+            (t.id, t.state, ago((now - t.updated).total_seconds()), t.goal or "(a plan)")
+            for t in tasks
+        )
         print_table(["task", "state", "updated", "goal"], rows)
     else:
         note("No tasks match." if state or context else 'No tasks yet. Try `deputize run "GOAL"`.')
@@ -92,7 +95,7 @@ def watch(task: TaskArgument, output: OutputOption = None, as_json: FinalJsonFla
 def reply(
     task: TaskArgument,
     text: Annotated[
-        list[str] | None, typer.Argument(metavar="TEXT", help="Your answer, or - to read it.")
+        str | None, typer.Argument(metavar="TEXT", help="Your answer, or - to read it.")
     ] = None,
     question: QuestionOption = None,
     data: Annotated[str | None, typer.Option(metavar="JSON", help="Answer with data.")] = None,
@@ -124,7 +127,7 @@ def approve(
 @app.command()
 def deny(
     task: TaskArgument,
-    reason: Annotated[list[str] | None, typer.Argument(metavar="[REASON]")] = None,
+    reason: Annotated[str | None, typer.Argument(metavar="REASON", help="Why not.")] = None,
     question: QuestionOption = None,
     detach: DetachFlag = False,
     as_json: FinalJsonFlag = False,
@@ -185,8 +188,8 @@ def _continue(
     settings = recall(Settings.load(), name)
 
     async def go() -> Task:
-        async with connect(settings, agents=True, lasting=detach) as client:
-            following = Following(client, settings, as_json, output, detach)
+        async with reach(settings, agents=True, lasting=detach) as (client, running):
+            following = Following(client, running, settings, as_json, output, detach)
             task = await act(following, await find_task(client, name))
             following.report(task)
             return task

@@ -14,7 +14,7 @@ from deputize.client.task import STATES, State, Task
 from deputize.errors import ConfigError, RefusedError, RemoteError
 from deputize.parts import File, progress_of, text_of
 from deputize.remote.backoff import Backoff
-from deputize.remote.errors import NotDeliveredError, OutcomeUnknownError
+from deputize.remote.errors import DeclinedError, NotDeliveredError, OutcomeUnknownError
 from deputize.remote.outbound import Outbound
 from deputize.remote.peer import Peer
 from deputize.remote.updates import Progressed, Started
@@ -223,6 +223,12 @@ class Client:
                 async with aclosing(peer.send(message, patience=self._patience)) as updates:
                     first = await anext(updates)
                 break
+            except DeclinedError as error:
+                # The fault is in what the caller sent, so the network's own words say it all.
+                _, invalid, words = str(error).partition(" answered with invalid params: ")
+                if not invalid:
+                    raise
+                raise DeclinedError(words, reason=error.reason) from error
             except OutcomeUnknownError as error:
                 # Our own services answer a repeated message with the task that it started.
                 if type(error) is not OutcomeUnknownError or not peer.recognises_repeats:

@@ -60,9 +60,7 @@ def _bind_any(host: str, preferred: int | None) -> socket.socket:
 def _explain(error: OSError, host: str, port: int | None) -> str:
     match error.errno:
         case errno.EADDRINUSE:
-            return (
-                f"Port {port} is already in use. Stop what has it, or choose another with --port."
-            )
+            return f"Port {port} is already in use. Choose another with --port or DEPUTIZE_PORT."
         case errno.EACCES:
             return f"Port {port} needs privileges. Choose one above 1023 with --port."
     return f"Cannot listen on {host}: it is not an address of this machine. Check DEPUTIZE_HOST."

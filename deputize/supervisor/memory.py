@@ -1,7 +1,7 @@
-"""The documents and the model that an unfinished task was started with.
+"""The documents and the model that a task was started with.
 
 `deputize run --docs D` may leave a task waiting, and the `deputize tasks reply` that comes days
-later starts the network afresh. Its worker needs the same documents.
+later starts the network afresh. Its worker needs the same documents, as does a follow-up's.
 """
 
 import json
@@ -10,21 +10,20 @@ from pathlib import Path
 from urllib.parse import quote
 
 from deputize.settings import Settings
-from deputize.supervisor.control import folder_of
-from deputize.supervisor.launch import Launch
+from deputize.supervisor.control import Running, folder_of
+
+_KEPT_TASKS = 1000
 
 
-def remember(settings: Settings, task_id: str) -> None:
-    options = Launch.of(settings).options
-    if any(options.values()) and not settings.url:
+def remember(settings: Settings, task_id: str, running: Running) -> None:
+    if running.options and any(running.options.values()):
         with suppress(OSError):
-            _path(settings, task_id).parent.mkdir(exist_ok=True)
-            _path(settings, task_id).write_text(json.dumps(options))
-
-
-def forget(settings: Settings, task_id: str) -> None:
-    with suppress(OSError):
-        _path(settings, task_id).unlink()
+            path = _path(settings, task_id)
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(json.dumps(running.options))
+            if len(kept := list(path.parent.iterdir())) > 2 * _KEPT_TASKS:
+                for old in sorted(kept, key=lambda each: each.stat().st_mtime)[:-_KEPT_TASKS]:
+                    old.unlink()
 
 
 def recall(settings: Settings, task_id: str) -> Settings:

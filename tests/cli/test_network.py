@@ -5,6 +5,7 @@ import json
 import re
 import signal
 import threading
+from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -48,13 +49,15 @@ def network(tmp_path_factory):
     docs.mkdir()
     (docs / "shop.md").write_text("The price of a lantern: it costs 14 coins.\n")
     second_step_may_end.set()
-    with network_model(plan=plan, work=work).serve() as env, Home(folder / "home", **env) as home:
+    model = ExitStack()
+    env = model.enter_context(network_model(plan=plan, work=work).serve())
+    with model, Home(folder / "home", DEPUTIZE_MODEL_RETRIES=0, **env) as home:
         up = home.up("--docs", docs)
         url = up.urls["orchestrator"]
         options = {"home": home.path, "args": ["--join", url], "cwd": Path(__file__).parent}
         with Served("desk:agent", **options):
             until(lambda: home.run("agents", "show", "desk").status == 0)
-            yield SimpleNamespace(home=home, up=up, url=url, docs=docs)
+            yield SimpleNamespace(home=home, up=up, url=url, docs=docs, model=model)
 
 
 @pytest.fixture
@@ -130,6 +133,7 @@ def test_a_question_is_asked_while_another_step_runs(home, tmp_path):
         inputs=["what"],
     )
     terminal = home.terminal("run", "--plan", steps, "--input", "what=Where?", "--approve-plan")
+    terminal.expect(r"- id: slow\n +agent: desk\n")
     terminal.expect(r"Approve\? \[y/n\] ")
     terminal.type("y\n")
     terminal.expect(r"Step city asks: Where\?\n> ")
@@ -150,7 +154,7 @@ def test_one_of_several_approvals_must_be_named(home, tmp_path):
 
     assert "several approvals" in home.run("tasks", "approve", task).stderr
     assert home.run("tasks", "approve", task, "--question", hints["b"][1]).status == 3
-    denied = home.run("tasks", "deny", task, "not", "today")
+    denied = home.run("tasks", "deny", task, "not today")
     assert (denied.status, denied.stdout) == (0, "denied: not today\n")
 
 
@@ -192,6 +196,12 @@ def test_documents_that_the_network_would_ignore_are_refused(network, home, tmp_
         refused = home.run("run", "x", "--docs", tmp_path, env=env)
         assert refused.status == 1
         assert re.fullmatch("Error: .* would ignore --docs.*\n", refused.stderr)
+
+
+def test_a_misspelt_agent_is_one_line_with_a_suggestion(home):
+    refused = home.run("run", "x", "--agent", "wroker")
+    assert refused.status == 1
+    assert re.fullmatch("Error: Cannot run .*did you mean 'worker'.*\n", refused.stderr)
 
 
 def test_a_second_up_is_refused(home):
@@ -237,9 +247,14 @@ def test_killed_services_come_back_at_their_addresses_and_the_run_goes_on(networ
     assert httpx.get(f"{network.up.urls['worker']}/readyz", trust_env=False).is_success
 
 
-def test_ctrl_c_stops_every_service(network, home):
-    """This ends the module's network, so it comes last."""
+def test_an_unreachable_model_is_one_line_and_ctrl_c_stops_every_service(network, home):
+    """This ends the module's model and network, so it comes last."""
+    network.model.close()
+    failed = home.run("run", "hello", "--json")
+    assert failed.status == 1
+    assert re.fullmatch("Error: .*/v1 cannot be reached.*\n", failed.stderr)
+
     network.up.process.send_signal(signal.SIGINT)
     assert network.up.finish().status == 0
-    assert list(home.services()) == ["desk:agent"] or home.services() == {}
+    assert home.services() == {}
     assert "Traceback" not in network.up.stderr

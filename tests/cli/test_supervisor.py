@@ -12,7 +12,7 @@ from deputize.supervisor.launch import Launch
 from deputize.supervisor.network import next_delay
 from support.commands import SECONDS, Home, until
 from support.scripted import network_model, simple_worker
-from support.services import reserve_port
+from support.services import Served
 
 URLS = {
     name: f"http://127.0.0.1:{port}"
@@ -77,14 +77,11 @@ def test_a_run_on_outside_agents_starts_only_the_orchestrator(desk, home, tmp_pa
     until(lambda: not home.processes(), "the network to stop")
 
 
-def test_an_unreachable_model_is_one_line(tmp_path):
-    with reserve_port() as holder:
-        url = f"http://127.0.0.1:{holder.getsockname()[1]}/v1"
-        env = {"DEPUTIZE_MODEL": "m", "DEPUTIZE_MODEL_URL": url, "DEPUTIZE_MODEL_RETRIES": 0}
-        with Home(tmp_path / "home", **env) as home:
-            failed = home.run("run", "hello", "--json")
-            assert failed.status == 1
-            assert re.fullmatch(f"Error: .*{url} cannot be reached.*\n", failed.stderr)
+def test_an_orchestrator_that_was_served_by_hand_is_this_homes_network(home):
+    with Served("orchestrator", home=home.path) as orchestrator:
+        checks = {each["check"]: each["detail"] for each in home.json("doctor")["checks"]}
+        assert checks["network"].startswith(f"{orchestrator.url} answers")
+        assert checks["agent"] == "You can use no agent named reviewer."
 
 
 def test_a_taken_port_is_one_line(home):

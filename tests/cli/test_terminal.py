@@ -79,7 +79,7 @@ def test_without_a_terminal_a_question_is_exit_3_and_says_how_to_answer(at_desk)
 
     listed = at_desk.run("tasks", "list", "--state", "input-required").stdout
     assert re.search(rf"{task} +input-required +.* ask Which city\?\n", listed)
-    replied = at_desk.run("tasks", "reply", task, "New", "York")
+    replied = at_desk.run("tasks", "reply", task, "New York")
     assert (replied.status, replied.stdout) == (0, "You said New York\n")
 
 

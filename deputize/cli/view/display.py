@@ -1,5 +1,7 @@
 """Where progress goes: a live tree on a terminal, and plain lines anywhere else."""
 
+import os
+import signal
 import sys
 import threading
 import time
@@ -74,10 +76,12 @@ class LiveTree(Lines):
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        before = signal.signal(signal.SIGTERM, self._terminate)
         self._start()
         try:
             yield
         finally:
+            signal.signal(signal.SIGTERM, before)
             self._stop()
             print_tree(self._console, self.run)
 
@@ -89,6 +93,12 @@ class LiveTree(Lines):
             yield
         finally:
             self._start()
+
+    def _terminate(self, number: int, _frame: object) -> None:
+        """Give the terminal its cursor back, and then end as the signal asks."""
+        os.write(sys.stderr.fileno(), b"\x1b[?25h\n")
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
 
     def _start(self) -> None:
         self._live = Live(

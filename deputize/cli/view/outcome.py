@@ -1,14 +1,17 @@
 """Reporting where a task came to rest: its answer, its failure or its questions."""
 
 import shlex
+from contextlib import suppress
 
 import yaml
+from pydantic import ValidationError
 from rich.filesize import decimal
 
 from deputize.cli.terminal import note, one_line, say
 from deputize.cli.view.tree import count
 from deputize.client import Task
 from deputize.parts import File
+from deputize.schemas.plan import Plan
 from deputize.schemas.questions import Question
 from deputize.schemas.usage import Usage
 
@@ -40,6 +43,10 @@ def describe_question(question: Question) -> str:
     asker = f"Step {one_line(question.step)}" if question.step else "The task"
     wants = {"input": "asks", "approval": "needs approval", "auth": "needs you to sign in"}
     details = [question.text, *(as_yaml(data).rstrip() for data in question.data)]
+    match question:
+        case Question(step=None, kind="approval", data=[{"plan": plan}]):
+            with suppress(ValidationError):  # The rest of the text is a summary of the same plan.
+                details = [question.text.partition("\n")[0], plan_as_yaml(plan)]
     # Indented, so that an agent's words cannot pass for this program's.
     return f"{asker} {wants[question.kind]}: " + "\n".join(details).replace("\n", "\n    ")
 
@@ -69,6 +76,12 @@ class _Dumper(yaml.SafeDumper):
     ) -> yaml.ScalarNode:
         is_block = isinstance(value, str) and "\n" in value
         return super().represent_scalar(tag, value, "|" if is_block else style)
+
+
+def plan_as_yaml(data: object) -> str:
+    # Going through the model puts the keys, which A2A's data leaves unordered, in order.
+    plan = Plan.model_validate(data).model_dump(mode="json", exclude_defaults=True)
+    return as_yaml(plan).removesuffix("\n")
 
 
 def as_yaml(data: object) -> str:

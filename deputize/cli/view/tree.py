@@ -89,7 +89,7 @@ def _step(step: StepView, now: float | None, unfolded: bool) -> _Node:
     if step.state == "pending" and step.needs:
         facts.append("after " + ", ".join(step.needs))
     label = Text.assemble(
-        _mark(step.state, now),
+        _mark("waiting" if step.question else step.state, now),
         (f" {_brief(step.id)}", "bold"),
         (f"  {_brief(' · '.join(filter(None, facts)))}", "dim"),
         (f"  {_brief(step.input)}", "dim" if step.state in ("pending", "skipped") else ""),
