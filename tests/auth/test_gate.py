@@ -131,8 +131,9 @@ async def test_a_context_holds_only_its_callers_tasks(agent, token):
     other = Rpc(agent.url, token=agent.keys.token(agent.url, sub="a guesser"))
     context = (await owner.send("who"))["contextId"]
     assert not (await other.call("ListTasks", contextId=context)).get("tasks")
-    tasks = [await rpc.send("who", contextId=context) for rpc in (other, owner)]
-    assert [artifact(task)[0]["data"]["earlier"] for task in tasks] == [0, 1]
+    with pytest.raises(RpcError, match="not found"):
+        await other.send("who", contextId=context)
+    assert artifact(await owner.send("who", contextId=context))[0]["data"]["earlier"] == 1
 
 
 def test_malformed_json_gets_the_protocols_parse_error(http):
