@@ -14,6 +14,7 @@ from deputize.errors import StorageError
 from deputize.hosting.card import Cards
 from deputize.hosting.function import FunctionDriver
 from deputize.hosting.gate import Admission, Gate
+from deputize.hosting.gate.exposure import local_url
 from deputize.hosting.handler import Handler
 from deputize.hosting.health import health_routes
 from deputize.hosting.home import sole_copy, storage_name
@@ -73,7 +74,7 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
 def _open_host(service: Service, settings: Settings, url: str, stack: AsyncExitStack) -> Host:
     database = Database(settings, storage_name(service.name))
     if database.path is not None:
-        stack.enter_context(sole_copy(database.path, url))
+        stack.enter_context(sole_copy(database.path, local_url(settings)))
     stack.callback(database.close)
     database.migrate(MIGRATIONS)
     host = Host(

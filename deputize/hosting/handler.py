@@ -45,6 +45,9 @@ class Call:
     refusal: RefusedError | None = None
     """A2A has no error for 403, 429 or 503, so the binding answers with this in its place."""
 
+    understood: bool = False
+    """The SDK could read the request, and called the handler."""
+
     @property
     def legacy(self) -> bool:
         return checks.protocol_version(self.version) == "0.3"
@@ -177,6 +180,7 @@ class Handler(RequestHandler):
     ) -> Iterator[Call]:
         """Check what every operation checks, and keep a bug's text from the caller."""
         call: Call = context.state["call"]
+        call.understood = True
         try:
             if scope:
                 call.caller.require(scope)

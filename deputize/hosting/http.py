@@ -6,9 +6,11 @@ from typing import Any
 
 from a2a.extensions.common import HTTP_EXTENSION_HEADER, get_requested_extensions
 from a2a.server.context import ServerCallContext
+from a2a.server.request_handlers.response_helpers import build_error_response
 from a2a.server.routes import ServerCallContextBuilder, create_jsonrpc_routes, create_rest_routes
 from a2a.utils.constants import VERSION_HEADER
-from a2a.utils.errors import A2A_REASON_TO_ERROR, InternalError
+from a2a.utils.error_handlers import build_rest_error_payload
+from a2a.utils.errors import A2A_REASON_TO_ERROR, InternalError, InvalidParamsError
 from sse_starlette.sse import EventSourceResponse
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -49,16 +51,32 @@ def _refusing(endpoint: Endpoint) -> Endpoint:
         version = request.headers.get(VERSION_HEADER) or request.query_params.get(VERSION_HEADER)
         call = request.scope["call"] = Call(request.scope["caller"], version or "")
         response = await endpoint(request)
+        first = None
         if isinstance(response, EventSourceResponse):
             # The SDK's 0.3 layer would send its 200 before it had called the handler at all.
-            response.body_iterator = await _started(response.body_iterator)
+            first, response.body_iterator = await _started(response.body_iterator)
         if call.refusal is not None:
             raise call.refusal
-        if response.status_code >= 400 and request.url.path.startswith("/v1/"):
+        if not call.understood:
+            response = _blame_request(response, first["data"] if first else response.body)
+        if response.status_code >= 400 and request.scope["path"].startswith("/v1/"):
             return _legacy_error(response)
         return response
 
     return serve
+
+
+def _blame_request(response: Response, body: Any) -> Response:
+    """The SDK calls some requests that it cannot read an internal error, in Python's words."""
+    answer = json.loads(body)
+    error = InvalidParamsError("The request is not valid A2A: a field has the wrong form.")
+    match answer.get("error", {}).get("code"):
+        # 0.3 has no code for an unsupported version, so the SDK gives it this one too.
+        case -32603 if "A2A version" not in answer["error"]["message"]:
+            return JSONResponse(build_error_response(answer.get("id"), error))
+        case 500:
+            return JSONResponse(build_rest_error_payload(error), 400)
+    return response
 
 
 def _legacy_error(response: Response) -> Response:
@@ -70,14 +88,15 @@ def _legacy_error(response: Response) -> Response:
     return JSONResponse(body, response.status_code)
 
 
-async def _started(stream: AsyncIterable[Any]) -> AsyncIterator[Any]:
+async def _started(stream: AsyncIterable[Any]) -> tuple[Any, AsyncIterator[Any]]:
+    """A stream's first item, and the whole stream."""
     items = aiter(stream)
     first = await anext(items, None)
 
-    async def resumed() -> AsyncIterator[Any]:
+    async def whole() -> AsyncIterator[Any]:
         if first is not None:
             yield first
         async for item in items:
             yield item
 
-    return resumed()
+    return first, whole()

@@ -28,10 +28,15 @@ class _OneLine(logging.Formatter):
 def prepare(settings: Settings) -> None:
     """Call this before a2a-sdk is imported."""
     os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
+    # A database thread gives up the interpreter at each statement, and by default then waits 5 ms
+    # for a busy event loop to give it back, all the while holding its transaction open.
+    sys.setswitchinterval(0.001)
     handler = logging.StreamHandler()
     handler.setFormatter(_OneLine("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("deputize").setLevel(settings.log_level.upper())
+    # Some libraries turn their own logger up to DEBUG when they are imported.
+    handler.addFilter(lambda record: record.levelno >= logging.getLogger("deputize").level)
     for name in _QUIET:
         logging.getLogger(name).setLevel(logging.CRITICAL)
     with contextlib.suppress(ImportError, ValueError, OSError):

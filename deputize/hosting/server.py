@@ -57,15 +57,15 @@ async def serve(service: Service, settings: Settings, *, join: str | None = None
             # What is loaded by now stays for good; the collector need not walk it again.
             gc.freeze()
             logger.info("Serving %s at %s", service.name, url)
-            await _until(stop, _join(settings, join, url) if join else None)
+            await _until(stop, _join(settings, join, url, service.card.name) if join else None)
         server.should_exit = True
         await serving
 
 
-async def _join(settings: Settings, network: str, url: str) -> None:
+async def _join(settings: Settings, network: str, url: str, name: str) -> None:
     from deputize.remote.join import join
 
-    await join(settings, network, url)
+    await join(settings, network, url, name=name)
 
 
 async def _until(stop: asyncio.Event, joining: Coroutine[Any, Any, None] | None) -> None:

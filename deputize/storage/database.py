@@ -139,8 +139,10 @@ def storage_errors() -> Iterator[None]:
         yield
     except (sa.exc.IntegrityError, sa.exc.ProgrammingError, sa.exc.DataError):
         raise
-    except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
-        reason = str(getattr(error, "orig", error)).partition("\n")[0]
+    except sa.exc.TimeoutError as error:
+        raise StorageError("The database cannot be used: it is locked or too busy.") from error
+    except sa.exc.DBAPIError as error:
+        reason = str(error.orig).partition("\n")[0]
         raise StorageError(f"The database cannot be used: {reason}.") from error
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from dbos import DBOS
 
 from deputize.storage.retry import until_stored
-from deputize.storage.workflows import detached, workflow_id
+from deputize.storage.workflows import detached, few_at_once, workflow_id
 
 _CHECKPOINT: Any = {"name": "results"}
 
@@ -31,7 +31,8 @@ class Journal:
         self.results, filled = await _read(task_id, turn)
         # Move this workflow past the positions that it filled before the crash.
         for _ in range(filled):
-            await self._checkpoint({})
+            async with few_at_once:
+                await self._checkpoint({})
 
     def put(self, key: str, result: Any) -> None:
         """Store a result soon."""
@@ -51,8 +52,9 @@ class Journal:
     async def _save(self, previous: asyncio.Task[None] | None) -> None:
         if previous is not None:
             await previous
-        results, self._unsaved, self._next = self._unsaved, {}, None
-        await self._checkpoint(results)
+        async with few_at_once:
+            results, self._unsaved, self._next = self._unsaved, {}, None
+            await self._checkpoint(results)
 
     async def _checkpoint(self, results: dict[str, Any]) -> None:
         await until_stored(lambda: DBOS.run_step_async(_CHECKPOINT, _identity, results))
@@ -74,7 +76,8 @@ async def _read(task_id: str, turns: int) -> tuple[dict[str, Any], int]:
 
 
 async def _checkpoints(workflow: str) -> list[Any]:
-    return await until_stored(lambda: detached(DBOS.list_workflow_steps_async(workflow)))
+    async with few_at_once:
+        return await until_stored(lambda: detached(DBOS.list_workflow_steps_async(workflow)))
 
 
 def _identity(results: dict[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,10 @@ T = TypeVar("T")
 _VERSION = "1"
 _MAX_RECOVERIES = 100
 
+# DBOS gives each call a thread. Hundreds of them, fighting over the interpreter and one SQLite
+# connection, would starve the task log's writer; so all but a few wait here.
+few_at_once = asyncio.Semaphore(3)
+
 
 class _Json(Serializer):
     """In place of pickle, with which whoever can write to the database could run code."""
@@ -60,6 +64,10 @@ class Workflows:
         @DBOS.workflow(name="turn", max_recovery_attempts=_MAX_RECOVERIES)
         async def turn(task_id: str, number: int) -> None:
             await run(task_id, number)
+            if workflow := asyncio.current_task():
+                # DBOS writes the workflow's end once this returns.
+                await few_at_once.acquire()
+                workflow.add_done_callback(lambda _: few_at_once.release())
 
         self._turn = turn
         with storage_errors():
@@ -67,8 +75,9 @@ class Workflows:
 
     async def start(self, task_id: str, turn: int) -> None:
         """Start a turn, unless it was started before."""
-        with storage_errors(), SetWorkflowID(workflow_id(task_id, turn)):
-            await DBOS.start_workflow_async(self._turn, task_id, turn)
+        async with few_at_once:
+            with storage_errors(), SetWorkflowID(workflow_id(task_id, turn)):
+                await DBOS.start_workflow_async(self._turn, task_id, turn)
 
     async def statuses(self, ids: Sequence[str]) -> dict[str, str]:
         with storage_errors():

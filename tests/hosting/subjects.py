@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from a2a.helpers import new_task_from_user_message
@@ -135,10 +136,8 @@ class Executor(AgentExecutor):
             case "hold":
                 await gate(rest)
             case "stubborn":
-                try:
+                with suppress(asyncio.CancelledError):
                     await gate(rest)
-                except asyncio.CancelledError:
-                    pass
             case "history":
                 rest = "|".join(each.parts[0].text for each in task.history)
         await updater.add_artifact([pb.Part(text=rest)], artifact_id="answer")

@@ -178,6 +178,15 @@ async def test_no_version_means_0_3(agent):
     assert (task["kind"], task["status"]["state"]) == ("task", "completed")
 
 
+@pytest.mark.parametrize("method", ["message/send", "message/stream"])
+async def test_a_0_3_request_that_the_sdk_cannot_convert_is_invalid_params(agent, method):
+    sent = {"messageId": "m", "role": "user", "parts": [{"kind": "file", "file": {"bytes": "é"}}]}
+    assert (
+        await code_of(Rpc(agent.url, headers={"A2A-Version": ""}).call(method, message=sent))
+        == -32602
+    )
+
+
 async def test_rest_errors_carry_error_info(agent):
     response = await agent.rpc.http.get("/tasks/nothing")
     [info] = response.json()["error"]["details"]

@@ -1,5 +1,6 @@
 """Plans that a caller gives."""
 
+import asyncio
 import base64
 
 import pytest
@@ -133,6 +134,12 @@ async def test_max_parallel_holds_steps_back(stage):
     stage.release(gate)
     await stage.rpc.until(task_id, "completed")
     assert len(stage.calls(gate)) == 5
+
+
+async def test_a_burst_of_runs_all_complete(stage):
+    rpc = stage.rpc
+    tasks = await asyncio.gather(*(rpc.send("", plan(step("a", f"data {n}"))) for n in range(200)))
+    assert [artifact(task) for task in tasks] == [[{"data": n}] for n in range(200)]
 
 
 async def test_progress_is_streamed_while_a_step_is_still_running(stage):
