@@ -3,7 +3,6 @@
 import asyncio
 import socket
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from http.cookiejar import CookieJar, DefaultCookiePolicy
 from ipaddress import ip_address
 
 import httpx
@@ -19,6 +18,15 @@ Resolve = Callable[[str], Awaitable[Sequence[str]]]
 async def _system_resolver(host: str) -> list[str]:
     found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     return [str(info[4][0]) for info in found]
+
+
+class _NoCookies(httpx.Cookies):
+    def extract_cookies(self, response: httpx.Response) -> None:
+        """A cookie set for one caller's request must not ride on the next caller's."""
+
+
+class _Client(httpx.AsyncClient):
+    cookies = _NoCookies()  # type: ignore[override]
 
 
 class Outbound:
@@ -39,10 +47,8 @@ class Outbound:
         self.max_card_bytes = settings.max_card_bytes
         self._resolve = resolve
         self._literals: set[tuple[str, int]] = set()
-        self.client = httpx.AsyncClient(
+        self.client: httpx.AsyncClient = _Client(
             transport=PinnedTransport(self.addresses, 2 * settings.max_body_bytes),
-            # A cookie set for one caller's request must not ride on the next caller's.
-            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=())),
             event_hooks={"request": [_check_scheme]},
             headers={"User-Agent": "deputize", "Accept-Encoding": "gzip"},
             timeout=httpx.Timeout(30, connect=10),

@@ -6,6 +6,7 @@ from collections.abc import Callable
 FAILURES_TO_OPEN = 5
 _SHORTEST_REST = 1.0
 _LONGEST_REST = 15.0
+_DOUBT_SECONDS = 30.0
 
 
 class Health:
@@ -21,7 +22,7 @@ class Health:
         self._clock = clock
         self._failures = 0
         self._only_unreachable = True
-        self._failing_since = 0.0
+        self._failing_since = self._failed_at = 0.0
         self._resting_until = 0.0
 
     @property
@@ -31,7 +32,10 @@ class Health:
     @property
     def available(self) -> bool:
         """Whether to give it work while there is a choice."""
-        return self.reachable and self._resting_until <= self._clock()
+        now = self._clock()
+        # Nothing checks on an agent that has no card to fetch, so in time it gets another chance.
+        worth_trying = self.reachable or now - self._failed_at > _DOUBT_SECONDS
+        return worth_trying and self._resting_until <= now
 
     def admit(self) -> float:
         """0 if new work may be sent now, and else the seconds until it may."""
@@ -47,7 +51,7 @@ class Health:
             self.latency = seconds if self.latency is None else 0.8 * self.latency + 0.2 * seconds
 
     def failed(self, error: str, *, unreachable: bool = False) -> None:
-        self.last_error = error
+        self.last_error, self._failed_at = error, self._clock()
         self.reachable = not unreachable
         self._only_unreachable &= unreachable
         if self._failures == 0:
@@ -65,5 +69,6 @@ class Health:
 
     def _rest(self) -> None:
         now = self._clock()
-        rest = (now - self._failing_since) / 4
+        # Knocking on a closed port burdens nobody, and an agent that restarts is wanted at once.
+        rest = 0 if self._only_unreachable else (now - self._failing_since) / 4
         self._resting_until = now + min(max(rest, _SHORTEST_REST), _LONGEST_REST)

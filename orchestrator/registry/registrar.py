@@ -92,21 +92,14 @@ class Registrar:
         self._check_name(name, asked, caller)
         if not isinstance(credentials, NoCredentials):
             self._vetting.check_privacy(record.url)
-        elif asked.auth is None and record.card.get("securityRequirements"):
-            record.warnings.append("Its card asks for credentials, and it has none.")
 
         await self._store.sync()
         known = self._store.entries.get(name)
-        if (
-            known
-            and _is_at(known.record, record)
-            and not asked.auth
-            and known.record.auth != "none"
-        ):
-            # It keeps its credentials, so it keeps the origin that they are pinned to.
-            record = await self._vetting.first(
-                fetched, keys=asked.keys or [], origin=known.record.url
-            )
+        if known and _is_at(known.record, record) and asked.auth is None:
+            # This only reads the card again, so what was pinned stays pinned.
+            origin = None if known.record.auth == "none" else known.record.url
+            keys = asked.keys or known.record.keys
+            record = await self._vetting.first(fetched, keys=keys, origin=origin)
         given = {"name": name, "auth": credentials.type, "pool": asked.pool}
         new = Entry(record.model_copy(update=given), self._host.vault.seal(reveal(credentials)))
         old = await self._store.change(name, lambda old: _merge(old, new, asked, caller))

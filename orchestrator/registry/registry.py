@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger("deputize.registry")
 # How long a goal waits for this network's own agents, which start beside the orchestrator.
-START_SECONDS = 20.0
+START_SECONDS = 40.0
 _PEERS_PER_AGENT = 256
 
 
@@ -178,7 +178,7 @@ class Registry:
 
     async def _await_own(self, ready: Callable[[], bool], *, briefly: bool = False) -> None:
         """Wait while some of our own agents have yet to answer, and `ready` depends on them."""
-        deadline = time.monotonic() + (START_SECONDS / 4 if briefly else START_SECONDS)
+        deadline = time.monotonic() + (START_SECONDS / 8 if briefly else START_SECONDS)
         while self.upkeep.awaited and not ready() and time.monotonic() < deadline:  # noqa: ASYNC110
             await asyncio.sleep(0.05)
 

@@ -4,15 +4,17 @@ import asyncio
 from itertools import islice
 from typing import Any
 
+import httpx
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import Field, ValidationError
 
 from deputize.auth.caller import AGENTS, READ, RUN, Caller
 from deputize.errors import RefusedError, RemoteError, StorageError, explain
+from deputize.remote.outbound import origin_of
 from deputize.schemas.base import Schema
 
-from .record import Entry
+from .record import Entry, Record
 from .registrar import Registrar, Registration, unknown_agent
 from .registry import Registry
 
@@ -126,8 +128,17 @@ def _summary(registry: Registry, entry: Entry, skills: list[Any] | None = None) 
         "last_error": health.last_error,
         "latency_ms": None if health.latency is None else round(health.latency * 1000, 1),
         "load": health.load,
-        "warnings": record.warnings,
+        "warnings": [*record.warnings, *_credential_warnings(record)],
     }
+
+
+def _credential_warnings(record: Record) -> list[str]:
+    if record.auth == "none":
+        wanted = record.card.get("securityRequirements")
+        return ["Its card asks for credentials, and none are registered."] if wanted else []
+    if record.address and origin_of(httpx.URL(record.address)) != origin_of(httpx.URL(record.url)):
+        return [f"Its credentials go to {record.url}, which its card names."]
+    return []
 
 
 def _details(registry: Registry, entry: Entry) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Ranking the registry's skills for a query."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -78,5 +79,10 @@ def _documents_of(entry: Entry) -> list[_Document]:
 def _document(match: Match, texts: list[str]) -> _Document:
     # Nor should a name that only spells out the id.
     distinct = {tuple(tokenize(text[:_MOST_CHARACTERS])): text for text in texts[:40]}
-    text = ". ".join(distinct.values()).replace("_", " ")[:_MOST_CHARACTERS]
+    text = ". ".join(map(_spelt_out, distinct.values()))[:_MOST_CHARACTERS]
     return _Document(match, text, [token for tokens in distinct for token in tokens])
+
+
+def _spelt_out(text: str) -> str:
+    """An id such as `rooms.findFree` as words, which is what a sentence model has learnt."""
+    return text if " " in text else re.sub(r"[._-]+|(?<=[a-z])(?=[A-Z])", " ", text)

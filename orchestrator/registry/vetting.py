@@ -106,7 +106,7 @@ class Vetting:
         if must_verify and signature not in ("pinned", "configured"):
             raise CardError(
                 "The card is not signed with a key that was pinned for this agent. "
-                "If its key has changed, register it again."
+                "If its key has changed, register it again with its `auth` or its new `keys`."
             )
         if not own and (objection := self.objection(signature)):
             raise CardError(objection)

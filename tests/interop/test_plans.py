@@ -2,6 +2,9 @@
 
 import pytest
 
+from deputize.errors import RemoteError
+from deputize.remote.join import join
+from deputize.settings import Settings
 from support import peers, wire
 from support.commands import Home
 from support.mock_agent import HANG, http, mock_agent, task, update
@@ -20,6 +23,8 @@ def orchestrator(tmp_path_factory):
 
 @pytest.fixture
 def rpc(orchestrator):
+    if orchestrator.process.poll() is not None:  # A test killed it, and then failed.
+        orchestrator.start()
     token = Keys(orchestrator.home).token(orchestrator.url, sub="admin", scope="admin")
     return wire.Rpc(orchestrator.url, token=token)
 
@@ -61,7 +66,7 @@ async def test_their_questions_reach_our_caller(rpc, request, name):
 
 
 async def test_a_second_network_is_a_worker(rpc, tmp_path):
-    model = network_model(work=lambda _: "Lisbon")
+    model = network_model(work=lambda *_: "Lisbon")
     with model.serve() as env, Home(tmp_path, **env) as home:
         url = home.up().urls["orchestrator"]
         client = home.json("clients", "add", "partner")
@@ -87,6 +92,12 @@ async def test_a_service_joins_though_the_orchestrator_comes_later(rpc, orchestr
         await wire.eventually(joined)
         done = await run(rpc, "go", {"id": "a", "skill": "echo-ours", "input": "hi"})
         assert wire.text(done) == "ours(hi)"
+
+
+async def test_a_join_that_is_refused_says_why(rpc, orchestrator):
+    token = Keys(orchestrator.home).token(orchestrator.url, sub="admin")
+    with pytest.raises(RemoteError, match=r"Cannot join .*agents:write"):
+        await join(Settings(token=token), orchestrator.url, orchestrator.url)
 
 
 async def test_an_answer_after_our_timeout_is_cancelled_and_discarded(rpc):

@@ -173,3 +173,15 @@ async def test_copies_of_our_own_agent_are_a_pool(open_desk, new_agent):
             ]
             homes.append((await desk.show("worker"))["url"])
     assert homes[0] == homes[1]
+
+
+def test_an_agent_that_was_only_down_is_soon_tried_again():
+    now = [0.0]
+    health = Health(lambda: now[0])
+    for now[0] in range(0, 600, 3):
+        health.failed("refused", unreachable=True)
+    assert (health.admit(), health.available) == (1, False)
+    now[0] += 31
+    assert (health.available, health.healthy) == (True, False)
+    health.served_card(0.1)
+    assert health.healthy

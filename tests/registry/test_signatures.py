@@ -56,7 +56,8 @@ async def test_a_later_card_must_be_signed_with_the_pinned_key(desk, agent):
         publish(description="Forged.")
         shown = await desk.refresh("mock")
         assert (shown["description"], "sign" in shown["last_error"]) == ("New.", True)
-    assert (await desk.add(url=agent.url))["description"] == "Forged."
+    assert "pinned" in await desk.refused(422, url=agent.url)
+    assert (await desk.add(url=agent.url, auth={"type": "none"}))["description"] == "Forged."
 
 
 async def test_what_a_signature_leaves_out_is_not_read(desk, agent):

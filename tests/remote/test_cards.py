@@ -166,7 +166,8 @@ def test_an_address_that_cannot_be_its_own_gives_way(advertised, registered, cal
 
 def test_localhost_may_be_a_local_agents_own():
     reading = read_card(OLD | {"url": "http://localhost:2/"}, address="http://127.0.0.1:1")
-    assert (choose(reading.card).url, reading.warnings) == ("http://localhost:2/", [])
+    assert choose(reading.card).url == "http://localhost:2/"
+    assert "asks to be called at localhost:2" in reading.warnings[0]
 
 
 def test_the_first_interface_that_we_speak_in_10_is_chosen():
@@ -204,6 +205,7 @@ def test_our_own_card_needs_no_address(tmp_path):
 
 
 def test_slugs():
+    assert slug("Cafe\u0301\u00a0Bot") == "café-bot"
     assert [slug(each) for each in ("My Agent (v2)", "天气 助手", "../x")] == [
         "my-agent-v2",
         "天气-助手",

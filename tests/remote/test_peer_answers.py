@@ -14,7 +14,7 @@ from deputize.remote.updates import Completed, Failed, Progressed, Started, Wait
 from deputize.remote.wire.reading import Reader
 from deputize.remote.wire.sse import EventParser
 from support.delegating import collect, message, outcome, progress
-from support.mock_agent import HANG, chunk, error, said, status, task, update
+from support.mock_agent import HANG, chunk, error, http, said, status, task, update
 
 STREAM = "SendStreamingMessage"
 BEGUN = {"task": task("submitted")}
@@ -53,6 +53,14 @@ OUTPUTS = {
     "a stream that stays open": [BEGUN, chunk("it is 42"), DONE, HANG],
     "a change of heart": [BEGUN, chunk("it is 42"), DONE, update("failed")],
     "comments and a marker": [b": ping\n\n", BEGUN, chunk("it is 42"), DONE, b"data: [DONE]\n\n"],
+    "pings and unknown events": [
+        b"event: ping\ndata: 12:00\n\n",
+        BEGUN,
+        {"kind": "thought", "text": "hm"},
+        chunk("it is 42"),
+        DONE,
+    ],
+    "a stream under another type": http(200, 'data: {"result": {"parts": ["it is 42"]}}\n\n'),
     "0.3 shapes under 1.0 methods": [
         {"kind": "task", "id": "t1", "status": {"state": "submitted"}},
         {

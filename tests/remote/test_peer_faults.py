@@ -10,14 +10,17 @@ from aiohttp import web
 
 from deputize.remote import delegation
 from deputize.remote.errors import (
+    BlockedError,
     BrokenAnswerError,
     DeclinedError,
     NotDeliveredError,
     OutcomeUnknownError,
     TaskLostError,
 )
+from deputize.remote.outbound import Outbound
 from deputize.remote.peer import Peer
 from deputize.remote.wire.faults import read_retry_after
+from deputize.settings import Settings
 from support.delegating import collect, message, outcome, progress
 from support.mock_agent import CUT, HANG, chunk, error, http, said, task, update
 from support.services import reserve_port
@@ -250,3 +253,14 @@ async def test_calls_in_a_row_share_a_connection(agent, peer):
 async def test_an_agent_that_can_only_stream_its_tasks_is_subscribed_to(agent, peer):
     agent.on(STREAM, [BEGUN, CUT]).on("SubscribeToTask", [BEGUN, CUT], [{"task": FINISHED}])
     assert (await outcome(peer)).text == "all of it"
+
+
+async def test_grpc_tells_no_delivery_from_a_refused_address(agent, outbound):
+    with reserve_port() as holder:
+        address = f"127.0.0.1:{holder.getsockname()[1]}"
+        agent.publish()["supportedInterfaces"][0] |= {"url": address, "protocolBinding": "GRPC"}
+        peer = await Peer.at(agent.url, outbound)
+        with pytest.raises(NotDeliveredError, match="no connection"):
+            await outcome(peer, patience=0)
+        with pytest.raises(BlockedError):
+            await outcome(Peer(peer.card, Outbound(Settings(host="0.0.0.0"))))

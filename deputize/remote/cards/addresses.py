@@ -32,6 +32,11 @@ def settle(interface: pb.AgentInterface, address: str | None, warnings: list[str
     host = url.hostname or ""
     elsewhere = home is not None and not is_loopback(home.hostname or "")
     if host not in _WILDCARDS and not (elsewhere and is_loopback(host)):
+        if home and not grpc and is_loopback(host) and url.port != home.port:
+            # It may be right, but more often it is a framework's default that nobody changed.
+            warnings.append(
+                f"It was found at {home.netloc}, and asks to be called at {url.netloc}."
+            )
         return
     if home is None:
         warnings.append(f"It advertises {advertised}, which nobody can call. Register it by URL.")

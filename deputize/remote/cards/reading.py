@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -117,7 +118,9 @@ def foreign_extensions(card: pb.AgentCard) -> list[str]:
 
 def slug(text: str) -> str:
     """A name fit for a plan, a path and a prompt: letters of any script, digits and hyphens."""
-    return "-".join(re.findall(r"[^\W_]+", text.lower()))[:64].strip("-")
+    return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower()))[:64].strip(
+        "-"
+    )
 
 
 def _complete(card: pb.AgentCard, repairs: list[str]) -> None:

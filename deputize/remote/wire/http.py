@@ -1,8 +1,8 @@
 """One HTTP exchange with an agent: the JSON values of its answer, or the error that fits."""
 
 import json
-from collections.abc import AsyncGenerator
-from typing import Any
+from collections.abc import AsyncGenerator, Callable
+from typing import Any, TypeVar
 
 import httpx
 
@@ -16,6 +16,8 @@ from deputize.remote.errors import (
 from deputize.remote.outbound import Outbound, origin_of, read_body
 from deputize.remote.wire.faults import declined, quote, read_error, read_retry_after
 from deputize.remote.wire.sse import EventParser
+
+T = TypeVar("T")
 
 # An agent may think for hours before its first byte; the caller's own timeout bounds that.
 _PATIENT = {"timeout": {"connect": 10, "read": None}}
@@ -46,14 +48,17 @@ class Http:
                 if not response.is_success:
                     raise await self._refusal(response)
                 if "event-stream" not in response.headers.get("content-type", ""):
-                    yield self._parse(await self._whole(response), response)
+                    whole = await self._whole(response)
+                    mislabelled = whole.startswith((b"data:", b"event:"))
+                    events = EventParser().feed(whole + b"\n\n") if mislabelled else []
+                    for data in events or [whole]:
+                        yield self._parse(data, response)
                     return
                 parser, answered = EventParser(), False
                 async for chunk in response.aiter_raw():
                     for data in parser.feed(chunk):
-                        if data != b"[DONE]":
-                            answered = True
-                            yield self._parse(data, response)
+                        answered = True
+                        yield self._parse(data, response)
                     if parser.pending > self._outbound.max_answer_bytes:
                         raise self._too_large()
                 for data in parser.feed(b"\n\n"):
@@ -72,6 +77,13 @@ class Http:
             raise BrokenAnswerError(f"{self.agent} cannot be understood: {error}.") from error
         except httpx.HTTPError as error:
             raise OutcomeUnknownError(f"Lost contact with {self.agent}: {error}.") from error
+
+    def read(self, value: Any, read: Callable[[Any], T]) -> T:
+        """Read a value of an answer, from within its JSON-RPC envelope if it has one."""
+        try:
+            return read(value.get("result", value) if isinstance(value, dict) else value)
+        except ValueError as error:
+            raise BrokenAnswerError(f"{self.agent}'s answer is not A2A: {error}.") from None
 
     async def _send(self, request: httpx.Request) -> httpx.Response:
         for _ in range(3):

@@ -1,19 +1,18 @@
 """The JSON-RPC binding (specification, section 9)."""
 
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 from a2a.types import a2a_pb2 as pb
 from google.protobuf.json_format import MessageToDict
 
-from deputize.remote.errors import BrokenAnswerError, UnsupportedError
+from deputize.remote.errors import UnsupportedError
 from deputize.remote.wire import STREAMING, Operation, Request
 from deputize.remote.wire.http import Http
 from deputize.remote.wire.reading import Reader
 
-T = TypeVar("T")
 _READER = Reader()
 
 
@@ -42,8 +41,10 @@ class JsonRpc:
             try:
                 async with aclosing(self._post(method, params, version, stream, patient)) as values:
                     async for value in values:
+                        read = _READER.later_event if answered else _READER.event
                         answered, self._versions = True, [version]
-                        yield self._result(value, _READER.event)
+                        if event := self._http.read(value, read):
+                            yield event
                 return
             except UnsupportedError as error:
                 if answered or error.reason == "UNSUPPORTED_OPERATION":
@@ -56,7 +57,7 @@ class JsonRpc:
             raise UnsupportedError(f"{self._http.agent} speaks A2A 0.3, which has no task list.")
         answer = self._post("ListTasks", MessageToDict(request), "1.0", False, False)
         async with aclosing(answer):
-            return self._result(await anext(answer), _READER.tasks)
+            return self._http.read(await anext(answer), _READER.tasks)
 
     def _post(
         self, method: str, params: Any, version: str, stream: bool, patient: bool
@@ -65,9 +66,3 @@ class JsonRpc:
         return self._http.exchange(
             "POST", self._url, body, version=version, stream=stream, patient=patient
         )
-
-    def _result(self, value: Any, read: Callable[[Any], T]) -> T:
-        try:
-            return read(value.get("result", value) if isinstance(value, dict) else value)
-        except ValueError as error:
-            raise BrokenAnswerError(f"{self._http.agent}'s answer is not A2A: {error}.") from None

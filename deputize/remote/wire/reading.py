@@ -58,6 +58,14 @@ class Reader:
             update.last_chunk = _either(body, "lastChunk", "last_chunk") in (True, "true")
         return event
 
+    def later_event(self, data: Any) -> pb.StreamResponse | None:
+        """In a stream that is under way, an event of an unknown kind is passed over."""
+        try:
+            _unwrap(data)
+        except ValueError:
+            return None
+        return self.event(data)
+
     def tasks(self, data: Any) -> pb.ListTasksResponse:
         if not isinstance(data, dict):
             raise ValueError("it is not a list of tasks")

@@ -1,20 +1,18 @@
 """The HTTP+JSON binding (specification, section 11)."""
 
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 import httpx
 from a2a.types import a2a_pb2 as pb
 from google.protobuf.json_format import MessageToDict
 
-from deputize.remote.errors import BrokenAnswerError, TaskLostError, UnsupportedError
+from deputize.remote.errors import TaskLostError, UnsupportedError
 from deputize.remote.wire import STREAMING, Operation, Request
 from deputize.remote.wire.http import Http
 from deputize.remote.wire.reading import Reader
-
-T = TypeVar("T")
 
 # Servers disagree on the method that subscribes, as two parts of the specification once did.
 _ROUTES = {
@@ -57,8 +55,10 @@ class Rest:
             )
             try:
                 async with aclosing(values):
+                    yield self._http.read(await anext(values), self._reader.event)
                     async for value in values:
-                        yield self._read(value, self._reader.event)
+                        if event := self._http.read(value, self._reader.later_event):
+                            yield event
                 return
             except UnsupportedError as error:
                 if operation == "GetTask" and error.reason == "METHOD_NOT_FOUND":
@@ -74,7 +74,7 @@ class Rest:
         url = httpx.URL(self._base + "/tasks", params=query)
         answer = self._http.exchange("GET", url, None, version="1.0", stream=False, patient=False)
         async with aclosing(answer):
-            return self._read(await anext(answer), self._reader.tasks)
+            return self._http.read(await anext(answer), self._reader.tasks)
 
     def _body(self, request: pb.SendMessageRequest) -> dict[str, Any]:
         if self._version == "1.0":
@@ -82,9 +82,3 @@ class Rest:
         from deputize.remote.wire import legacy
 
         return MessageToDict(legacy.as_proto(request))
-
-    def _read(self, value: Any, read: Callable[[Any], T]) -> T:
-        try:
-            return read(value)
-        except ValueError as error:
-            raise BrokenAnswerError(f"{self._http.agent}'s answer is not A2A: {error}.") from None

@@ -2,6 +2,8 @@
 
 import codecs
 
+_PINGS = (b"ping", b"heartbeat", b"keepalive", b"keep-alive")
+
 
 class EventParser:
     """Fed a stream's bytes, returns the data of each event that they complete."""
@@ -12,6 +14,7 @@ class EventParser:
         self._line = bytearray()
         self._data = bytearray()
         self._after_cr = False
+        self._ping = False
 
     def feed(self, chunk: bytes) -> list[bytes]:
         self.pending += len(chunk)
@@ -27,9 +30,12 @@ class EventParser:
             self._line.clear()
             if line.startswith(b"data:"):
                 self._data += line[5:] + b"\n"
+            elif line.startswith(b"event:"):
+                self._ping = line[6:].strip().lower() in _PINGS
             elif not line:
-                if data := self._data.strip():
+                if (data := self._data.strip()) and not self._ping and data != b"[DONE]":
                     events.append(bytes(data))
                     self.pending = 0
                 self._data.clear()
+                self._ping = False
         return events
