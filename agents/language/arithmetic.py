@@ -12,22 +12,29 @@ from .words import asked_names
 
 _COMPARATIVE = r"(?:more|fewer|less|(?!over|per|after|water|number)\w+er)"
 _CUES = {
-    "+": r"\bplus\b|\bsum\b|\badd(?:ed|ing)?\b|\bcombined?\b|\btogether\b|\baltogether\b|\+|"
-    r"\bbetween them\b|\bincreased by\b|\b(?:total|in all|both|average|mean)\b(?=.*\band\b)|"
-    r"\band\b.*\b(?:total|in all|average)\b",
-    "-": r"\bminus\b|\bsubtract|\btake away\b| - |\bdecreased by\b|\bleft\b(?=.*\d)|\d.*\bleft\b",
-    "gap": rf"\bdifference\b|\bhow (?:many|much|far) (?:\w+ "
-    rf")?{_COMPARATIVE}\b(?<!did)(?=.*\bthan\b)|"
-    r"\bby how (?:many|much)\b|\bexceed|\bgap\b|\bapart\b|\bhow old was\b.*\b(?:when|in \d{4}|"
-    r"at)\b|"
-    r"\bhow (?:many (?:years|days)|long)\b.*\b(?:after|before|between|passed|elapsed|separate)|"
-    r"\bat what age\b|\bhow much did\b.*\b(?:grow|rise|fall|increase|decrease|change|drop)\b",
-    "*": r"(?<!many )\btimes\b|\bmultipl|\bproduct of\b|\btwice\b|\bdoubled?\b|\btripled?\b|"
-    r"[*\u00d7]|"
-    r"\d ?(?:%|percent) of\b|\bsquared?\b(?! (?:kilo|met|mile|feet|km))",
-    "/": r"\bdivide|\bratio\b|\bhalf\b|\bhalve|\bquarter of\b|\bthird of\b| / |\u00f7|\bsplit\b|"
-    r"\bshared (?:equally|among|between)|\bhow many times\b.*\b(?:than|as)\b|"
-    r"\b(?:average|mean)\b(?=.*\band\b)|\band\b.*\baverage\b|\bwhat (?:percent|fraction|share)",
+    "+": (
+        r"\b(?:plus|sum|add(?:ed|ing)?|combined?|together|altogether|between them|increased by)\b",
+        r"\+|\d more\b(?!.*\bthan\b)",
+        r"\b(?:total|in all|average|mean)\b.*\band\b|\band\b.*\b(?:total|in all|average)\b",
+    ),
+    "-": (r"\bminus\b|\bsubtract|\btake away\b| - |\bdecreased by\b|\d.*\bleft\b|\d fewer\b",),
+    "gap": (
+        r"\b(?:difference|by how (?:many|much)|exceeds?|gap|apart)\b",
+        rf"\bhow (?:many|much|far) (?:\w+ )?{_COMPARATIVE}\b.*\b(?:than|compared)\b",
+        r"\bhow old was\b.*\b(?:when|in \d{4}|at)\b|\bat what age\b",
+        r"\bhow many years\b.*\b(?:between|passed|elapsed|separate)",
+        r"\bhow (?:many years|long) (?:after|before)\b.*\b(?:was|were|did)\b",
+        r"\bhow much did\b.*\b(?:grow|rise|fall|increase|decrease|change|drop)\b",
+    ),
+    "*": (
+        r"(?<!many )\btimes\b|\bmultipl[iy]|\bproduct of\b.*\band\b|[*\u00d7]",
+        r"\b(?:twice|doubled?|tripled?)\b(?! (?:room|bed))|\d ?(?:%|percent) of\b|\bsquared\b",
+    ),
+    "/": (
+        r"\bdivide|\b(?:ratio|half|halve|quarter of|third of|split)\b| / |\u00f7",
+        r"\bshared (?:equally|among|between)|\bhow many times\b.*\b(?:than|as)\b",
+        r"\b(?:average|mean)\b.*\band\b|\band\b.*\baverage\b",
+    ),
 }
 _IMPLIED = {"twice": 2, "double": 2, "doubled": 2, "half": 2, "halve": 2, "triple": 3, "tripled": 3}
 _IMPLIED |= {"third": 3, "quarter": 4, "percent": 100, "percentage": 100, "%": 100}
@@ -72,7 +79,12 @@ def operations(goal: str) -> set[str]:
     text = goal
     for name in reversed(asked_names(goal)):
         text = text[: name.start] + "it" + text[name.end :]
-    return {sign for sign, cue in _CUES.items() if re.search(cue, text.lower())}
+    return {sign for sign, cues in _CUES.items() if re.search("|".join(cues), text.lower())}
+
+
+def may_be_ratio(goal: str) -> bool:
+    """A document may state `sales per head`, or leave it to be worked out from two facts."""
+    return bool(re.search(r"(?i)\bper\b|\bwhat (?:percent|fraction|share)", goal))
 
 
 def given_numbers(goal: str) -> list[Quantity]:

@@ -50,7 +50,10 @@ def _is_amount(question: Question, fact: Fact, number: Quantity) -> bool:
         r"(?i)(\b(in|since|until|from|by|year:?)|\() ?$", fact.text[: number.start]
     ):
         return False
-    if number.year and _DATE.search(fact.text[: number.start]):
+    dated = _DATE.search(fact.text[: number.start]) or "many years" in question.text
+    if number.year and (
+        dated or any(w.is_a("event") for w in fact.words if w.end + 1 == number.start)
+    ):
         return False
     if question.unit and number.unit:
         return number.unit.dimension == question.unit.dimension

@@ -87,7 +87,9 @@ class Fact:
         second = next((name for name in self.names if name.start == end), None)
         if second is None or not any(name.end == start for name in self.names):
             return False
-        return not re.match(r" (is|was|has|had|\w+s|\w+ed) ", self.text[second.end :])
+        opens = self.subject is not None and self.subject.end == start
+        ends = re.match(r"[.,;:)]|$| (?:in|on|at|for|with|and|from)\b", self.text[second.end :])
+        return opens or bool(ends)
 
     def clause_of(self, item: Word | Name | Quantity) -> Clause:
         return next((c for c in reversed(self.clauses) if c.start <= item.start), self.clauses[0])

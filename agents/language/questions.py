@@ -17,13 +17,20 @@ _ASKING = re.compile(
     r"(?i)^(?:(?:in|on|at|by|for|to|from) )?(?:wh(?:o|om|ose|at|en|ere|ich|y)|how|is|are|was|were|"
     r"does|do|did|has|have|find|look up|tell me (?:wh|how|the)\w*|give me the|name the|state)\b"
 )
+_WRITING = re.compile(
+    r"(?i)(?:(?:re)?write|draft|compose|summari[sz]e|explain|describe|translate|suggest|list|say|"
+    r"repeat|make|create|generate|tell (?:me )?(?:about|a)|give (?:me )?(?:an?|some)|hello|hi)\b"
+)
 _YEAR = re.compile(
     r"(?i)^(?:tell me |find )?when\b|\b(?:what|which|the|birth|\w+ing|release|death) (?:year|"
     r"date)\b|'s year\b"
 )
 _RELATIVE = r"(?:(?:in|on|at|for|by|to) which|that|which|who|whom|where|whose)"
 _VERBS = "include allow contain offer feature consist provide possess comprise measure report list"
-_LIGHT = {word.key for word in words(f"{_VERBS} large big size overall exact approximate")}
+_LIGHT = {
+    word.key
+    for word in words(f"{_VERBS} large big size overall exact approximate percent percentage")
+}
 """Words that add nothing to a question that has others."""
 _NAME = "\0"
 _VERB = r"(?:\w+ed|born|built|live|work|study|die|ha\w+|hold|weigh|cost|from|[a-z]{2}|and|was)\b"
@@ -62,8 +69,14 @@ def tidy(text: str) -> str:
     return re.sub(r"(?i)\b(wh(?:at|o|en|ere))['\u2019]s\b", r"\1 is", bare)
 
 
+def is_writing(text: str) -> bool:
+    return bool(_WRITING.match(tidy(text)))
+
+
 def is_question(text: str) -> bool:
-    return bool(_ASKING.match(tidy(text))) or tidy(text).endswith("?")
+    """It asks for a fact, as `Height of Kip` does too."""
+    bare = tidy(text)
+    return not is_writing(bare) and bool(_ASKING.match(bare) or "?" in bare or asked_names(bare))
 
 
 def read_question(text: str) -> Question:
@@ -98,7 +111,10 @@ def asks_unit(text: str) -> str:
 
 def _kind(text: str, terms: list[Word], sort: Word | None) -> Kind:
     lower = text.lower()
-    if re.search(r"\bhow (?!do|does|did|is|was|are|were|can|to|should)\w+|\bnumber of\b", lower):
+    if re.search(
+        r"\bhow (?!do|does|did|is|was|are|were|can|to|should)\w+|\bnumber of\b|\bwhat percent",
+        lower,
+    ):
         return "number"
     if re.match(r"(?:is|are|was|were|does|do|did|has|have|can|why|how)\b", lower):
         return "open"

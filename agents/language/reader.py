@@ -8,12 +8,15 @@ from pathlib import Path
 
 from deputize import Model
 
+from .extremes import find_extreme, ranked_by
 from .facts import Passage, read_facts
 from .questions import Question, find_hop, read_question, tidy
 from .support import Support, find_support
 from .words import FUNCTION_WORDS, asked_names
 
-NOT_FOUND = "The documents do not say"
+NOT_FOUND = "Not found in the documents"
+PASSAGES = 10
+"""How many passages a search returns at most."""
 _PROMPTS = Path(__file__).parent / "prompts"
 _MAX_HOPS = 3
 _MAX_FACTS = 3
@@ -31,7 +34,18 @@ class Reader:
     async def answer(self, text: str) -> Support | None:
         text = tidy(text)
         passages = await self.search(text)
-        return await self._resolve(read_question(_recased(text, passages)), passages, _MAX_HOPS)
+        question = read_question(_recased(text, passages))
+        return await self._rank(question) or await self._resolve(question, passages, _MAX_HOPS)
+
+    async def _rank(self, question: Question) -> Support | None:
+        if not (column := ranked_by(question)) or not question.sort:
+            return None
+        spellings = [each for word in column for each in (word.text, *word.synonyms())]
+        passages = await self.search(" ".join([question.sort.text, *spellings]))
+        found = find_extreme(question, read_facts(passages))
+        # A full page of results that ends inside the table may have left out the row that wins.
+        cut_short = found and len(passages) == PASSAGES and passages[-1][0] == found.fact.label
+        return None if cut_short and not self.afresh else found
 
     async def _resolve(
         self, question: Question, passages: list[Passage], hops: int

@@ -6,11 +6,17 @@ from deputize import Model
 from deputize.schemas.plan import Plan, Step
 from deputize.schemas.planning import PlanRequest
 
-from ..language.arithmetic import as_expression, given_numbers, is_word_problem, operations
+from ..language.arithmetic import (
+    as_expression,
+    given_numbers,
+    is_word_problem,
+    may_be_ratio,
+    operations,
+)
 from ..language.comparison import is_comparison
 from ..language.orders import REPORT, Order
 from ..language.outline import COMPARE, Outline
-from ..language.questions import asks_unit, is_question, read_question, tidy
+from ..language.questions import asks_unit, is_question, is_writing, read_question, tidy
 from ..language.words import asked_names
 from .outlining import make_outline
 from .routing import WORKER, choose_agent
@@ -42,7 +48,7 @@ async def guided_plan(model: Model, request: PlanRequest) -> Plan:
             return await _in_stages(model, request, stages)
         if has_worker and (explicit or _may_calculate(goal, request)):
             agent = await choose_agent(model, goal, request.shortlist)
-            if (agent == WORKER or (len(asked_names(goal)) > 1 and explicit)) and _wants_figure(
+            if (agent == WORKER or (len(asked_names(goal)) > 1 and explicit)) and not is_writing(
                 goal
             ):
                 outline = await make_outline(model, goal)
@@ -52,20 +58,13 @@ async def guided_plan(model: Model, request: PlanRequest) -> Plan:
     return Plan(steps=[Step(id="work", agent=agent, input=whole)])
 
 
-def _wants_figure(goal: str) -> bool:
-    orders = (
-        r"(?i)\b(?:add|subtract|multiply|divide|calculate|compute|sum|work out|compare|halve)\b"
-    )
-    return is_question(goal) or bool(re.search(orders, goal) or re.match(r"(?i)the |double ", goal))
-
-
 def _may_calculate(goal: str, request: PlanRequest) -> bool:
     """No word calls for arithmetic, but `3 lamps` does, and `per` may if no document has it."""
-    if read_question(goal).kind != "number":
+    if read_question(goal).kind != "number" and not may_be_ratio(goal):
         return False
-    listed = len(asked_names(goal)) > 1 and " and " in goal
+    listed = len(asked_names(goal)) > 1 and " and " in goal and " between " not in goal
     counted = any(not each.year for each in given_numbers(goal))
-    return listed or counted or bool(request.feedback and " per " in goal)
+    return listed or counted or bool(request.feedback and may_be_ratio(goal))
 
 
 def _in_context(request: PlanRequest) -> str:

@@ -9,7 +9,7 @@ from typing import Literal
 from deputize import Documents, Model
 from deputize.schemas.review import Check, ReviewRequest, StepReport
 
-from ..language.arithmetic import as_expression, is_word_problem, operations
+from ..language.arithmetic import as_expression, is_word_problem, may_be_ratio, operations
 from ..language.comparison import is_comparison, verdict, wants_most
 from ..language.facts import Passage
 from ..language.orders import REPORT, Order, read_order
@@ -30,8 +30,7 @@ _RECALLS = 2
 async def guided_review(model: Model, request: ReviewRequest) -> list[Check]:
     for step in request.steps:
         if step.output.startswith(NOT_FOUND):
-            # "Sales per head" was tried as one fact, and may yet be worked out from two.
-            divisible = len(request.steps) == 1 and " per " in request.goal
+            divisible = len(request.steps) == 1 and may_be_ratio(request.goal)
             return [
                 Check(name="plan" if divisible else "found", outcome="failed", detail=step.output)
             ]

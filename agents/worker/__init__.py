@@ -4,6 +4,7 @@ from pathlib import Path
 
 from deputize import Agent, Documents, Model, Skill, TaskContext, Toolbox, calculator, solve
 
+from ..language.reader import PASSAGES
 from .guided import guided_work
 
 _PROMPT = Path(__file__).parent / "prompts" / "work.txt"
@@ -37,7 +38,7 @@ def create() -> Agent:
         name="worker",
         description="Does one step of a plan, and returns its answer with the evidence.",
         skills=skills,
-        tools=[calculator, Documents(passages=5)],
+        tools=[calculator, Documents(passages=PASSAGES)],
     )
 
 

@@ -49,7 +49,7 @@ def ask(question: str, docs: Path, home: str) -> tuple[bool, str]:
 
 def grade(completed: bool, said: str, expected: str | None) -> str:
     # A missing fact must be reported as missing: failing for another reason is not right.
-    if "documents do not say" in said.lower():
+    if "not found in the documents" in said.lower():
         return "right" if expected is None else "no answer"
     if not completed:
         return "no answer"
