@@ -53,19 +53,19 @@ def main():
     entries = registry(many, 10)
     builds = []
     for _ in range(2):
-        began = time.perf_counter()
+        began = time.process_time()
         index = SkillIndex(entries.values(), embedder)
-        builds.append(time.perf_counter() - began)
+        builds.append(time.process_time() - began)
     times = []
     for query in queries * 5:
-        began = time.perf_counter()
+        began = time.process_time()
         matches = index.search(query["question"])
         shortlist(matches, entries, offered=lambda _: True, fallback=None, limit=8)
-        times.append((time.perf_counter() - began) * 1000)
+        times.append((time.process_time() - began) * 1000)
     print(
-        f"{len(many)} skills: search and shortlist take {statistics.median(times):.1f} ms "
-        f"(median), {statistics.quantiles(times, n=100)[-1]:.1f} ms (p99); "
-        f"indexing takes {builds[0]:.2f} s, and {builds[1]:.2f} s after a change"
+        f"{len(many)} skills, CPU time: a search and its shortlist "
+        f"{statistics.median(times):.1f} ms (p99 {statistics.quantiles(times, n=100)[-1]:.1f}), "
+        f"the first index {builds[0]:.2f} s, a later one {builds[1]:.2f} s"
     )
 
 

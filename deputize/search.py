@@ -1,5 +1,6 @@
 """Lexical search, over text in any script. Skills and documents share it."""
 
+import logging
 import re
 import threading
 import unicodedata
@@ -63,6 +64,7 @@ class Index:
         if any(documents):
             import bm25s  # It loads numpy, which most commands never need.
 
+            logging.getLogger("bm25s").setLevel(logging.WARNING)  # It sets DEBUG at import.
             self._ranker = bm25s.BM25()
             self._ranker.index(list(documents), show_progress=False)
 

@@ -269,7 +269,7 @@ def _shows_an_answered_question(task: pb.Task) -> bool:
 def _is_outage(error: RemoteError) -> bool:
     """The agent, or a proxy before it, is down or restarting."""
     if isinstance(error, BrokenAnswerError):
-        return error.status > 500
+        return error.status > 501
     return isinstance(error, NotDeliveredError | OutcomeUnknownError)
 
 

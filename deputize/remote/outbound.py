@@ -4,6 +4,7 @@ import asyncio
 import socket
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from ipaddress import ip_address
+from typing import Any
 
 import httpx
 
@@ -27,6 +28,12 @@ class _NoCookies(httpx.Cookies):
 
 class _Client(httpx.AsyncClient):
     cookies = _NoCookies()  # type: ignore[override]
+
+    async def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
+        try:
+            return await super().send(request, **options)
+        except UnicodeError as error:  # httpx lets this out for a Location of bad Punycode.
+            raise httpx.RemoteProtocolError("it redirects to an invalid address") from error
 
 
 class Outbound:

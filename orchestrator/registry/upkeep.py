@@ -113,7 +113,7 @@ class Upkeep:
             try:
                 await self._enlist(address)
                 break
-            except DeputizeError as error:
+            except Exception as error:  # Whatever it is, the other agents' upkeep must go on.
                 down = type(error) is NotDeliveredError
                 if not complained and (not down or time.monotonic() - began > 60):
                     _log.warning("Cannot register the agent at %s yet: %s", address, error)

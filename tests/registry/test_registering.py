@@ -179,3 +179,24 @@ async def test_a_card_behind_the_agents_credentials_is_read(desk, agent):
     assert "asks for credentials" in await desk.refused(422, url=agent.url)
     await desk.add(url=agent.url, auth={"type": "api_key", "header": "X-Key", "key": "k"})
     assert (await desk.refresh("mock"))["last_error"] is None
+
+
+ODD_HOSTS = ["xn--a.test", "xn--.test", "é..test", "a" * 300 + ".test", "a\x00.test", "a%20b.test"]
+ODD_HOSTS += ["a.test:-1", "a.test:٣", "[a.test]", "a.test\\@b.test", "a.test/\n", "ａ。test", "?"]
+
+
+@pytest.mark.parametrize("host", ODD_HOSTS)
+async def test_no_address_gives_a_server_error(desk, agent, host):
+    url = f"https://{host}"
+    agent.pages[CARD] = http(
+        302, Location=url.encode("ascii", "ignore").decode().strip("\n").replace("\0", "")
+    )
+    oauth2 = {"type": "oauth2", "token_url": url, "client_id": "a", "client_secret": "b"}
+    bodies = [{"url": url}, {"url": host}, {"url": agent.url}, {"card": card(url), "auth": BEARER}]
+    bodies += [
+        {"card": card("http://0.0.0.0"), "url": url},
+        {"card": card(agent.url), "auth": oauth2},
+    ]
+    for number, body in enumerate(bodies):
+        assert (await desk.post(**body, name=f"n{number}")).status_code in (201, 422)
+    assert (await desk.http.get("/api/agents")).status_code == 200

@@ -99,7 +99,7 @@ def _http_url(url: str) -> str:
 def _split(text: str) -> SplitResult:
     try:
         url = urlsplit(text)
-        if url.hostname and url.port != 0 and b"%" not in httpx.URL(text).raw_host:
+        if url.hostname and url.port != 0 and "%" not in httpx.URL(text).host:
             return url
     except (ValueError, httpx.InvalidURL):
         pass
