@@ -88,7 +88,9 @@ async def _in_stages(model: Model, request: PlanRequest, stages: list[str]) -> P
         if steps:
             first = read_question(stages[0])
             about_subject = re.search(r"\b(it|its)\b", stage) and first.names and is_question(stage)
-            if about_subject and first.kind in ("person", "year", "number"):
+            if re.fullmatch(r"(?i)(?:when|where|in wh\w+ year)\W*", stage):
+                text = f"{stage.rstrip('?. ')} {stages[0].partition(' ')[2]}?"
+            elif about_subject and first.kind in ("person", "year", "number"):
                 text = _referring(stage, first.names[0].text)
             elif not is_question(stage) or not asked_names(stage):
                 text = _referring(stage, f"{{{{ steps.{steps[-1].id}.text }}}}")
