@@ -181,8 +181,11 @@ def _merge(old: Entry | None, new: Entry, asked: Registration, caller: Caller) -
             "Give another name, or remove that agent first.",
             status=409,
         )
+    if before.own:  # Configuration and its own card describe it; only its pool can be set.
+        pool = asked.pool or before.pool
+        return replace(old, record=before.model_copy(update={"pool": pool}))
     moved = not same_address(before.url, new.record.url)
-    kept: dict[str, Any] = {"own": before.own}
+    kept: dict[str, Any] = {}
     # A pool's work follows an agent to another address only on an administrator's word.
     if "pool" not in asked.model_fields_set and (caller.has(ADMIN) or not moved):
         kept["pool"] = before.pool

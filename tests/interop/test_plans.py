@@ -65,8 +65,14 @@ async def test_their_questions_reach_our_caller(rpc, request, name):
     assert wire.text(await rpc.send("blue", taskId=asked["id"])) == f"{name}(blue)"
 
 
-async def test_a_second_network_is_a_worker(rpc, tmp_path):
-    model = network_model(work=lambda *_: "Lisbon")
+def best_on_the_shortlist(request):
+    return {
+        "steps": [{"id": "a", "agent": request["shortlist"][0]["agent"], "input": "{{ goal }}"}]
+    }
+
+
+async def test_a_second_network_is_a_worker_and_plans_with_a_new_agent(rpc, js, tmp_path):
+    model = network_model(plan=best_on_the_shortlist, work=lambda *_: "Lisbon")
     with model.serve() as env, Home(tmp_path, **env) as home:
         url = home.up().urls["orchestrator"]
         client = home.json("clients", "add", "partner")
@@ -77,7 +83,9 @@ async def test_a_second_network_is_a_worker(rpc, tmp_path):
         done = await run(rpc, "What is the capital of Portugal?", step)
         assert wire.state(done) == "completed", done["status"]
         assert wire.text(done) == "Lisbon"
-        assert wire.text(done, "a") == "Lisbon"
+
+        home.json("agents", "add", js)
+        assert wire.text(await run(rpc, "echo this", step)) == "js(echo this)"
 
 
 async def test_a_service_joins_though_the_orchestrator_comes_later(rpc, orchestrator):

@@ -151,6 +151,8 @@ async def test_our_own_agents_are_awaited_and_may_swap_addresses(open_desk, new_
         first.pages[CARD] = page
         assert [each.agent for each in await waiting] == ["worker"]
         assert (await desk.http.delete("/api/agents/worker")).status_code == 409
+        kept = await desk.add(card=card(first.url, "worker", version="9"), auth={"type": "none"})
+        assert (kept["auth"]["type"], kept["card"]["version"]) == ("network", "1.0.0")
 
     first.publish(name="planner")
     second.publish(name="worker")
