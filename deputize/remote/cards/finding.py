@@ -52,7 +52,7 @@ def spellings(typed: str) -> list[str]:
     try:
         url = urlsplit(text if "://" in text else f"//{text}")
         valid = url.hostname and url.port != 0 and " " not in url.netloc
-        valid = valid and httpx.URL(url._replace(scheme="http").geturl()).host
+        valid = valid and bool(httpx.URL(url._replace(scheme="http").geturl()).host)
     except (ValueError, httpx.InvalidURL):
         valid = False
     if not valid or url.scheme not in ("", "http", "https"):
