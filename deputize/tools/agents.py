@@ -67,10 +67,8 @@ class AgentTool(Toolset):
     @asynccontextmanager
     async def running(self, host: Host) -> AsyncIterator[None]:
         self._outbound = Outbound(host.settings, allow=[self._url])
-        try:
+        async with aclosing(self._outbound):
             yield
-        finally:
-            await self._outbound.aclose()
 
     async def tools(self, task: TaskContext) -> Sequence[Tool]:
         try:

@@ -109,7 +109,7 @@ class Toolbox:
             name=name,
             arguments=checked,
             refusal=refusal,
-            key=self._open_keys.pop(digest, None) or _digest(self._task.id, call_id),
+            key=self._open_keys.pop(digest, _digest(self._task.id, call_id)),
             in_doubt=name in self._in_doubt,
             place=len(self._evidence) - 1,
         )

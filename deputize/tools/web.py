@@ -5,7 +5,7 @@ import html
 import json
 import re
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Any, Literal, get_args
 
 import httpx
@@ -89,10 +89,8 @@ class WebSearch(Toolset):
     async def running(self, host: Host) -> AsyncIterator[None]:
         # The operator named this address, so it may be a private one. `fetch_url` still may not.
         self._outbound = Outbound(host.settings, allow=[self._url])
-        try:
+        async with aclosing(self._outbound):
             yield
-        finally:
-            await self._outbound.aclose()
 
     async def tools(self, task: TaskContext) -> Sequence[Tool]:
         return [tool(self.web_search, effect="read-only")]

@@ -1,7 +1,8 @@
 """Books a meeting room: deputize serve examples/meeting_room/booker.py:booker
 
-The model reads the request and picks among rooms that fit. Everything that must not go wrong is
-code, so a weak model can choose a worse room but cannot break a rule.
+The model reads the request and picks among rooms that fit. Everything else is code, so a weak
+model cannot book twice, change the time unasked or claim a booking. It can misread the request,
+which is why the answer repeats what was understood.
 """
 
 import json

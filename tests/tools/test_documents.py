@@ -61,6 +61,10 @@ def test_html_without_its_closing_tags():
     ]
 
 
+def test_html_whose_tags_never_end_does_not_hang():
+    assert passages("a.html", "Fares" + "<a " * 100_000) == ["[a.html]\nFares"]
+
+
 @pytest.mark.parametrize(
     "text",
     [

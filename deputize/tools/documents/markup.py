@@ -26,8 +26,9 @@ def read_markdown(text: str) -> list[Block]:
 
 def read_html(text: str) -> list[Block]:
     reader = _Reader()
-    reader.feed(text)
-    reader.close()
+    # The parser's own `close` takes quadratic time over tags that never end; a last tag flushes it.
+    reader.feed(text + "<br>")
+    reader.finish()
     return reader.outline.finish()
 
 
@@ -81,8 +82,7 @@ class _Reader(HTMLParser):
         if not self._unseen:
             self._pieces.append(data)
 
-    def close(self) -> None:
-        super().close()
+    def finish(self) -> None:
         self._unseen = 0
         while self._tables:
             self.handle_endtag("table")

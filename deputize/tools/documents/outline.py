@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
-from deputize.tools.documents.passages import Block
+from deputize.tools.documents.passages import MAX_HEADING, Block
 
 
 class Outline:
@@ -18,13 +18,13 @@ class Outline:
 
     def text(self, text: str, *, whole: bool = False) -> None:
         if text.strip():
-            headings = (*(title for _, title in self._open), *filter(None, self._lead_ins))
+            headings = (*(title for _, title in self._open), *filter(None, self._lead_ins[-4:]))
             self.blocks.append(Block(headings, text, whole))
 
     def open_list(self) -> None:
         """A short line that ends in a colon says what the items are, so it heads them."""
         last = " ".join(self.blocks[-1].text.split()) if self.blocks else ""
-        self._lead_ins.append(last[:-1] if last.endswith(":") and len(last) <= 80 else "")
+        self._lead_ins.append(last[:-1] if last.endswith(":") and len(last) <= MAX_HEADING else "")
         if self._lead_ins[-1]:
             self.blocks.pop()
 

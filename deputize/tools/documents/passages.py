@@ -8,7 +8,7 @@ from typing import NamedTuple
 # A small model reads about 20 tokens a second, so each 100 characters cost it a second.
 MAX_LENGTH = 420
 _SHORT = 160
-_MAX_LABEL = 120
+MAX_HEADING = 80
 _SEPARATOR = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
 # The end of a sentence, but not of an initial or of a title such as "Dr.".
 _SENTENCE_END = re.compile(
@@ -34,8 +34,8 @@ class Passage(NamedTuple):
     """One line."""
 
     def __str__(self) -> str:
-        headings = _SEPARATOR.join(("", *self.headings[-2:]))[:_MAX_LABEL]
-        return f"[{' '.join((self.source + headings).split())}]\n{self.text}"
+        label = _SEPARATOR.join((self.source, *(each[:MAX_HEADING] for each in self.headings[-2:])))
+        return f"[{' '.join(label.split())}]\n{self.text}"
 
 
 def cut(source: str, blocks: Iterable[Block]) -> list[Passage]:
