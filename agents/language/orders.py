@@ -13,6 +13,7 @@ from fractions import Fraction
 
 from .comparison import is_comparison
 from .quantities import UNITS, Quantity, plain, quantities
+from .questions import MAX_QUESTION
 
 REPORT = "Report these answers."
 _VALUE = re.compile(r"^(.{1,300}?) = ", re.MULTILINE)
@@ -85,6 +86,8 @@ class Order:
 
 def read_order(text: str) -> Order | None:
     heading, _, rest = text.partition("\n")
+    if len(heading) > MAX_QUESTION:
+        return None
     lead, *pieces = _VALUE.split(rest)
     order = Order(heading, {k: v.strip() for k, v in zip(pieces[::2], pieces[1::2], strict=True)})
     known = order.formula or heading == REPORT or is_comparison(heading)

@@ -8,6 +8,8 @@ from .quantities import UNITS, Quantity, Unit, quantities
 from .words import FUNCTION_WORDS, Name, Word, asked_names, words
 
 Kind = Literal["year", "number", "person", "place", "name", "open"]
+MAX_QUESTION = 600
+"""In characters. A longer text is not read as a question."""
 _PREAMBLE = re.compile(
     r"(?i)^(?:(?:according to|based on|using|from|in) (?:the|these|my|our) (?:\w+ )?"
     r"(?:documents?|docs|files?|notes|text),? |please |(?:can|could) you )+"

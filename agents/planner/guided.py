@@ -16,12 +16,18 @@ from ..language.arithmetic import (
 from ..language.comparison import is_comparison
 from ..language.orders import REPORT, Order
 from ..language.outline import COMPARE, Outline
-from ..language.questions import asks_unit, is_question, is_writing, read_question, tidy
+from ..language.questions import (
+    MAX_QUESTION,
+    asks_unit,
+    is_question,
+    is_writing,
+    read_question,
+    tidy,
+)
 from ..language.words import asked_names
 from .outlining import make_outline
 from .routing import WORKER, choose_agent
 
-_MAX_OUTLINED = 600
 _MAX_STAGES = 5
 _THEN = re.compile(
     r"(?i)[,.;]? (?:and )?then,? |(?<=\?) (?:and )?|,? and (?=(?:in )?(?:wh(?:o|at|en|ere|ich)|"
@@ -41,7 +47,7 @@ async def guided_plan(model: Model, request: PlanRequest) -> Plan:
     has_worker = any(each.agent == WORKER for each in request.shortlist)
     if has_worker and as_expression(goal):
         return Plan(steps=[Step(id="work", agent=WORKER, input=whole)])
-    if len(goal) <= _MAX_OUTLINED and "{{" not in goal and not is_word_problem(goal):
+    if len(goal) <= MAX_QUESTION and "{{" not in goal and not is_word_problem(goal):
         explicit = bool(operations(goal)) or is_comparison(goal)
         stages = [] if explicit else _THEN.split(goal)
         if 1 < len(stages) <= _MAX_STAGES:
@@ -70,7 +76,7 @@ def _may_calculate(goal: str, request: PlanRequest) -> bool:
 def _in_context(request: PlanRequest) -> str:
     """Put the last answer in the place of a follow-up's `that` or `she`."""
     last = request.earlier[-1].output.strip() if request.earlier else ""
-    if not last or len(last) > 60 or asked_names(request.goal):
+    if not last or len(last) > 60 or len(request.goal) > MAX_QUESTION or asked_names(request.goal):
         return request.goal
     return _referring(request.goal, last)
 

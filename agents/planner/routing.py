@@ -20,7 +20,8 @@ _MAX_DESCRIPTION = 140
 
 async def choose_agent(model: Model, work: str, shortlist: list[Candidate]) -> str:
     others = [each for each in shortlist if each.agent != WORKER]
-    wanted = _wanted(work[:_MAX_WORK])
+    work = work[:_MAX_WORK]
+    wanted = _wanted(work)
     others.sort(key=lambda each: -len(wanted & _offered(each)))
     for each in others:
         called = rf"(?i)\b(?:ask|use|using|have|with) (?:the )?{re.escape(each.agent)}\b"
@@ -46,7 +47,7 @@ async def choose_agent(model: Model, work: str, shortlist: list[Candidate]) -> s
 async def _ask(model: Model, work: str, offered: list[tuple[str, str]]) -> str:
     listed = "\n".join(f"{agent}: {description}" for agent, description in offered)
     choices = " | ".join(json.dumps(agent, ensure_ascii=False) for agent, _ in offered)
-    asked = f"{listed}\nTask: {work[:_MAX_WORK]}"
+    asked = f"{listed}\nTask: {work}"
     reply = await model.ask(_PROMPT, asked, grammar=f"root ::= {choices}")
     return reply if reply in dict(offered) else offered[0][0]
 

@@ -4,7 +4,6 @@ So it is never shown a worker's answer. It answers afresh from the evidence, and
 """
 
 from pathlib import Path
-from typing import Literal
 
 from deputize import Documents, Model
 from deputize.schemas.review import Check, ReviewRequest, StepReport
@@ -15,15 +14,15 @@ from ..language.facts import Passage
 from ..language.orders import REPORT, Order, read_order
 from ..language.outline import Outline, fault
 from ..language.quantities import quantities
-from ..language.questions import is_question, tidy
+from ..language.questions import MAX_QUESTION, is_question, tidy
 from ..language.reader import NOT_FOUND, Reader
 from ..language.words import asked_names, names, words
+from .verdict import Finding
 
-Outcome = Literal["passed", "failed", "unverified"]
 _PROMPTS = Path(__file__).parent / "prompts"
 _WORKING = r'root ::= ([^\n]+ "\n"){1,8} "Answer: " [-0-9.,]+'
 _MAX_TEXT = 2000
-_MAX_QUESTION = 600
+
 _RECALLS = 2
 
 
@@ -59,7 +58,7 @@ def _check_plan(request: ReviewRequest) -> list[Check]:
     """Right figures in the wrong formula make a wrong answer."""
     steps = {step.id: step for step in request.steps}
     order = read_order(steps[request.answer_step].input)
-    if request.earlier or not order or not order.formula:
+    if request.earlier or request.plan_given or not order or not order.formula:
         return []
     if not all(letter.lower() in steps for letter in order.values):
         return []
@@ -69,7 +68,7 @@ def _check_plan(request: ReviewRequest) -> list[Check]:
     return [Check(name="plan", outcome="passed", detail=f"{order.formula} is what the goal asks.")]
 
 
-async def _check_step(model: Model, step: StepReport) -> tuple[str, Outcome, str]:
+async def _check_step(model: Model, step: StepReport) -> Finding:
     evidence = step.evidence or []
     sums = [str(each.arguments.get("expression")) for each in evidence if each.tool == "calculator"]
     searches = [each for each in evidence if each.tool == "search_documents"]
@@ -80,7 +79,7 @@ async def _check_step(model: Model, step: StepReport) -> tuple[str, Outcome, str
         return "formula", "passed", f"The calculation is {expression}."
     if len(step.input) <= _MAX_TEXT and (expression or is_word_problem(step.input)):
         return await _solve_afresh(model, step)
-    if is_question(step.input) and len(step.input) <= _MAX_QUESTION:
+    if len(step.input) <= MAX_QUESTION and is_question(step.input):
         if searches and not (sums or operations(step.input) or is_comparison(step.input)):
             return await _read_afresh(model, step, passages)
         if searches and not sums:
@@ -90,7 +89,7 @@ async def _check_step(model: Model, step: StepReport) -> tuple[str, Outcome, str
     return "judgement", "unverified", "A small model cannot judge this output."
 
 
-def _check_order(order: Order, step: StepReport, sums: list[str]) -> tuple[str, Outcome, str]:
+def _check_order(order: Order, step: StepReport, sums: list[str]) -> Finding:
     try:
         if order.heading == REPORT:
             right = all(value in step.output for value in order.values.values())
@@ -108,9 +107,7 @@ def _check_order(order: Order, step: StepReport, sums: list[str]) -> tuple[str, 
     return "formula", "failed", f"Do exactly this, with the values given: {order.heading}"
 
 
-async def _read_afresh(
-    model: Model, step: StepReport, passages: list[Passage]
-) -> tuple[str, Outcome, str]:
+async def _read_afresh(model: Model, step: StepReport, passages: list[Passage]) -> Finding:
     async def search(_: str) -> list[Passage]:
         return passages
 
@@ -124,7 +121,7 @@ async def _read_afresh(
     return "reading", "passed", f"[{found.fact.label}] {found.fact.text}"
 
 
-async def _solve_afresh(model: Model, step: StepReport) -> tuple[str, Outcome, str]:
+async def _solve_afresh(model: Model, step: StepReport) -> Finding:
     working = await model.ask(_PROMPTS / "solve.txt", step.input, grammar=_WORKING, max_tokens=220)
     _, marked, result = working.rpartition("Answer: ")
     if marked and quantities(result) and _says(step.output, result):
@@ -132,10 +129,10 @@ async def _solve_afresh(model: Model, step: StepReport) -> tuple[str, Outcome, s
     return "second solution", "failed", "Solving it step by step gives another result."
 
 
-async def _recall_afresh(model: Model, step: StepReport) -> tuple[str, Outcome, str]:
+async def _recall_afresh(model: Model, step: StepReport) -> Finding:
     """What a model knows it says each time; what it makes up differs."""
     asked = {word.key for word in words(step.input)}
-    claimed = {key for name in names(step.output) for key in name.keys} - asked
+    claimed = {key for name in names(step.output[:_MAX_TEXT]) for key in name.keys} - asked
     for seed in range(_RECALLS if claimed and asked_names(step.input) else 0):
         again = await model.ask(
             _PROMPTS / "recall.txt", step.input, temperature=1, seed=seed, max_tokens=50

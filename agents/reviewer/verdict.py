@@ -1,7 +1,11 @@
 """What a list of checks adds up to."""
 
+from typing import Literal
+
 from deputize.schemas.review import Check, Verdict
 
+Finding = tuple[str, Literal["passed", "failed", "unverified"], str]
+"""A check's name, outcome and detail."""
 HOPELESS = ("found", "acceptance is usable", "confirmed")
 """Checks that another round would fail in the same way."""
 

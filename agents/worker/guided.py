@@ -11,12 +11,12 @@ from ..language.comparison import verdict, wants_most
 from ..language.facts import Passage
 from ..language.orders import REPORT, Order, read_order
 from ..language.quantities import plain
-from ..language.questions import is_question
+from ..language.questions import MAX_QUESTION, is_question
 from ..language.reader import NOT_FOUND, Reader
 
 _PROMPTS = Path(__file__).parent / "prompts"
 _SEARCH = "search_documents"
-_MAX_QUESTION = 600
+
 _MAX_PROBLEM = 2000
 _MAX_SOURCE = 2000
 _DECIMALS = 4
@@ -40,7 +40,7 @@ async def guided_work(task: TaskContext, model: Model, toolbox: Toolbox) -> str:
     if len(text) <= _MAX_PROBLEM and is_word_problem(text):
         retried = any(part.label == "feedback" for part in texts)
         return _rounded(await _calculate(toolbox, await _formula(model, text, retried)))
-    searchable = _SEARCH in toolbox.tools and len(text) <= _MAX_QUESTION
+    searchable = _SEARCH in toolbox.tools and len(text) <= MAX_QUESTION
     if searchable and is_question(text):
         found = await Reader(model, search).answer(text)
         return found.answer if found else f"{NOT_FOUND}: {text}"

@@ -38,6 +38,8 @@ class ReviewRequest(Schema):
     earlier: list[str] = []
     """Earlier goals and answers in this context, which a follow-up may draw on."""
     acceptance: list[Acceptance] = []
+    plan_given: bool = False
+    """The caller wrote the plan, so a figure in a step's input is the caller's own."""
 
 
 class Check(Schema):

@@ -76,9 +76,7 @@ async def test_an_outline_that_skips_a_hop_is_never_used(planned):
 
 async def test_a_small_model_can_choose_a_third_party_and_chain_it(planned):
     goal = "Find where Ida Roe lives, then get the forecast for that town."
-    first, second = await planned(
-        goal, "worker", "weather", small=True, shortlist=[WORKER, WEATHER]
-    )
+    first, second = await planned(goal, "weather", small=True, shortlist=[WORKER, WEATHER])
     assert (first.agent, second.agent) == ("worker", "weather")
     assert second.input == "get the forecast for {{ steps.a.text }}."
 

@@ -129,6 +129,11 @@ async def test_a_figure_that_the_planner_made_up_is_not_a_source(verdict):
     assert result.decision == "revise"
 
 
+async def test_a_figure_in_the_caller_s_own_plan_is_one(verdict):
+    given = step("a", "3969", [summed("1970+1999", "3969")], input="Add 1970 and 1999")
+    assert (await verdict(given, plan_given=True)).decision == "approve"
+
+
 async def test_a_third_party_s_word_is_usable_and_unverified(verdict):
     result = await verdict(
         step("a", "It is 21 degrees.", None, agent="weather"),
