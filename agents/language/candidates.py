@@ -3,7 +3,7 @@
 import re
 
 from .facts import Fact
-from .quantities import MONEY, Quantity
+from .quantities import Quantity
 from .questions import Question
 from .words import MONTHS, Name, Word, words
 
@@ -47,7 +47,7 @@ def spelling(question: Question, fact: Fact, value: Value) -> str:
 
 def _is_amount(question: Question, fact: Fact, number: Quantity) -> bool:
     if number.year and re.search(
-        r"(?i)(\b(in|since|until|from|by|year:?)|\() ?$", fact.text[: number.start]
+        r"(?i)(\b(in|since|until|from|by|an?|the|year:?)|\() ?$", fact.text[: number.start]
     ):
         return False
     dated = _DATE.search(fact.text[: number.start]) or "many years" in question.text
@@ -58,7 +58,12 @@ def _is_amount(question: Question, fact: Fact, number: Quantity) -> bool:
     if question.unit and number.unit:
         return number.unit.dimension == question.unit.dimension
     counting = question.sort and not question.unit and "how many" in question.text.lower()
-    return not (counting and number.unit and number.unit.dimension in (*MONEY, "length", "mass"))
+    if counting and number.unit and question.sort:
+        return any(
+            t.lower.rstrip("s") in f"{number.unit_text} {number.unit.dimension}"
+            for t in question.terms
+        )
+    return True
 
 
 def _whole_names(fact: Fact) -> list[Name]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from .quantities import UNITS, Quantity, quantities
-from .words import MONTHS, Name, Word, names, spells, words
+from .words import MONTHS, QUOTES, Name, Word, names, spells, words
 
 Passage = tuple[str, str]
 """Its label, which has its file and headings, and its text."""
@@ -15,8 +15,11 @@ _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DMS][rst]\.)(?<!\bMrs\.)"
     r"(?<!\bProf\.)(?<!\bNo\.)\s+(?=[^a-z\s])"
 )
-_JOINT = re.compile(r"; |,? (?:while|whereas|but) |,? and |, (?!\d{4}\b)| \(|\)| [\u2013\u2014] ")
+_JOINT = re.compile(
+    r"(?<=in \d{4}) to |; |,? (?:while|whereas|but) |,? and |, (?!\d{4}\b)| \(|\)| [\u2013\u2014] "
+)
 _HEADED_UNIT = re.compile(r" ?\((?:in )?([$€£]?) ?([^():;]{0,24})\): ([\d.,]*\d)(?=;|$)")
+_RUN_ON = re.compile(r"(: [^:;]{0,80}?[\w)%])(?= [A-Z][a-z]+(?: [a-z]+){0,2}: )")
 _LIFE = re.compile(r"([A-Z]\w+ [A-Z][\w-]+) \((\d{4}) ?[-\u2013] ?(\d{4})\)(?=,? (?:was|an?) )")
 REFERS_BACK = re.compile(r"\b(?:it|the company|the firm)\b(?! (?:is|was|has|had)\b)")
 _LOCATIVE = re.compile(r"(?i)\b(in|at|on|near|from|to|between|outside|into)( the)?( \w+ of)? $")
@@ -96,7 +99,8 @@ class Fact:
 
     def leads(self, name: Name, start: int) -> bool:
         """The name is the subject of what begins at `start`, as in `In 1980, the ship Ida sank`."""
-        opener = r"(?:(?:in|by|since|born|founded|built)\b[^,]*,? )?(?:(?:the|an?) (?:\w+ )??)?"
+        opener = r"(?:(?:in|by|since|born|founded|built)\b[^,]*,? )?(?:(?:the )?\w+ of )?"
+        opener += r"(?:(?:the|an?) (?:\w+ )??)?"
         before = self.text[start : name.start]
         return bool(re.fullmatch(opener, before, re.IGNORECASE)) and not self.places(name)
 
@@ -130,6 +134,9 @@ class Fact:
     def antecedent(self, clause: Clause) -> Name | None:
         """The name that a clause tells of, as in `Lake Orm, which is deep` or `her son, Al, is`."""
         before = self.text[: clause.start]
+        if before.endswith(" and ") and re.match(r"(?:is|was|has|had) ", self.text[clause.start :]):
+            return self.antecedent(self.clauses[self.clauses.index(clause) - 1])
+
         name = next(
             (n for n in self.names if re.fullmatch(r"(?: [a-z]+)?(?:, | \()", before[n.end :])),
             None,
@@ -167,7 +174,9 @@ def read_facts(passages: Iterable[Passage], question: str = "") -> list[Fact]:
                 about = (about[0], subject, *others)
             elif subject:
                 about = (subject, *others)
-                agent = tuple(n for n in others if sentence[: n.start].endswith(" by "))[-1:]
+                agent = tuple(
+                    n for n in others if sentence[: n.start].endswith((" by ", " is ", " was "))
+                )[-1:]
             else:
                 personal = agent and re.match(r"(?:He|She|His|Her)\b", sentence)
                 fact = replace(fact, inherited=agent if personal else about)
@@ -179,12 +188,17 @@ def read_facts(passages: Iterable[Passage], question: str = "") -> list[Fact]:
 
 
 def _sentences(passage: str) -> Iterator[str]:
-    text = _HEADED_UNIT.sub(_unit_after, passage)
+    # Markdown runs lines together, as in "Opened: 1840 Owner: Ida Roe".
+    text = _RUN_ON.sub(r"\1;", QUOTES.sub("", passage))
+    text = _HEADED_UNIT.sub(_unit_after, text)
     text = re.sub(r"\(b\. ", "(born ", _LIFE.sub(r"\1 (born \2, died \3)", text))
     for sentence in _SENTENCE_END.split(text):
         # Where a label comes again, another record has begun.
         first = re.match(r"[\w ]{1,30}: ", sentence)
-        yield from re.split(f"; (?={re.escape(first[0])})", sentence) if first else [sentence]
+        prose = r"[A-Z][^:;]+\.$"
+        yield from (
+            re.split(f"; (?={re.escape(first[0])}|{prose})", sentence) if first else [sentence]
+        )
 
 
 def _unit_after(cell: re.Match[str]) -> str:

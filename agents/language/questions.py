@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from .quantities import UNITS, Quantity, Unit, quantities
-from .words import FUNCTION_WORDS, Name, Word, asked_names, words
+from .words import FUNCTION_WORDS, QUOTES, Name, Word, asked_names, words
 
 Kind = Literal["year", "number", "person", "place", "name", "open"]
 MAX_QUESTION = 600
@@ -64,7 +64,7 @@ class Question:
 
 def tidy(text: str) -> str:
     """Drop the politeness and the directions around a question."""
-    bare = _POSTSCRIPT.sub("", _PREAMBLE.sub("", " ".join(text.split())))
+    bare = _POSTSCRIPT.sub("", _PREAMBLE.sub("", " ".join(QUOTES.sub("", text).split())))
     bare = re.sub(
         r"(?i),? (?:according to|in|from) the (?:documents?|docs|files?|notes)\b", "", bare
     )
@@ -126,7 +126,9 @@ def _kind(text: str, terms: list[Word], sort: Word | None) -> Kind:
         return "person" if terms else "open"
     if re.match(r"(?:tell me |find )?where\b", lower) or (sort and sort.is_a("place")):
         return "place"
-    if any(term.is_a("measure") for term in terms[:2]) and (not sort or sort.is_a("measure")):
+    if any(term.is_a("measure") for term in (*terms[:2], *terms[-1:])) and (
+        not sort or sort.is_a("measure")
+    ):
         return "number"
     return "name" if sort and not re.match(r"what \w+s (?:the|a|an|if|when)\b", lower) else "open"
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from .candidates import Value, candidates, is_beside, spelling
 from .facts import REFERS_BACK, Clause, Fact
-from .quantities import Quantity
+from .quantities import MONEY, Quantity
 from .questions import Question
 from .words import Name, Word, names, spells, words
 
@@ -58,7 +58,8 @@ def _weigh(
     named = [_name_nearness(name, fact, clause) for name in question.names]
     nearness = {term: _term_nearness(term, question, fact, said, value) for term in question.terms}
     missing = [term for term, near in nearness.items() if not near]
-    if not all(named) or not (named or len(missing) < len(nearness)):
+    unrelated = len(missing) == len(nearness)
+    if not all(named) or (unrelated and not (named and (value or not missing))):
         return None
     if any(_is_essential(term, question, fact) for term in missing):
         return None
@@ -67,16 +68,28 @@ def _weigh(
     distant = [term for term, near in nearness.items() if near < _IN_CLAUSE]
     if value and _has_rival(question, distant, said):
         return None
+    if isinstance(value, Quantity) and _is_taken(question, distant, fact, value):
+        return None
+    if isinstance(value, Name) and max(named, default=_SUBJECT) < _SUBJECT:
+        # Under the heading "Dun Mill", "Al Fay also built Pell Lock" is not about the mill.
+        others = [
+            n for n in fact.names if clause.holds(n) and not value.start <= n.start < value.end
+        ]
+        if ":" not in fact.text and any(
+            not fact.places(n) and not _is_asked(question, n) for n in others
+        ):
+            return None
     sure = not missing and not (nearness and len(distant) == len(nearness))
     if value and not nearness and not question.unit:
-        sure = sure and bool(question.numbers or question.kind in ("place", "name"))
+        sure = sure and bool(question.numbers or question.kind in ("place", "name", "year"))
     if isinstance(value, Quantity) and question.names:
         owned = _is_owned(question, fact, clause, value)
         if owned is None:
             return None
         sure = sure and owned
     hedged = bool(value and marks & _HEDGES)
-    return sum(named) + sum(nearness.values()) - hedged, sure and not hedged
+    verbatim = sum(any(map(term.is_form_of, said)) for term in question.terms)
+    return sum(named) + sum(nearness.values()) + verbatim - hedged, sure and not hedged
 
 
 def _predicate(fact: Fact, clause: Clause) -> list[Word]:
@@ -112,8 +125,10 @@ def _term_nearness(
             return near
     around = f"{fact.label} {fact.quotation()}"
     # A noun that only says what a name is, as in `the comet Orm`, may have been given earlier.
-    if any(1 in (name.start - term.end, term.start - name.end) for name in question.names):
-        around += f" {fact.passage}"
+    for name in question.names:
+        follows = term.start == name.end + 1 and spells((*name.keys, term.key), words(fact.passage))
+        if follows or name.start == term.end + 1:
+            around += f" {fact.passage}"
     return _AROUND if any(word.means(term) for word in words(around)) else 0
 
 
@@ -176,10 +191,16 @@ def _is_mislabelled(question: Question, fact: Fact, clause: Clause, value: Quant
     each = re.match(r"(?i)(?:each|every) (\w+)", fact.text[clause.start :])
     if each and not any(words(each[1])[0].means(word) for word in words(question.text)):
         return True
+    wanted = {dimension for term in question.terms for dimension in term.dimensions}
+    if value.unit and wanted and not any(w.means(t) for w in fact.words for t in question.terms):
+        return not wanted & {"", "money" if value.unit.dimension in MONEY else value.unit.dimension}
     counted = re.match(r" ([a-z]+[^su]s)\b", fact.text[value.end :])
     sort = question.sort if "how many" in question.text.lower() else None
-    if not (counted and sort) or any(words(counted[1])[0].means(each) for each in asked):
+    if not counted or any(words(counted[1])[0].means(each) for each in asked):
         return False
+    if sort is None:  # A height is never "23 arches", though a price may be "40 credits".
+        measures = [term for term in question.terms if term.is_a("measure")]
+        return bool(measures) and not any(w.means(term) for w in fact.words for term in measures)
     return any(word.key == sort.key for word in words(fact.passage))
 
 
@@ -198,14 +219,38 @@ def _has_rival(question: Question, distant: list[Word], said: list[Word]) -> boo
     return False
 
 
+def _is_taken(question: Question, distant: list[Word], fact: Fact, value: Quantity) -> bool:
+    """In `won 9 games and lost 3`, the 9 is not what was lost."""
+    for other in fact.quantities:
+        clause = fact.clause_of(other)
+        if other.year != value.year or clause.holds(value):
+            continue
+        marks = [
+            word
+            for word in fact.words
+            if clause.holds(word)
+            and (
+                word.end + 1 == other.start
+                or fact.text[: word.start].lower().endswith((" in ", " on "))
+            )
+        ]
+        if any(mark.means(term) for mark in marks for term in distant if term != question.sort):
+            return True
+    return False
+
+
+def _is_asked(question: Question, name: Name) -> bool:
+    asked = {key for each in question.names for key in each.keys}
+    asked |= {term.key for term in question.terms}
+    own = set(name.keys)
+    return own <= asked or any(set(each.keys) <= own for each in question.names)
+
+
 def _is_owned(question: Question, fact: Fact, clause: Clause, value: Quantity) -> bool | None:
     """Whether a number belongs to what the question names. None means that it surely does not."""
-    asked = {key for name in question.names for key in name.keys}
-    asked |= {term.key for term in question.terms}
 
     def is_asked(name: Name) -> bool:
-        own = set(name.keys)
-        return own <= asked or any(set(each.keys) <= own for each in question.names)
+        return _is_asked(question, name)
 
     def as_place(name: Name) -> bool:
         return bool(re.search(r"\b(in|at|on|to|from|near) (the )?$", question.text[: name.start]))

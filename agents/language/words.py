@@ -25,6 +25,7 @@ MONTHS = tuple(_MONTHS.split())
 _HONORIFICS = {"dr", "mr", "mrs", "ms", "prof", "professor", "sir", "inc", "ltd", "corp", "llc"}
 _HONORIFICS |= {"corporation", "gmbh", "plc"}
 _PARTICLES = {"&", "de", "van", "von", "der", "da", "di", "la", "le", "del", "bin", "al"}
+QUOTES = re.compile('["\u201c\u201d]')
 UNSPOKEN = ("the", "of", "&")
 """Two spellings of a name may differ by these."""
 _stemmer = Stemmer.Stemmer("english")
@@ -41,14 +42,16 @@ def stem(word: str) -> str:
 class Sense:
     kind: str
     words: tuple[str, ...]
+    dimension: str
 
 
 def _read_vocabulary() -> dict[str, set[Sense]]:
     senses: dict[str, set[Sense]] = {}
     for line in Path(__file__).with_name("vocabulary.txt").read_text("utf-8").splitlines():
         if not line.startswith("#"):
-            kind, _, listed = line.partition(": ")
-            sense = Sense(kind, tuple(listed.split()))
+            heading, _, listed = line.partition(": ")
+            kind, _, dimension = heading.partition(" of ")
+            sense = Sense(kind, tuple(listed.split()), dimension)
             for word in sense.words:
                 senses.setdefault(stem(word), set()).add(sense)
     return senses
@@ -80,12 +83,20 @@ class Word:
     def meaningful(self) -> bool:
         return self.lower not in FUNCTION_WORDS and self.text[0].isalpha()
 
+    @property
+    def dimensions(self) -> set[str]:
+        """What it may be a measure of. The empty string stands for anything."""
+        return {sense.dimension for sense in _SENSES.get(self.key, ()) if sense.kind == "measure"}
+
     def is_a(self, *kinds: str) -> bool:
         return any(sense.kind in kinds for sense in _SENSES.get(self.key, ()))
 
+    def is_form_of(self, other: "Word") -> bool:
+        """As `curator` is of `curated`."""
+        return _root(self.key) == _root(other.key)
+
     def means(self, other: "Word") -> bool:
-        """They are forms of one word, such as `curator` and `curated`, or synonyms."""
-        if _root(self.key) == _root(other.key):
+        if self.is_form_of(other):
             return True
         shared = _SENSES.get(self.key, set()) & _SENSES.get(other.key, set())
         return any(sense.kind not in ("place", "thing") for sense in shared)

@@ -48,6 +48,13 @@ def support(question, passage):
             "Ann and Bo Fay",
         ),
         ("What is the capital of Orm?", "Pell is the capital of Orm.", "Pell"),
+        (
+            "When was Pell completed?",
+            "Building of Pell began in 1902 and was completed in 1907.",
+            "1907",
+        ),
+        ("How many goals did Pell concede?", "Pell scored 9 goals and conceded 3.", "3"),
+        ("When was Pell founded?", "Town: Pell Population: 7,412 Founded: 1203", "1203"),
         ("Who wrote Salt?", "Ida Roe was a weaver. She wrote Salt.", "Ida Roe"),
     ],
 )
@@ -65,6 +72,8 @@ def test_the_best_support_is_the_answer(question, passage, answer):
         ("When was Orm founded?", "Dun Mill, based in Orm, was founded in 1840."),
         ("How deep is the River Asp?", LAKE),
         ("How wide is the River Asp?", LAKE),
+        ("How tall is Kip Bridge?", "Kip Bridge has 23 arches."),
+        ("What is the population of Orm?", "Orm is 48 km away."),
         ("How heavy is Kip?", RECORDS),
         ("Which moon is the widest?", RECORDS),
         ("What was Pell's revenue in 2019?", "Pell had revenue of $8 in 2021."),
