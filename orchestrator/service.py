@@ -12,6 +12,7 @@ from deputize.hosting.service import Host, Service
 from deputize.remote.peer import Peer
 from deputize.schemas.planning import Candidate
 
+from .console import open_console
 from .issuer import open_issuer
 from .registry import Registry, open_registry
 from .runs.driver import RunDriver
@@ -29,6 +30,7 @@ def create() -> Service:
     async def lifespan(host: Host) -> AsyncIterator[None]:
         async with open_issuer(host) as issuer, open_registry(host, issuer.hop_token) as registry:
             issuer.agent_at = registry.agent_at
+            open_console(host, issuer)
             driver.open(
                 host, lambda caller: _Agents(registry, caller, host.settings.shortlist_size)
             )

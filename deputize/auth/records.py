@@ -117,6 +117,8 @@ class Records(Schema):
     clients: dict[str, Client] = Field({})
     revoked: dict[str, datetime] = Field({})
     """Digests of token ids and client ids, each kept until its last token has expired."""
+    links: dict[str, datetime] = Field({})
+    """Digests of the codes in the console's unused sign-in links, and when each expires."""
 
     @model_validator(mode="after")
     def _can_sign(self) -> Self:

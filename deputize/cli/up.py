@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from deputize.auth.links import LINK_MINUTES, make_link
+from deputize.auth.store import Store
 from deputize.cli.options import DocsOption, ModelOption, load_settings
 from deputize.cli.terminal import note, one_line, say
 from deputize.errors import ConfigError
@@ -64,8 +66,10 @@ async def _claim(settings: Settings) -> Claim:
 def _announce(running: Running, settings: Settings) -> None:
     public = {"public": settings.public_url} if settings.public_url else {}
     rows = {ORCHESTRATOR: running.url, **public, **running.agents, "logs": settings.home / "logs"}
+    rows["console"] = make_link(Store(settings), settings.public_url or running.url)
     for name, value in rows.items():
         say(f"{name:<14}{value}")
+    say(f"That link signs in once, within {LINK_MINUTES} minutes. `deputize console` makes more.")
     say('Ready. Try `deputize run "GOAL"` in another terminal. Ctrl-C stops the network.')
 
 

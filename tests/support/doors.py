@@ -46,6 +46,13 @@ OTHER_ROUTES = {
     "GET /metrics": PUBLIC,
     "POST /oauth/token": PUBLIC,
     "POST /oauth/revoke": PUBLIC,
+    "GET /console": PUBLIC,
+    "GET /console/": PUBLIC,
+    "GET /console/static/{asset:path}": PUBLIC,
+    "GET /console/sign-in": PUBLIC,
+    "POST /console/token": PUBLIC,
+    "GET /api/session": ANY,
+    "DELETE /api/session": ADMIN,
     "GET /api/agents": SOME,
     "GET /api/agents/{name}": SOME,
     "POST /api/agents": AGENTS,
@@ -160,10 +167,14 @@ def _route(http, method, path, webhook):
 
     def knock(token, task):
         address = re.sub(r"\{\w+}", HOOK, path.replace("{id}", task))
+        address = address.replace("{asset:path}", "main.js")
         # A body that no other route takes, so that a knock changes nothing there.
         body = (_legacy_protobuf if legacy else _request)(operation, task, webhook)
         content = json.dumps(body) if method == "POST" else None
-        response = http.request(method, address, content=content, headers=_headers(token, legacy))
+        headers = _headers(token, legacy)
+        response = http.request(
+            method, address, content=content, headers=headers, follow_redirects=needs == PUBLIC
+        )
         return response.status_code, response.text
 
     return Door(f"{method} {path}", needs, operation, knock)

@@ -1,0 +1,19 @@
+"""The web console: a static page, and the few routes that sign it in.
+
+Once it has a token, the page is an ordinary client of A2A and `/api`.
+"""
+
+from deputize.hosting.gate import open_path
+from deputize.hosting.service import Host
+
+from ..issuer import Issuer
+from .page import page_routes
+from .sign_in import sign_in_routes
+
+__all__ = ["open_console"]
+
+
+def open_console(host: Host, issuer: Issuer) -> None:
+    host.app.include_router(page_routes())
+    host.app.include_router(sign_in_routes(host, issuer))
+    open_path(host.app, "/console")
