@@ -1,0 +1,57 @@
+// Where a plan's steps and arrows go.
+import { Graph, layout } from "../vendor/dagre.js";
+
+export const NODE = { width: 184, height: 60 };
+const MAX_STEPS = 100;
+const MAX_ARROWS = 300;
+
+/** Null for a plan that is too large to read as a graph, or to lay out quickly. */
+export function layOut(steps, across) {
+  // Indexes name the nodes, since a step may be called `__proto__`.
+  const index = new Map(steps.map((step, number) => [step.id, String(number)]));
+  const arrows = steps.flatMap((step) =>
+    step.needs.filter((need) => index.has(need)).map((need) => [need, step.id]),
+  );
+  if (steps.length > MAX_STEPS || arrows.length > MAX_ARROWS) return null;
+
+  const graph = new Graph();
+  const spacing = { nodesep: 14, edgesep: 10, ranksep: across ? 52 : 36, marginx: 4, marginy: 4 };
+  graph.setGraph({ rankdir: across ? "LR" : "TB", ...spacing });
+  for (const name of index.values()) graph.setNode(name, { ...NODE });
+  for (const [from, to] of arrows) graph.setEdge(index.get(from), index.get(to), {});
+  layout(graph);
+
+  const centre = (id) => graph.node(index.get(id));
+  const side = (id, sign) => ({
+    x: centre(id).x + (across ? (sign * NODE.width) / 2 : 0),
+    y: centre(id).y + (across ? 0 : (sign * NODE.height) / 2),
+  });
+  const path = (from, to) => {
+    // Dagre's points alternate between gaps and ranks. Those in ranks steer around other steps.
+    const { points } = graph.edge(index.get(from), index.get(to));
+    const bends = points.slice(1, -1).filter((_, number) => number % 2);
+    const [dx, dy] = across ? [NODE.width / 2, 0] : [0, NODE.height / 2];
+    const past = bends.flatMap(({ x, y }) => [-1, 1].map((k) => ({ x: x + k * dx, y: y + k * dy })));
+    return curve([side(from, 1), ...past, side(to, -1)], across);
+  };
+  return {
+    width: graph.graph().width,
+    height: graph.graph().height,
+    places: steps.map(({ id }) => ({
+      left: centre(id).x - NODE.width / 2,
+      top: centre(id).y - NODE.height / 2,
+    })),
+    arrows: arrows.map(([from, to]) => ({ from, to, path: path(from, to) })),
+  };
+}
+
+function curve([first, ...rest], across) {
+  let last = first;
+  const pieces = rest.map((next) => {
+    const [x, y] = [(last.x + next.x) / 2, (last.y + next.y) / 2];
+    const handles = across ? [x, last.y, x, next.y] : [last.x, y, next.x, y];
+    last = next;
+    return `C${handles.join(" ")} ${next.x} ${next.y}`;
+  });
+  return `M${first.x} ${first.y}${pieces.join("")}`;
+}

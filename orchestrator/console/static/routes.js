@@ -1,0 +1,16 @@
+// Where the person is lives in the fragment, so that a reload or a bookmark returns there.
+
+export const address = (...names) => `#/${names.filter(Boolean).map(encodeURIComponent).join("/")}`;
+
+export function go(...names) {
+  location.hash = address(...names);
+}
+
+export function currentRoute() {
+  try {
+    const [page, id, step] = location.hash.split("/").slice(1).map(decodeURIComponent);
+    return { page: page || "new", id, step };
+  } catch {
+    return { page: "unknown" };
+  }
+}

@@ -1,0 +1,83 @@
+// What every view is written with. A value in an `html` template becomes text, never markup.
+import { useEffect, useRef, useState } from "./vendor/hooks.js";
+import htm from "./vendor/htm.js";
+import { h } from "./vendor/preact.js";
+
+export { useEffect, useErrorBoundary, useMemo, useRef, useState } from "./vendor/hooks.js";
+
+export const html = htm.bind(h);
+
+/** State for what a person types, which outlives a reload of the tab. */
+export function useDraft(key) {
+  const name = `deputize draft ${key}`;
+  const [text, setText] = useState(() => sessionStorage.getItem(name) ?? "");
+  const change = (value) => {
+    setText(value);
+    try {
+      if (value) sessionStorage.setItem(name, value);
+      else sessionStorage.removeItem(name);
+    } catch {
+      // Too long to keep. It can still be sent.
+    }
+  };
+  return [text, change];
+}
+
+/** Runs one request at a time, and holds its error for the view to show. */
+export function useAction() {
+  const [state, setState] = useState({ busy: false, error: "" });
+  const running = useRef(false);
+  async function run(work) {
+    if (running.current) return;
+    running.current = true;
+    setState({ busy: true, error: "" });
+    let error = "";
+    try {
+      await work();
+    } catch (failure) {
+      error = failure.message;
+    }
+    running.current = false;
+    setState({ busy: false, error });
+  }
+  return { ...state, run };
+}
+
+/** Seconds since the epoch. While `ticking`, the view is drawn again as they pass. */
+export function useNow(ticking, milliseconds = 500) {
+  const [, tick] = useState(0);
+  useEffect(() => {
+    if (!ticking) return undefined;
+    const timer = setInterval(() => tick((count) => count + 1), milliseconds);
+    return () => clearInterval(timer);
+  }, [ticking, milliseconds]);
+  return Date.now() / 1000;
+}
+
+export function useEvent(target, name, listener) {
+  const latest = useRef();
+  latest.current = listener;
+  useEffect(() => {
+    const call = (event) => latest.current(event);
+    target.addEventListener(name, call);
+    return () => target.removeEventListener(name, call);
+  }, [target, name]);
+}
+
+/** Whether the tab is in view. A hidden one holds none of the browser's six connections. */
+export function useVisible() {
+  const [visible, setVisible] = useState(!document.hidden);
+  useEvent(document, "visibilitychange", () => setVisible(!document.hidden));
+  return visible;
+}
+
+export function useTitle(title) {
+  useEffect(() => {
+    document.title = `${title} · Deputize`;
+  }, [title]);
+}
+
+/** Ctrl-Enter in a text area sends its form. */
+export function submitOnEnter(event) {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form.requestSubmit();
+}

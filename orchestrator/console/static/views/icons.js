@@ -1,0 +1,29 @@
+import { html } from "../view.js";
+
+const RING = "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 1 0 0-12.5";
+const PATHS = {
+  plus: "M8 3v10M3 8h10",
+  close: "M4 4l8 8M12 4l-8 8",
+  list: "M2.5 4h11M2.5 8h11M2.5 12h7",
+  agents: "M2.5 2.5h4v4h-4zM9.5 2.5h4v4h-4zM2.5 9.5h4v4h-4zM9.5 9.5h4v4h-4z",
+  file: "M4 1.75h5l3.5 3.5v9H4zM9 1.75v3.5h3.5",
+  download: "M8 2v8M4.5 7L8 10.5L11.5 7M3 13.5h10",
+  copy: "M5.5 5.5h8v8h-8zM10.5 3v-.5h-8v8H3",
+  retry: "M2.75 8a5.25 5.25 0 1 0 1.6-3.8M4 1.5v3h3",
+  shield: "M8 1.75l5 1.75v4c0 3-2 5.5-5 6.75c-3-1.25-5-3.75-5-6.75v-4z",
+  theme: `${RING}M8 1.75v12.5M8 5l4-1.5M8 8.5l5.8-2.2M8 12l6-2.4`,
+  leave: "M6 2.5H3v11h3M10.5 5l3 3l-3 3M6.5 8h7",
+  done: `${RING}M5.25 8.25l2 2l3.5-4`,
+  failed: `${RING}M5.75 5.75l4.5 4.5M10.25 5.75l-4.5 4.5`,
+  stopped: `${RING}M5.25 8h5.5`,
+  asking: `${RING}M6.25 6.4a1.75 1.75 0 1 1 2.6 1.5c-.6.35-.85.6-.85 1.1M8 11.2v.1`,
+  warning: `${RING}M8 4.75v3.75M8 11v.1`,
+  busy: "M8 1.75a6.25 6.25 0 1 1-6.25 6.25",
+  idle: RING,
+};
+
+export const Icon = ({ name }) => html`
+  <svg class="icon icon-${name}" viewBox="0 0 16 16" aria-hidden="true">
+    <path d=${PATHS[name]} />
+  </svg>
+`;

@@ -1,0 +1,44 @@
+import { visitProvider, waysToSignIn } from "../network/arrival.js";
+import { adoptToken } from "../network/session.js";
+import { html, useAction, useEffect, useState, useTitle } from "../view.js";
+import { Problem } from "./widgets.js";
+
+export function SignIn({ problem, onSignedIn }) {
+  const [ways, setWays] = useState({});
+  const action = useAction();
+  useTitle("Sign in");
+  useEffect(() => {
+    waysToSignIn().then(setWays, (error) => setWays({ problem: error.message }));
+  }, []);
+
+  function paste(event) {
+    event.preventDefault();
+    action.run(() => adoptToken(event.target.elements.token.value).then(onSignedIn));
+  }
+  const { provider } = ways;
+  const visit = () => action.run(() => visitProvider(provider));
+  return html`
+    <main class="sign-in panel stack">
+      <img src="console/static/logo.svg" alt="" />
+      <h1>Sign in to Deputize</h1>
+      <${Problem} text=${action.error || problem || ways.problem} />
+      ${provider &&
+      html`
+        <button type="button" class="primary" onClick=${visit}>
+          Continue with ${new URL(provider.url).host}
+        </button>
+      `}
+      <p class="muted">
+        ${provider ? "The administrator can get" : "Get"} a one-time link on the network's machine:
+      </p>
+      <pre>deputize console</pre>
+      <details>
+        <summary>Use an access token</summary>
+        <form class="row" onSubmit=${paste}>
+          <input name="token" type="password" aria-label="Access token" autocomplete="off" required />
+          <button disabled=${action.busy}>Sign in</button>
+        </form>
+      </details>
+    </main>
+  `;
+}

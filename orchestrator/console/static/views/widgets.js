@@ -1,0 +1,104 @@
+// Small pieces that several pages use.
+import { stateLabel } from "../model/format.js";
+import { html, useEffect, useRef } from "../view.js";
+import { Icon } from "./icons.js";
+
+// A state has a shape as well as a colour, for those who do not see colours.
+const LOOKS = {
+  working: ["busy", "busy"],
+  running: ["busy", "busy"],
+  waiting: ["asking", "asking"],
+  "input-required": ["asking", "asking"],
+  "auth-required": ["asking", "asking"],
+  unverified: ["asking", "warning"],
+  completed: ["good", "done"],
+  passed: ["good", "done"],
+  failed: ["bad", "failed"],
+  rejected: ["bad", "failed"],
+  canceled: ["quiet", "stopped"],
+  skipped: ["quiet", "stopped"],
+};
+const lookOf = (state) => LOOKS[state] ?? ["quiet", "idle"];
+
+export const toneOf = (state) => `tone-${lookOf(state)[0]}`;
+
+export const StateIcon = ({ state }) => html`
+  <span class="state ${toneOf(state)}" role="img" aria-label=${stateLabel(state)}>
+    <${Icon} name=${lookOf(state)[1]} />
+  </span>
+`;
+
+export const Badge = ({ state, label = stateLabel(state) }) => html`
+  <span class="badge ${toneOf(state)}"><${Icon} name=${lookOf(state)[1]} />${label}</span>
+`;
+
+export const Problem = ({ text, children }) =>
+  text &&
+  html`
+    <div class="notice tone-bad" role="alert">
+      <${Icon} name="warning" />
+      <p class="text">${text}</p>
+      ${children}
+    </div>
+  `;
+
+export const Empty = ({ title, children }) => html`
+  <div class="empty">
+    <strong>${title}</strong>
+    <p>${children}</p>
+  </div>
+`;
+
+export const Loading = () => html`
+  <p class="empty" role="status"><${StateIcon} state="running" /> Loading…</p>
+`;
+
+export const Panel = ({ title, aside, children }) => html`
+  <section class="panel" aria-label=${title}>
+    <header>
+      <h2>${title}</h2>
+      <div class="row">${aside}</div>
+    </header>
+    ${children}
+  </section>
+`;
+
+export const IconButton = ({ icon, label, ...rest }) => html`
+  <button type="button" class="plain square" title=${label} aria-label=${label} ...${rest}>
+    <${Icon} name=${icon} />
+  </button>
+`;
+
+export const Facts = ({ items }) => html`
+  <ul class="facts">
+    ${items.filter(Boolean).map((item) => html`<li>${item}</li>`)}
+  </ul>
+`;
+
+/** A modal dialog. The browser holds the focus in it, and closes it on Escape. */
+export function Dialog({ title, onClose, children }) {
+  const dialog = useRef();
+  useEffect(() => dialog.current.showModal(), []);
+  return html`
+    <dialog ref=${dialog} aria-label=${title} onClose=${onClose}>
+      <h2>${title}</h2>
+      ${children}
+    </dialog>
+  `;
+}
+
+export const closeDialog = (event) => event.target.closest("dialog").close();
+
+/** Asks before something that cannot be undone. `action` is from `useAction`. */
+export const Confirm = ({ title, verb, action, onConfirm, onClose, children }) => html`
+  <${Dialog} title=${title} onClose=${onClose}>
+    <p>${children}</p>
+    <${Problem} text=${action.error} />
+    <div class="row end">
+      <button type="button" onClick=${closeDialog}>Keep it</button>
+      <button type="button" class="danger" disabled=${action.busy} onClick=${onConfirm}>
+        ${verb}
+      </button>
+    </div>
+  <//>
+`;
