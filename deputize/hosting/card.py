@@ -3,18 +3,21 @@
 import hashlib
 import json
 from email.utils import formatdate
-from functools import cached_property
 from urllib.parse import urlsplit
 
 from a2a.server.request_handlers.response_helpers import agent_card_to_dict
 from a2a.types import a2a_pb2 as pb
+from a2a.utils.constants import VERSION_HEADER
+from google.protobuf.json_format import MessageToDict
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from deputize.auth.card import declare_security, sign_card
+from deputize.hosting.checks import requested_version
 from deputize.hosting.service import Service
 from deputize.remote.cards import read_own_card
+from deputize.remote.cards.reading import slug
 from deputize.remote.extensions import REPEATS
 from deputize.settings import Settings
 
@@ -27,8 +30,10 @@ def describe(service: Service, settings: Settings, url: str, grpc_port: int | No
     card = pb.AgentCard()
     card.CopyFrom(service.card)
     card.ClearField("supported_interfaces")
+    if not card.skills:
+        card.skills.add(id=slug(card.name) or "agent", name=card.name, description=card.description)
     for skill in card.skills:
-        skill.ClearField("security_requirements")
+        _complete(skill)
 
     addresses = {"JSONRPC": f"{url}/", "HTTP+JSON": url}
     if grpc_port is not None:
@@ -52,6 +57,14 @@ def describe(service: Service, settings: Settings, url: str, grpc_port: int | No
     return card
 
 
+def _complete(skill: pb.AgentSkill) -> None:
+    """JSON leaves an empty field out, and strict clients refuse a card that lacks these."""
+    skill.ClearField("security_requirements")
+    skill.description = skill.description or skill.name
+    if not skill.tags:
+        skill.tags.append(skill.id)
+
+
 class Cards:
     """The public card, and the extended one for callers with a token. Both are signed."""
 
@@ -64,26 +77,34 @@ class Cards:
             known = {skill.id for skill in self.public.skills}
             more = read_own_card(settings.extended_card).skills
             self.extended.skills.extend(skill for skill in more if skill.id not in known)
+            for skill in self.extended.skills:
+                _complete(skill)
             self.extended.capabilities.extended_agent_card = True
             self.public.capabilities.extended_agent_card = True
         sign_card(self.public, settings, url)
         sign_card(self.extended, settings, url)
         self._modified = formatdate(usegmt=True)
+        self._bodies: dict[bool, bytes] = {}
 
     def routes(self) -> list[Route]:
         return [Route(path, self._serve, name="card") for path in PATHS]
 
-    @cached_property
-    def _body(self) -> bytes:
-        # With the fields of 0.3 beside those of 1.0, so that clients of either can read it.
-        return json.dumps(agent_card_to_dict(self.public), ensure_ascii=False).encode()
+    def _body(self, version: str) -> bytes:
+        """A caller that names 1.0 gets just what was signed. Any other, 0.3's fields as well."""
+        current = version.startswith("1.")
+        if current not in self._bodies:
+            fields = MessageToDict(self.public) if current else agent_card_to_dict(self.public)
+            self._bodies[current] = json.dumps(fields, ensure_ascii=False).encode()
+        return self._bodies[current]
 
     async def _serve(self, request: Request) -> Response:
-        etag = f'"{hashlib.sha256(self._body).hexdigest()[:32]}"'
+        body = self._body(requested_version(request))
+        etag = f'"{hashlib.sha256(body).hexdigest()[:32]}"'
         headers = {
             "ETag": etag,
             "Last-Modified": self._modified,
             "Cache-Control": f"public, max-age={_MAX_AGE_SECONDS}",
+            "Vary": VERSION_HEADER,
         }
         # If-None-Match, where it is given, decides alone (RFC 9110, 13.1.3).
         if (tags := request.headers.get("if-none-match")) is not None:
@@ -92,4 +113,4 @@ class Cards:
             unchanged = request.headers.get("if-modified-since") == self._modified
         if unchanged:
             return Response(status_code=304, headers=headers)
-        return Response(self._body, media_type="application/json", headers=headers)
+        return Response(body, media_type="application/json", headers=headers)

@@ -3,6 +3,7 @@
 import re
 
 from a2a.types import a2a_pb2 as pb
+from a2a.utils.constants import VERSION_HEADER
 from a2a.utils.errors import (
     ContentTypeNotSupportedError,
     ExtensionSupportRequiredError,
@@ -10,11 +11,20 @@ from a2a.utils.errors import (
     VersionNotSupportedError,
 )
 from google.protobuf.json_format import MessageToDict, SerializeToJsonError
+from google.protobuf.struct_pb2 import Struct
+from starlette.requests import Request
 
 from deputize.media import accepts, input_modes
 
 _VERSION = re.compile(r"(1\.0|0\.3)(\.\d+)?")
 _MAX_ID = 256
+# The last two are what a client sends when nobody told it a type: nothing, or curl's default.
+_JSON_BODIES = ("application/json", "application/a2a+json", "", "application/x-www-form-urlencoded")
+
+
+def requested_version(request: Request) -> str:
+    """It may come as a parameter in place of the header (3.6.1)."""
+    return request.headers.get(VERSION_HEADER) or request.query_params.get(VERSION_HEADER, "")
 
 
 def protocol_version(requested: str) -> str:
@@ -25,6 +35,19 @@ def protocol_version(requested: str) -> str:
             f"A2A version {requested[:20]!r} is not supported. This agent speaks 1.0 and 0.3."
         )
     return match[1]
+
+
+def check_content_type(header: str) -> None:
+    if header.partition(";")[0].strip().lower() not in _JSON_BODIES:
+        raise ContentTypeNotSupportedError(
+            f"The request's Content-Type is {header[:100]!r}. Send application/json."
+        )
+
+
+def check_state_name(name: str) -> None:
+    names = pb.TaskState.keys()
+    if name and name not in names and not name.isdecimal():
+        raise InvalidParamsError(f"status must be one of {', '.join(names[1:])}.")
 
 
 def check_extensions(card: pb.AgentCard, requested: set[str]) -> None:
@@ -56,11 +79,12 @@ def check_message(card: pb.AgentCard, request: pb.SendMessageRequest) -> None:
         raise InvalidParamsError("The message holds a number that JSON cannot: NaN or infinity.")
 
 
-def is_json(holder: pb.Message | pb.Artifact) -> bool:
+def is_json(holder: pb.Message | pb.Artifact, *metadata: Struct) -> bool:
     """Whether JSON can say all of it. If not, no client could read the task that held it."""
     try:
-        if holder.HasField("metadata"):
-            MessageToDict(holder.metadata)
+        for struct in (holder.metadata, *metadata):
+            if struct.fields:
+                MessageToDict(struct)
         for part in holder.parts:
             if part.HasField("data"):
                 MessageToDict(part.data)

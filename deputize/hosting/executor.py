@@ -10,6 +10,7 @@ from a2a.server.context import ServerCallContext
 from a2a.server.events.event_queue import Event, EventQueue
 from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import A2AError, InternalError, TaskNotFoundError
+from google.protobuf.struct_pb2 import Struct
 
 from deputize.auth.caller import Caller
 from deputize.errors import TaskError
@@ -21,6 +22,7 @@ from deputize.hosting.turn import Turn
 
 logger = logging.getLogger(__name__)
 
+_Update = pb.TaskStatusUpdateEvent | pb.TaskArtifactUpdateEvent
 _CANCEL_SECONDS = 10
 _MAX_REFERENCES = 20
 
@@ -112,7 +114,10 @@ class _Queue(EventQueue):
     async def enqueue_event(self, event: Event) -> None:
         if self.state in TERMINAL:
             return
+        if not isinstance(event, pb.Message | pb.Task | _Update):
+            raise TaskError(f"The agent sent a {type(event).__name__}, which is no A2A 1.0 event.")
         if isinstance(event, pb.Message):
+            _check_json(event)
             self.state = pb.TASK_STATE_COMPLETED
             await self._turn.end_with_message(event)
             return
@@ -120,15 +125,15 @@ class _Queue(EventQueue):
             self._write(update)
         await self._turn.writer.keep_pace()
 
-    def _write(self, update: pb.TaskStatusUpdateEvent | pb.TaskArtifactUpdateEvent) -> None:
+    def _write(self, update: _Update) -> None:
         ids = self._turn.events
         if isinstance(update, pb.TaskArtifactUpdateEvent):
-            content: pb.Artifact | pb.Message = update.artifact
+            _check_json(update.artifact, update.metadata)
             event = pb.StreamResponse(artifact_update=update)
             event.artifact_update.task_id = ids.task_id
             event.artifact_update.context_id = ids.context_id
         else:
-            content = update.status.message
+            _check_json(update.status.message, update.metadata)
             event = pb.StreamResponse(status_update=update)
             copy = event.status_update
             copy.task_id, copy.context_id = ids.task_id, ids.context_id
@@ -136,13 +141,9 @@ class _Queue(EventQueue):
             if copy.status.HasField("message"):
                 copy.status.message.task_id = ids.task_id
                 copy.status.message.context_id = ids.context_id
-        if not is_json(content):
-            raise TaskError("The agent sent a number that JSON cannot hold: NaN or infinity.")
         self._turn.writer.add(event)
 
-    def _updates(
-        self, task: pb.Task
-    ) -> Iterator[pb.TaskStatusUpdateEvent | pb.TaskArtifactUpdateEvent]:
+    def _updates(self, task: pb.Task) -> Iterator[_Update]:
         """A stream has one Task, at its start, so an executor's is sent as what it changes."""
         status = pb.TaskStatus()
         status.CopyFrom(task.status)
@@ -159,3 +160,8 @@ class _Queue(EventQueue):
             yield pb.TaskArtifactUpdateEvent(artifact=artifact, last_chunk=True)
         metadata = task.metadata if task.HasField("metadata") else None
         yield pb.TaskStatusUpdateEvent(status=status, metadata=metadata)
+
+
+def _check_json(content: pb.Message | pb.Artifact, *metadata: Struct) -> None:
+    if not is_json(content, *metadata):
+        raise TaskError("The agent sent a number that JSON cannot hold: NaN or infinity.")

@@ -1,6 +1,7 @@
 """A2A's operations, the same on every binding. a2a-sdk turns each into and out of the wire."""
 
 import logging
+import uuid
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
@@ -170,6 +171,9 @@ class Handler(RequestHandler):
         if params.configuration.HasField("task_push_notification_config"):
             self._check_push()
             config = params.configuration.task_push_notification_config
+            # A repeat of the request must name the same config, or each event would go twice.
+            sent_with = f"{params.message.message_id} {config.url}"
+            config.id = config.id or str(uuid.uuid5(uuid.NAMESPACE_URL, sent_with))
             webhook = await self._push.check(config, legacy=call.legacy)
         incoming = Incoming(params, call.caller, frozenset(context.requested_extensions))
         return self._tasks.send(incoming, webhook, wait=wait)

@@ -10,15 +10,18 @@ from a2a.server.request_handlers.response_helpers import build_error_response
 from a2a.server.routes import ServerCallContextBuilder, create_jsonrpc_routes, create_rest_routes
 from a2a.utils.constants import VERSION_HEADER
 from a2a.utils.error_handlers import build_rest_error_payload
-from a2a.utils.errors import A2A_REASON_TO_ERROR, InternalError, InvalidParamsError
+from a2a.utils.errors import A2A_REASON_TO_ERROR, A2AError, InternalError, InvalidParamsError
 from sse_starlette.sse import EventSourceResponse
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from deputize.hosting import checks
 from deputize.hosting.handler import Call, Handler
 
 Endpoint = Callable[[Request], Awaitable[Response]]
+
+_A2A_JSON = "application/a2a+json"
 
 
 def a2a_routes(handler: Handler) -> list[Route]:
@@ -47,10 +50,14 @@ def _refusing(endpoint: Endpoint) -> Endpoint:
     """Let a refusal reach the gate, which the SDK would report as an internal error."""
 
     async def serve(request: Request) -> Response:
-        # The version may come as a parameter in place of the header (3.6.1).
-        version = request.headers.get(VERSION_HEADER) or request.query_params.get(VERSION_HEADER)
-        call = request.scope["call"] = Call(request.scope["caller"], version or "")
-        response = await endpoint(request)
+        version = checks.requested_version(request)
+        call = request.scope["call"] = Call(request.scope["caller"], version)
+        try:
+            await _check_what_the_sdk_ignores(request)
+        except A2AError as error:
+            response = _error_response(request, error, (await _rpc_envelope(request)).get("id"))
+        else:
+            response = await endpoint(request)
         first = None
         if isinstance(response, EventSourceResponse):
             # The SDK's 0.3 layer would send its 200 before it had called the handler at all.
@@ -58,25 +65,59 @@ def _refusing(endpoint: Endpoint) -> Endpoint:
         if call.refusal is not None:
             raise call.refusal
         if not call.understood:
-            response = _blame_request(response, first["data"] if first else response.body)
+            response = _blame_request(request, response, first["data"] if first else response.body)
         if response.status_code >= 400 and request.scope["path"].startswith("/v1/"):
             return _legacy_error(response)
+        if request.scope["path"] != "/" and not isinstance(response, EventSourceResponse):
+            response.headers["Content-Type"] = _media_type(request)
         return response
 
     return serve
 
 
-def _blame_request(response: Response, body: Any) -> Response:
+async def _check_what_the_sdk_ignores(request: Request) -> None:
+    if await request.body():
+        checks.check_content_type(request.headers.get("content-type", ""))
+    # The SDK reads a state that it does not know as none, which would list every task.
+    match request.scope["path"], await _rpc_envelope(request):
+        case "/", {"method": "ListTasks", "params": {"status": str(status)}}:
+            checks.check_state_name(status)
+        case "/tasks", _:
+            checks.check_state_name(request.query_params.get("status", ""))
+
+
+async def _rpc_envelope(request: Request) -> dict[str, Any]:
+    """A JSON-RPC request's object, if it is one. Starlette keeps it for the SDK to read."""
+    try:
+        envelope = await request.json() if request.scope["path"] == "/" else None
+    except (ValueError, RecursionError):
+        return {}
+    return envelope if isinstance(envelope, dict) else {}
+
+
+def _media_type(request: Request) -> str:
+    """A2A's own (11.1) for a client that names it. Many others know only plain JSON."""
+    named = f"{request.headers.get('accept')} {request.headers.get('content-type')}"
+    return _A2A_JSON if _A2A_JSON in named.lower() else "application/json"
+
+
+def _error_response(request: Request, error: A2AError, request_id: Any) -> Response:
+    if request.scope["path"] == "/":
+        known = request_id if type(request_id) in (int, str) else None
+        return JSONResponse(build_error_response(known, error))
+    payload = build_rest_error_payload(error)
+    return JSONResponse(payload, payload["error"]["code"])
+
+
+def _blame_request(request: Request, response: Response, body: Any) -> Response:
     """The SDK calls some requests that it cannot read an internal error, in Python's words."""
     answer = json.loads(body)
+    given = answer.get("error", {})
+    # 0.3 has no code for an unsupported version, so the SDK calls that an internal error too.
+    if given.get("code") not in (-32603, 500) or "A2A version" in given["message"]:
+        return response
     error = InvalidParamsError("The request is not valid A2A: a field has the wrong form.")
-    match answer.get("error", {}).get("code"):
-        # 0.3 has no code for an unsupported version, so the SDK gives it this one too.
-        case -32603 if "A2A version" not in answer["error"]["message"]:
-            return JSONResponse(build_error_response(answer.get("id"), error))
-        case 500:
-            return JSONResponse(build_rest_error_payload(error), 400)
-    return response
+    return _error_response(request, error, answer.get("id"))
 
 
 def _legacy_error(response: Response) -> Response:

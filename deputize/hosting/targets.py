@@ -4,6 +4,7 @@ import importlib
 import inspect
 import sys
 import traceback
+from collections.abc import Callable
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,9 @@ from deputize.remote.cards import read_own_card
 from deputize.yaml_file import YamlFile
 
 _FILES = (".yaml", ".yml", ".json")
+_OLDER_SDK = (
+    ". If it was written for a2a-sdk 0.3, run it by itself and give `deputize agents add` its URL."
+)
 
 
 def load_service(target: str, card: Path | None = None) -> Service:
@@ -43,7 +47,7 @@ def _find(target: str) -> object:
     if target.lower().endswith(_FILES):
         return _load_file(Path(target))
     module, colon, attribute = target.rpartition(":")
-    if not colon:
+    if not (colon and module and all(name.isidentifier() for name in attribute.split("."))):
         raise ConfigError(
             f"Cannot serve {target!r}{suggest(target, built_in.names)}. Give a YAML file, "
             f"module:attr, or one of {', '.join(sorted(built_in.names))}."
@@ -64,10 +68,12 @@ def _load_file(path: Path) -> object:
 
 def _import(module: str, attribute: str) -> object:
     folder = Path.cwd()
+    # Also for a file in a package, which imports its siblings by their full names.
+    sys.path.insert(0, str(folder))
     if module.endswith(".py") or "/" in module:
         path = Path(module).absolute()
         folder, module = path.parent, path.stem
-    sys.path.insert(0, str(folder))
+        sys.path.insert(0, str(folder))
     try:
         found: object = importlib.import_module(module)
     except DeputizeError:
@@ -75,9 +81,12 @@ def _import(module: str, attribute: str) -> object:
     except ModuleNotFoundError as error:
         if error.name and f"{module}.".startswith(f"{error.name}."):
             raise ConfigError(f"There is no module {module!r} in {folder}.") from None
-        raise ConfigError(f"{module} needs {error.name!r}, which is not installed.") from None
-    except Exception as error:
-        raise ConfigError(f"Importing {module} failed: {_one_line(error)}") from error
+        hint = _OLDER_SDK if (error.name or "").startswith("a2a.") else "."
+        raise ConfigError(f"{module} needs {error.name!r}, which is not installed{hint}") from None
+    except (Exception, SystemExit) as error:
+        older = isinstance(error, ImportError) and (error.name or "").partition(".")[0] == "a2a"
+        hint = _OLDER_SDK if older else ""
+        raise ConfigError(f"Importing {module} failed: {_one_line(error)}{hint}") from error
     for name in attribute.split("."):
         if not hasattr(found, name):
             raise ConfigError(f"{module} has no {name!r}{suggest(name, dir(found))}.")
@@ -85,21 +94,32 @@ def _import(module: str, attribute: str) -> object:
     return found
 
 
-def _call_factory(factory: object, target: str) -> object:
-    if inspect.iscoroutinefunction(factory) or not callable(factory):
-        raise ConfigError(f"{target} is a plain function. Put @deputize.Agent above it.")
+def _call_factory(factory: Callable[..., object], target: str) -> object:
+    if inspect.iscoroutinefunction(factory):
+        raise ConfigError(
+            f"{target} is a plain function. Put @deputize.Agent above it, or if it builds an "
+            "agent or an executor, make it synchronous."
+        )
+    try:
+        inspect.signature(factory).bind()
+    except TypeError as error:
+        raise ConfigError(
+            f"{target} is {error}. Name an instance, or a function of no arguments that makes one."
+        ) from None
+    except ValueError:
+        pass  # A built-in has no signature to check.
     try:
         return factory()
     except DeputizeError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise ConfigError(f"Calling {target} failed: {_one_line(error)}") from error
 
 
-def _one_line(error: Exception) -> str:
+def _one_line(error: BaseException) -> str:
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = "" if isinstance(error, SyntaxError) else f" ({frame.filename}, line {frame.lineno})"
-    return f"{type(error).__name__}: {error}{place}"
+    return f"{type(error).__name__}: {' '.join(str(error).split())}{place}"
 
 
 def _is_executor(found: object) -> bool:

@@ -134,7 +134,7 @@ class Tasks:
         def store(connection: sa.Connection) -> Change:
             match = match_replies if self._driver.asks_questions else lambda *_: []
             change = incoming.store(connection, match)
-            if webhook is not None and change.entries:
+            if webhook is not None:
                 webhook.save(connection, change.record, delivered=change.record.seq - 1)
             return change
 

@@ -128,6 +128,8 @@ class Executor(AgentExecutor):
         match verb:
             case "crash":
                 raise RuntimeError("password=hunter2")
+            case "nan":
+                await updater.update_status(pb.TASK_STATE_WORKING, metadata={"p": float("nan")})
             case "return":
                 return
             case "ask":

@@ -9,7 +9,9 @@ from google.protobuf.json_format import ParseDict
 from jwt import PyJWK
 
 from deputize.errors import ConfigError
+from deputize.hosting.card import describe
 from deputize.hosting.listening import public_url
+from deputize.hosting.service import Service
 from deputize.settings import Settings
 from support.subject import HOSTING, Subject
 from support.wire import Rpc, text
@@ -71,3 +73,20 @@ async def test_a_path_prefix_works_stripped_or_not_and_the_extended_card_has_mor
         assert [skill["id"] for skill in card["skills"]] == ["subject"]
         extended = await rpc.call("GetExtendedAgentCard")
         assert [skill["id"] for skill in extended["skills"]] == ["subject", "obey"]
+
+
+async def test_a_caller_that_names_1_0_gets_no_fields_of_0_3(agent):
+    current = await agent.rpc.http.get(PATH)
+    either = await agent.rpc.http.get(PATH, headers={"A2A-Version": ""})
+    assert ParseDict(current.json(), pb.AgentCard()).name == "subject"
+    assert either.json()["url"] == f"{agent.url}/"
+    assert current.headers["ETag"] != either.headers["ETag"]
+    assert current.headers["Vary"] == "A2A-Version"
+
+
+@pytest.mark.parametrize("skills", [[], [pb.AgentSkill(id="echo", name="Echo")]])
+def test_a_sparse_card_is_given_the_skill_fields_that_a2a_requires(skills):
+    card = pb.AgentCard(name="Echo", description="Echo", skills=skills)
+    service = Service(name="echo", card=card, run=None)
+    [skill] = describe(service, Settings(no_auth=True), "http://127.0.0.1:1", None).skills
+    assert skill == pb.AgentSkill(id="echo", name="Echo", description="Echo", tags=["echo"])

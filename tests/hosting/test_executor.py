@@ -72,3 +72,8 @@ async def test_one_that_is_declared_safe_runs_again(tmp_path, tag):
         task_id = await safe.hold("hold", tag)
         safe.restart().open(tag)
         assert text(await safe.rpc.until(task_id)) == tag
+
+
+async def test_metadata_that_json_cannot_hold_fails_the_task_and_leaves_it_readable(executor):
+    task = await executor.rpc.send("nan")
+    assert "NaN" in reason(await executor.rpc.get(task["id"]))

@@ -242,3 +242,27 @@ async def test_a_repeated_reply_does_not_answer_the_next_question(agent, tag):
 async def test_a_body_past_the_limit_is_refused(agent):
     response = await agent.rpc.http.post("/", content=b" " * (33 * 1024 * 1024))
     assert response.status_code == 413
+
+
+@pytest.mark.parametrize("media_type", ["application/json", "application/a2a+json"])
+async def test_rest_answers_in_the_media_type_that_the_client_uses(agent, media_type):
+    http, body = agent.rpc.http, json.dumps({"message": message("say x")})
+    sent = await http.post("/message:send", content=body, headers={"Content-Type": media_type})
+    missing = await http.get("/tasks/nothing", headers={"Accept": media_type})
+    assert (sent.status_code, missing.status_code) == (200, 404)
+    assert sent.headers["Content-Type"] == missing.headers["Content-Type"] == media_type
+
+
+async def test_a_body_that_is_not_declared_json_is_refused(agent):
+    http, plain = agent.rpc.http, {"Content-Type": "text/plain"}
+    rpc = await http.post("/", content="{'id': 1}", headers=plain)
+    assert rpc.json()["error"]["code"] == -32005
+    body = json.dumps({"message": message("say x")})
+    rest = await http.post("/message:send", content=body, headers=plain)
+    assert rest.json()["error"]["details"][0]["reason"] == "CONTENT_TYPE_NOT_SUPPORTED"
+    assert (await http.post("/", content="{'id': 1}")).json()["error"]["code"] == -32700
+
+
+async def test_an_unknown_state_is_refused_and_does_not_list_everything(agent):
+    assert await code_of(agent.rpc.call("ListTasks", status="completed")) == -32602
+    assert (await agent.rpc.http.get("/tasks?status=completed")).status_code == 400

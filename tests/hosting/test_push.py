@@ -113,3 +113,14 @@ async def test_a_0_3_client_is_pushed_whole_tasks(agent, webhook, tag):
 async def test_a_webhook_that_may_not_be_called_is_refused(agent, webhook, fault):
     with pytest.raises(RpcError, match="-32602"):
         await send(agent, "say x", **{"url": webhook.url} | fault)
+
+
+async def test_a_repeated_message_can_add_a_webhook_and_adds_it_once(agent, webhook):
+    sent, configuration = message("say x"), {"taskPushNotificationConfig": {"url": webhook.url}}
+    task = (await agent.rpc.call("SendMessage", message=sent))["task"]
+    for _ in range(2):
+        await agent.rpc.call("SendMessage", message=sent, configuration=configuration)
+    [last] = await webhook.until_completed()
+    assert last["statusUpdate"]["taskId"] == task["id"]
+    listed = await agent.rpc.call("ListTaskPushNotificationConfigs", taskId=task["id"])
+    assert len(listed["configs"]) == 1

@@ -60,7 +60,8 @@ class Courier:
                 delivery.cancel()
 
     def _notice(self, change: Change) -> None:
-        if change.record.pushes and change.entries:
+        # A repeated message adds no event, but it may add a webhook that is owed the last one.
+        if change.record.pushes:
             self._wake(change.record.id)
 
     def _wake(self, task_id: str) -> None:
