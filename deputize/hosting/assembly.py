@@ -29,10 +29,15 @@ from deputize.hosting.turns import Turns
 from deputize.remote.outbound import Outbound
 from deputize.settings import Settings
 from deputize.storage.database import Database
+from deputize.telemetry import tracing
+from deputize.telemetry.requests import ContinueTrace
+from deputize.telemetry.tasks import note_change
 
 logger = logging.getLogger(__name__)
 
 _UPKEEP_SECONDS = 30
+# FastAPI would trace every probe and poll, and record queries and the messages of exceptions.
+_NO_TELEMETRY: Any = {"tracing": False, "metrics": False, "logs": False}
 
 
 @asynccontextmanager
@@ -57,6 +62,7 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
         if grpc is not None:
             stack.push_async_callback(grpc.stop)
         stack.callback(host.log.end_followers)
+        host.log.listeners.append(note_change)
         turns = Turns(host, driver)
         stack.push_async_callback(turns.close, settings.drain_seconds)
         await turns.reconcile()
@@ -65,6 +71,8 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
         host.tasks = Tasks(host, driver, turns, direct=service.direct)
         handler = Handler(cards, host.tasks, PushConfigs(host))
         host.app.routes[:0] = [*a2a_routes(handler), *cards.routes(), *health_routes(host, turns)]
+        if tracing.is_on():
+            host.app.add_middleware(ContinueTrace)
         host.app.add_middleware(Gate, host=host)
         if grpc is not None:
             await grpc.start(handler)
@@ -83,7 +91,7 @@ def _open_host(service: Service, settings: Settings, url: str, stack: AsyncExitS
         url=url,
         database=database,
         log=TaskLog(database),
-        app=FastAPI(openapi_url=None, redirect_slashes=False),
+        app=FastAPI(openapi_url=None, redirect_slashes=False, telemetry=_NO_TELEMETRY),
         outbound=Outbound(settings),
         vault=Vault(settings),
         verifier=open_verifier(settings, url),

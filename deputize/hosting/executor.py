@@ -19,6 +19,7 @@ from deputize.hosting.fold import INTERRUPTED, TERMINAL
 from deputize.hosting.log import reading
 from deputize.hosting.service import Driver
 from deputize.hosting.turn import Turn
+from deputize.telemetry.content import describe
 
 logger = logging.getLogger(__name__)
 
@@ -65,7 +66,7 @@ class ExecutorDriver(Driver):
                 await self._executor.cancel(await _request_context(turn), _Queue(turn))
         except Exception as error:
             # Many executors do not support `cancel` and raise. `execute` has been stopped anyway.
-            logger.info("Task %s: the executor's cancel raised %r.", turn.record.id, error)
+            logger.info("Task %s: the executor's cancel raised %s", turn.record.id, describe(error))
 
 
 async def _request_context(turn: Turn) -> RequestContext:

@@ -12,6 +12,7 @@ from a2a.types import a2a_pb2_grpc
 from deputize.errors import ConfigError, RefusedError
 from deputize.hosting.handler import Call, Handler
 from deputize.hosting.service import Host
+from deputize.telemetry.tracing import continuing
 
 try:
     import grpc
@@ -108,17 +109,26 @@ class _Gate(grpc.aio.ServerInterceptor):
 
             return grpc.stream_unary_rpc_method_handler(refuse)
         served = "0.3" if method.startswith("/a2a.v1.") else "1.0"
-        return self._guarded(inner, method, Call(caller, metadata.get("a2a-version", ""), served))
+        call = Call(caller, metadata.get("a2a-version", ""), served)
+        return self._guarded(inner, method, call, metadata)
 
-    def _guarded(self, inner: Any, method: str, call: Call) -> MethodHandler:
+    def _guarded(
+        self, inner: Any, method: str, call: Call, metadata: dict[str, str]
+    ) -> MethodHandler:
         async def unary(request: object, context: Context) -> object:
             _call.set(call)
-            return await inner.unary_unary(request, _Refusing(context, call, refuse))
+            with continuing(metadata):
+                return await inner.unary_unary(request, _Refusing(context, call, refuse))
 
         async def stream(request: object, context: Context) -> AsyncIterator[object]:
             _call.set(call)
-            async for response in inner.unary_stream(request, _Refusing(context, call, refuse)):
+            responses = inner.unary_stream(request, _Refusing(context, call, refuse))
+            # A task is accepted before its first event, and a context must not span a yield.
+            with continuing(metadata):
+                response = await anext(responses, None)
+            while response is not None:
                 yield response
+                response = await anext(responses, None)
 
         async def refuse(error: RefusedError, context: Context) -> None:
             await self._refuse(error, context, method, call)

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import logging
 import os
-import re
 import sys
 import threading
 import time
@@ -12,17 +11,11 @@ from collections.abc import Coroutine
 from typing import Any, NoReturn
 
 from deputize.settings import Settings
+from deputize.telemetry.content import record_content
+from deputize.telemetry.logs import JsonFormatter, TextFormatter
 
 # These log a traceback for each malformed request. The handler logs what is really a fault.
 _QUIET = ("a2a.server.routes", "a2a.compat", "a2a.utils", "a2a.server.request_handlers")
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-
-
-class _OneLine(logging.Formatter):
-    """A message may hold an agent's words, which must not forge a line or drive a terminal."""
-
-    def formatMessage(self, record: logging.LogRecord) -> str:
-        return _CONTROLS.sub(" ", super().formatMessage(record))
 
 
 def prepare(settings: Settings) -> None:
@@ -32,7 +25,8 @@ def prepare(settings: Settings) -> None:
     # for a busy event loop to give it back, all the while holding its transaction open.
     sys.setswitchinterval(0.001)
     handler = logging.StreamHandler()
-    handler.setFormatter(_OneLine("%(asctime)s %(levelname)s %(message)s"))
+    handler.setFormatter(JsonFormatter() if settings.log_format == "json" else TextFormatter())
+    record_content(settings.record_content)
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("deputize").setLevel(settings.log_level.upper())
     # Some libraries turn their own logger up to DEBUG when they are imported.

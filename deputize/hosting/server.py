@@ -16,6 +16,8 @@ from deputize.hosting.gate.exposure import check_exposure, uvicorn_options
 from deputize.hosting.listening import BACKLOG, StripPrefix, listen, public_url
 from deputize.hosting.service import Service
 from deputize.settings import Settings
+from deputize.telemetry.export import start_tracing
+from deputize.telemetry.logs import name_service
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +30,8 @@ class _Server(uvicorn.Server):
 
 
 async def serve(service: Service, settings: Settings, *, join: str | None = None) -> None:
+    name_service(service.name)
+    start_tracing(service.name)
     check_exposure(settings)
     settings = await identify_issuer(settings)
     stop = asyncio.Event()

@@ -5,6 +5,7 @@ import base64
 from collections import Counter
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 import sqlalchemy as sa
@@ -24,6 +25,8 @@ from deputize.hosting.push.configs import Webhook
 from deputize.hosting.replies import match_replies
 from deputize.hosting.service import Driver, Host
 from deputize.hosting.turns import Turns
+from deputize.telemetry import tracing
+from deputize.telemetry.tasks import identity
 
 _DEFAULT_PAGE = 50
 # How long a caller who will not wait is kept, in case the answer is a bare Message.
@@ -39,12 +42,15 @@ class Tasks:
         self._direct = direct
         self._streams: Counter[str] = Counter()
 
+    def open_streams(self) -> int:
+        return self._streams.total()
+
     async def send(
         self, incoming: Incoming, webhook: Webhook | None = None, *, wait: bool = True
     ) -> AsyncGenerator[pb.StreamResponse]:
         """Take a message. Yields one Message, or a Task and its events until it ends or waits."""
         with self._stream_of(incoming.caller):
-            change = await self._accept(incoming, webhook)
+            change = await self._accept_traced(incoming, webhook)
             with self._log.follow(change.record.id) as follower:
                 if change.new:
                     fold = Fold()
@@ -120,6 +126,14 @@ class Tasks:
             return page
 
         return await self._host.database.read(read)
+
+    async def _accept_traced(self, incoming: Incoming, webhook: Webhook | None) -> Change:
+        if incoming.request.message.task_id or not tracing.is_on():
+            return await self._accept(incoming, webhook)
+        with tracing.span("accept task", {}, kind="SERVER") as span:
+            change = await self._accept(replace(incoming, trace=tracing.save()), webhook)
+            span.set(identity(change.record))
+            return change
 
     async def _accept(self, incoming: Incoming, webhook: Webhook | None) -> Change:
         if not incoming.request.message.task_id:

@@ -19,6 +19,9 @@ from deputize.hosting.service import Driver, Host
 from deputize.hosting.turn import Turn
 from deputize.storage.retry import until_stored
 from deputize.storage.workflows import Workflows, detached, workflow_id
+from deputize.telemetry.content import describe
+from deputize.telemetry.tasks import turn_of
+from deputize.telemetry.tracing import Span
 
 logger = logging.getLogger(__name__)
 
@@ -125,7 +128,7 @@ class Turns:
         if turn is None:
             return
         self._per_owner[turn.record.owner] += 1
-        work = asyncio.create_task(self._work(turn))
+        work = asyncio.create_task(self._observe(turn))
         try:
             await asyncio.wait([work, turn.stopped], return_when=asyncio.FIRST_COMPLETED)
             if work.done() and not work.cancelled():
@@ -164,7 +167,11 @@ class Turns:
         except TaskNotFoundError:
             return None
 
-    async def _work(self, turn: Turn) -> None:
+    async def _observe(self, turn: Turn) -> None:
+        with turn_of(self._host.name, turn.record, recovered=turn.recovered) as span:
+            await self._work(turn, span)
+
+    async def _work(self, turn: Turn, span: Span) -> None:
         record = turn.record
         if not turn.received:
             await turn.catch_up()
@@ -186,7 +193,7 @@ class Turns:
             if not turn.writer.closed:
                 reason = "The agent's work was cancelled from within."
         except (Exception, SystemExit) as error:
-            state, reason = _failure(error, record.id)
+            state, reason = _failure(error, record.id, span)
         if record.ended:
             await turn.release(record.received)
         elif reason:
@@ -208,12 +215,13 @@ class Turns:
         await self._host.log.change(stale.id, decide)
 
 
-def _failure(error: BaseException, task_id: str) -> tuple[pb.TaskState, str]:
+def _failure(error: BaseException, task_id: str, span: Span) -> tuple[pb.TaskState, str]:
     """What the caller is told. Only a `DeputizeError` is written for their eyes."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
+    span.fail(type(error).__name__, describe(error))
     if isinstance(error, DeputizeError):
-        logger.info("Task %s failed: %s", task_id, error)
+        logger.info("Task %s failed: %s", task_id, describe(error))
         rejected = isinstance(error, RejectedError)
         return pb.TASK_STATE_REJECTED if rejected else pb.TASK_STATE_FAILED, str(error) or "Failed."
     logger.error("Task %s failed.", task_id, exc_info=error)

@@ -76,6 +76,8 @@ class Backend:
     """Where completions come from. It makes one try, and keeps nothing of a task."""
 
     name: str
+    identity = ("deputize", "scripted")
+    """Its provider and its model, as traces and metrics name them."""
     local = False
     small = False
     context = 128_000

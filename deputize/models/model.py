@@ -18,6 +18,7 @@ from deputize.models.prompts import opening
 from deputize.models.replies import find_object, without_thinking
 from deputize.models.sources import open_backend
 from deputize.schemas.usage import Usage
+from deputize.telemetry.calls import chat
 
 if TYPE_CHECKING:
     from deputize.hosting.context import TaskContext
@@ -127,7 +128,7 @@ class Model:
         tries = self._task.settings.model_retries + 1
         for attempt in range(1, tries + 1):
             try:
-                reply = await self._backend.complete(request, self._task.progress)
+                reply = await chat(self._backend, request, self._task.progress)
             except TransientError as error:
                 failure = error
             else:

@@ -36,6 +36,7 @@ class ProviderBackend(Backend):
         self._settings = settings
         provider, _, self._bare_name = name.partition(":")
         self._provider = "openai" if settings.model_url else _ALIASES.get(provider, provider)
+        self.identity = self._provider, name if settings.model_url else self._bare_name
         self._model: Model | None = None
         self._takes_schemas = True
         if settings.model_url:

@@ -30,3 +30,7 @@ class ServiceSettings(BaseModel):
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="The least severe messages that a service logs."
     )
+    log_format: Literal["text", "json"] = Field("text", description="The form of a log's lines.")
+    record_content: bool = Field(
+        False, description="Put prompts, answers and errors' messages in traces and logs."
+    )

@@ -22,6 +22,7 @@ from deputize.schemas.base import Schema
 from deputize.schemas.evidence import Evidence
 from deputize.schemas.progress import ToolCalled, ToolReturned
 from deputize.schemas.usage import Usage
+from deputize.telemetry.calls import tool_call, tool_returned
 from deputize.tools.policy import Policy
 from deputize.tools.tool import Arguments, Call, Tool
 
@@ -164,7 +165,10 @@ class Toolbox:
             question = f"Run {shown}?"
 
         async def run(_id: str, _attempt: int) -> _Outcome:
-            return await self._try(tool, Call(arguments, self._task, order.key))
+            with tool_call(tool.name, order.id, arguments) as observed:
+                outcome = await self._try(tool, Call(arguments, self._task, order.key))
+                tool_returned(observed, outcome.text, failed=outcome.failed)
+            return outcome
 
         for attempt in itertools.count():
             if question:

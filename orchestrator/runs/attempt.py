@@ -13,6 +13,7 @@ from deputize.parts import text_of
 from deputize.schemas.progress import Note
 from deputize.schemas.questions import Reply
 from deputize.storage.retry import until_stored
+from deputize.telemetry.calls import delegation
 
 from .desk import Call, Desk
 from .errors import StepError
@@ -84,7 +85,11 @@ class Attempt:
             parts = self._fit(answers.parts if answers else call.parts, peer.card)
             desk.announce(key, call.label, "running", text_of(call.parts[:1]), agent=self._agent)
             leg = Leg(desk, call, key, sent, self._patience)
-            return await leg.run(peer, parts, answers.to.context_id if answers else "")
+            with delegation(self._agent, call.label) as observed:
+                ended = await leg.run(peer, parts, answers.to.context_id if answers else "")
+                failed = ended.state not in ("completed", "waiting")
+                observed.end(ended.state, failed=failed, reason=ended.reason)
+            return ended
 
     def _fit(self, parts: list[pb.Part], card: pb.AgentCard) -> list[pb.Part]:
         fitted, refused = fit(parts, input_modes(card))

@@ -15,6 +15,7 @@ from deputize.remote.errors import (
     OutcomeUnknownError,
 )
 from deputize.remote.peer import Peer
+from deputize.telemetry.content import describe
 
 from .directory import Directory
 from .ledger import Ledger, Sent
@@ -35,7 +36,9 @@ async def cancel_loose(turn: Turn, directory: Directory) -> None:
         except DeclinedError:
             pass  # It has ended already, or the agent cannot cancel.
         except DeputizeError as error:
-            logger.warning("Task %s: cannot cancel on %s: %s", turn.record.id, sent.agent, error)
+            logger.warning(
+                "Task %s: cannot cancel on %s: %s", turn.record.id, sent.agent, describe(error)
+            )
 
     await asyncio.gather(*(cancel(*loose) for loose in Ledger(turn.journal).loose()))
 

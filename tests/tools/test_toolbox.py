@@ -41,9 +41,11 @@ async def test_a_mistake_becomes_an_observation(lab, name, arguments, observatio
     assert observation in found["result"]
 
 
-async def test_the_text_of_an_unexpected_exception_stays_in_the_log(lab):
+async def test_an_unexpected_exception_is_logged_without_its_text(lab):
     assert (await lab.one("fail", kind="os"))["result"] == "fail failed with OSError."
-    assert "OSError: the detail" in lab.served.output()
+    logged = [line.strip() for line in lab.served.output().splitlines()]
+    assert "OSError" in logged
+    assert not any(line.startswith("OSError: the detail") for line in logged)
 
 
 async def test_a_long_result_loses_its_middle(lab):

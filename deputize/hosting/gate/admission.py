@@ -9,6 +9,7 @@ from deputize.auth.throttle import Throttle
 from deputize.auth.tokens import is_hop
 from deputize.auth.verifier import Verifier
 from deputize.errors import RefusedError, StorageError
+from deputize.telemetry.metrics import REFUSED
 
 
 class Guarded(Source, Protocol):
@@ -56,6 +57,7 @@ class Admission:
         self, error: RefusedError, *, peer: str | None, target: str, caller: Caller | None = None
     ) -> None:
         """Audit a refusal. In a flood, the next entry says how many were left out."""
+        REFUSED.labels(error.status).inc()
         if self._refusals.spend(caller.owner if caller else None):
             self._unlogged += 1
             return

@@ -31,6 +31,7 @@ class Incoming:
     request: pb.SendMessageRequest
     caller: Caller
     extensions: frozenset[str]
+    trace: str = ""
 
     @cached_property
     def digest(self) -> str:
@@ -76,6 +77,7 @@ class Incoming:
                 raise TaskNotFoundError("Context not found")
         context_id = message.context_id or str(uuid.uuid4())
         record = Record(str(uuid.uuid4()), context_id, owner, self.caller.model_dump_json())
+        record.trace = self.trace
         change = Change(record, new=True)
         change.append(_readable(record.events.submitted(message)))
         record.created_at = record.updated_at

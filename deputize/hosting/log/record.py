@@ -53,6 +53,7 @@ class Record:
     questions: str = "[]"
     direct: bool = False
     pushes: bool = False
+    trace: str = ""
 
     @classmethod
     def load(cls, connection: sa.Connection, task_id: str, *, lock: bool = False) -> Self | None:

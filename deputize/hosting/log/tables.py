@@ -38,6 +38,8 @@ tasks = sa.Table(
     # It was answered with a bare Message, so to its caller it is no task at all.
     sa.Column("direct", sa.Boolean, nullable=False),
     sa.Column("pushes", sa.Boolean, nullable=False),
+    # The span that accepted it, which its turns are traced under. Empty if tracing was off.
+    sa.Column("trace", sa.Text, nullable=False),
     sa.Index("tasks_by_owner", "owner", "direct", "updated_at", "id"),
     sa.Index("tasks_by_state", "state", "owner", "direct", "updated_at", "id"),
     sa.Index("tasks_by_context", "context_id", "owner", "direct", "updated_at", "id"),

@@ -40,6 +40,7 @@ class EmbeddedBackend(Backend):
 
     def __init__(self, source: str, settings: Settings) -> None:
         self.name = "The embedded model" if source == EMBEDDED else f"local:{source}"
+        self.identity = "llama.cpp", source.rpartition("/")[2]
         self.context = settings.model_context or _CONTEXT
         source = weights.resolve(source)
         cache = settings.model_cache or weights.default_cache()

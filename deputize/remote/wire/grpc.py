@@ -26,6 +26,7 @@ from deputize.remote.outbound import Outbound, origin_of
 from deputize.remote.wire import Operation, Request
 from deputize.remote.wire.faults import declined, quote, read_retry_after, reason_named
 from deputize.remote.wire.reading import Reader
+from deputize.telemetry.tracing import trace_headers
 
 Code = grpc.StatusCode
 _METHODS = pb.DESCRIPTOR.services_by_name["A2AService"].methods_by_name
@@ -120,7 +121,7 @@ class Grpc:
         self, method: MethodDescriptor, request: Message, headers: dict[str, str]
     ) -> AsyncGenerator[Any]:
         path = f"/{method.containing_service.full_name}/{method.name}"
-        metadata = (("a2a-version", self._version), *headers.items())
+        metadata = (("a2a-version", self._version), *(headers | trace_headers()).items())
         parse = GetMessageClass(method.output_type).FromString
         async with await self._connect() as channel:
             try:

@@ -16,6 +16,7 @@ from deputize.remote.errors import (
 from deputize.remote.outbound import Outbound, origin_of, read_body
 from deputize.remote.wire.faults import declined, quote, read_error, read_retry_after
 from deputize.remote.wire.sse import EventParser
+from deputize.telemetry.tracing import TRACE_HEADERS, trace_headers
 
 T = TypeVar("T")
 
@@ -39,6 +40,7 @@ class Http:
             "A2A-Version": version,
             "Accept": "text/event-stream, application/json" if stream else "application/json",
             "User-Agent": "deputize",
+            **trace_headers(),
         }
         extensions = _PATIENT if patient else _PROMPT
         request = httpx.Request(method, url, headers=headers, json=body, extensions=extensions)
@@ -164,4 +166,8 @@ def _is_json(data: bytes) -> bool:
 
 def _secrets(response: httpx.Response) -> list[str]:
     plain = ("host", "a2a-version", "accept", "user-agent", "content-type", "content-length")
-    return [value for name, value in response.request.headers.items() if name not in plain]
+    return [
+        value
+        for name, value in response.request.headers.items()
+        if name not in (*plain, *TRACE_HEADERS)
+    ]

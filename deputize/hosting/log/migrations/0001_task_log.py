@@ -31,6 +31,7 @@ def upgrade() -> None:
         sa.Column("questions", sa.Text, nullable=False),
         sa.Column("direct", sa.Boolean, nullable=False),
         sa.Column("pushes", sa.Boolean, nullable=False),
+        sa.Column("trace", sa.Text, nullable=False),
     )
     listed = ["owner", "direct", "updated_at", "id"]
     op.create_index("tasks_by_owner", "tasks", listed)

@@ -1,0 +1,1 @@
+"""Traces, metrics and logs. None holds a prompt or an answer unless `record_content` is set."""
