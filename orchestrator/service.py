@@ -12,8 +12,10 @@ from deputize.hosting.service import Host, Service
 from deputize.remote.peer import Peer
 from deputize.schemas.planning import Candidate
 
+from .ag_ui import open_ag_ui
 from .console import open_console
 from .issuer import open_issuer
+from .mcp import open_mcp
 from .registry import Registry, open_registry
 from .runs.driver import RunDriver
 
@@ -34,7 +36,9 @@ def create() -> Service:
             driver.open(
                 host, lambda caller: _Agents(registry, caller, host.settings.shortlist_size)
             )
-            yield
+            async with open_mcp(host, registry, card):
+                open_ag_ui(host, card)
+                yield
 
     card = pb.AgentCard(
         name="orchestrator",

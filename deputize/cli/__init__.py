@@ -25,6 +25,7 @@ COMMANDS = {
     "keys": "List and rotate the keys that sign tokens.",
     "audit": "Show who did what, and what was refused.",
     "card": "Check and show Agent Cards.",
+    "mcp": "Serve the network to an editor or an assistant, over stdio.",
     "eval": "Measure an agent, a strategy or the network.",
     "doctor": "Check the setup, and say how to fix it.",
     "init": "Start a new agent, with a test.",

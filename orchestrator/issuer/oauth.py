@@ -37,6 +37,7 @@ from .issuer import Issuer
 from .server import AUTH_METHODS, FormRequest, Server
 
 _REVOCATION_ENDPOINT = "/oauth/revoke"
+_AUTHORIZATION_ENDPOINT = "/oauth/authorize"
 _GRANTS = (ClientCredentials, TokenExchange)
 _NO_STORE = {"Cache-Control": "no-store", "Pragma": "no-cache"}
 
@@ -48,11 +49,18 @@ def oauth_routes(host: Host, issuer: Issuer) -> APIRouter:
     router = APIRouter()
     router.add_api_route(TOKEN_ENDPOINT, endpoints.token, methods=["POST"])
     router.add_api_route(_REVOCATION_ENDPOINT, endpoints.revoke, methods=["POST"])
+    router.add_api_route(_AUTHORIZATION_ENDPOINT, _no_browser_sign_in)
     router.add_api_route(KEY_SET, endpoints.keys)
     # RFC 8414 (3.1) puts a path prefix after the well-known name.
     for path in {SERVER_METADATA, SERVER_METADATA + urlsplit(issuer.url).path}:
         router.add_api_route(path, endpoints.metadata)
     return router
+
+
+async def _no_browser_sign_in() -> JSONResponse:
+    """RFC 8414 lets us have no such endpoint, but MCP clients reject metadata that names none."""
+    advice = "There is no browser sign-in here. Use `deputize clients add` or `deputize token`."
+    return JSONResponse({"error": "invalid_request", "error_description": advice}, 400)
 
 
 class _UnavailableError(OAuth2Error):
@@ -78,6 +86,7 @@ class _Endpoints:
         return JSONResponse(
             {
                 "issuer": url,
+                "authorization_endpoint": url + _AUTHORIZATION_ENDPOINT,
                 "token_endpoint": url + TOKEN_ENDPOINT,
                 "revocation_endpoint": url + _REVOCATION_ENDPOINT,
                 "jwks_uri": url + KEY_SET,

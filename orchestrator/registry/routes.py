@@ -52,13 +52,7 @@ def agent_routes(registry: Registry, registrar: Registrar) -> APIRouter:
             query = _Query.model_validate(dict(request.query_params))
         except ValidationError as error:
             raise RefusedError(f"Bad request: {explain(error)}.", status=422) from None
-        if query.q.strip():
-            agents = await _search(registry, query.q, query.limit or _FOUND_AGENTS, caller)
-        else:
-            await registry.store.sync()
-            entries = registry.store.entries
-            names = islice(filter(caller.may_use, sorted(entries)), query.limit)
-            agents = [_summary(registry, entries[name]) for name in names]
+        agents = await find_agents(registry, query.q, query.limit, caller)
         return await asyncio.to_thread(JSONResponse, {"agents": agents})
 
     @router.get("/{name}")
@@ -81,6 +75,18 @@ def agent_routes(registry: Registry, registrar: Registrar) -> APIRouter:
         return Response(status_code=204)
 
     return router
+
+
+async def find_agents(
+    registry: Registry, query: str, limit: int | None, caller: Caller
+) -> list[Any]:
+    """The agents that a caller may use: the best for a query, or with none, all by name."""
+    if query.strip():
+        return await _search(registry, query, limit or _FOUND_AGENTS, caller)
+    await registry.store.sync()
+    entries = registry.store.entries
+    names = islice(filter(caller.may_use, sorted(entries)), limit)
+    return [_summary(registry, entries[name]) for name in names]
 
 
 def _reader(request: Request) -> Caller:
