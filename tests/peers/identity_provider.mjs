@@ -1,4 +1,4 @@
-// A company's identity provider, with a service account and a client for the device flow.
+// A company's identity provider, with a service account and clients for the device and code flows.
 import { generateKeyPairSync } from "node:crypto";
 import Provider from "oidc-provider";
 
@@ -18,7 +18,14 @@ new Provider(`http://127.0.0.1:${port}`, {
       grant_types: ["urn:ietf:params:oauth:grant-type:device_code", "refresh_token"],
       ...noBrowser,
     },
+    {
+      client_id: "console",
+      token_endpoint_auth_method: "none",
+      grant_types: ["authorization_code", "refresh_token"],
+      redirect_uris: [process.env.CONSOLE_URL ?? "http://127.0.0.1/console"],
+    },
   ],
+  issueRefreshToken: (_, client) => client.grantTypeAllowed("refresh_token"),
   extraTokenClaims: (_, token) => ({ groups: GROUPS[token.accountId] }),
   rotateRefreshToken: true,
   features: {

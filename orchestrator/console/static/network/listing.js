@@ -1,5 +1,5 @@
 // The caller's tasks: pages of older ones on demand, and the latest changes by polling.
-import { summarise, wireState } from "../model/summary.js";
+import { summarise, updatedAt, wireState } from "../model/summary.js";
 import { call } from "./a2a.js";
 
 const PAGE = 30;
@@ -48,7 +48,7 @@ export class Listing {
     if (page.tasks?.some((task) => !this.#tasks.has(task.id))) {
       page = await call("ListTasks", params);
     }
-    if (page.nextPageToken) {
+    if (page.nextPageToken && updatedAt(page.tasks.at(-1)) > this.#newest) {
       // More has changed than a page holds, so what is known has gaps.
       this.#tasks.clear();
       this.#cursors = new Map([["", page.nextPageToken]]);

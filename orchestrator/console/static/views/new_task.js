@@ -17,10 +17,7 @@ export function NewTaskPage({ session }) {
   return html`
     <div class="page page-new">
       <h1>What should be done?</h1>
-      <p class="muted">
-        A planner splits your goal into steps, agents carry them out, and a reviewer checks the
-        answer against their evidence.
-      </p>
+      <p class="muted">A planner splits your goal, agents do the steps, and a reviewer checks the answer.</p>
       <${Composer} session=${session} label="Goal" placeholder="Describe a goal, and drop any files here">
         <select name="agent" aria-label="Agent">
           <option value="">Let the planner choose</option>

@@ -57,7 +57,7 @@ export function TaskList({ current }) {
       </a>
     </li>
   `;
-  let nothing = html`<${Empty} title="No tasks yet">The tasks that you start are kept here.<//>`;
+  let nothing = html`<${Empty} title="No tasks yet">Yours will be listed here.<//>`;
   if (state || words) nothing = html`<${Empty} title="No task matches">Try another filter.<//>`;
   if (!listing.hasBegun(state)) nothing = !error && html`<${Loading} />`;
 
