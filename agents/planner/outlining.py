@@ -14,17 +14,17 @@ from ..language.outline import COMPARE, Outline, fault
 from ..language.quantities import plain
 from ..language.questions import read_question
 from ..language.words import asked_names, words
+from .literal import literal_outline
 
 _PROMPT = Path(__file__).parent / "prompts" / "outline.txt"
 _LETTERS = "ABCDEF"
 _TRIES = 3
 _MAX_SHUFFLED = 4
-_AGE = re.compile(r"(?i)how old was (?P<who>.+?) (?:when (?P<event>.+?)|in (?P<year>\d{4}))[?.]?")
 
 
 async def make_outline(model: Model, goal: str) -> Outline:
-    if (known := _age_outline(goal)) and not fault(goal, known):
-        return known
+    if (literal := literal_outline(goal)) and (outline := _faithful(goal, literal)):
+        return outline
     problem = ""
     for attempt in range(_TRIES):
         reply = await model.ask(
@@ -37,14 +37,17 @@ async def make_outline(model: Model, goal: str) -> Outline:
         )
         lookups = dict(re.findall(r"^([A-F]): (.+)$", reply, re.MULTILINE))
         written = Outline(lookups, reply.rpartition("\n= ")[2].strip())
-        for outline in repairs(goal, written):
-            if outline.lookups and not fault(goal, outline):
-                return outline
+        if outline := _faithful(goal, written):
+            return outline
         problem = fault(goal, written)
     raise TaskError(
         f"{model.name} could not plan this goal: {problem}. "
         "Ask it in simpler words, or choose a stronger model with --model."
     )
+
+
+def _faithful(goal: str, outline: Outline) -> Outline | None:
+    return next((e for e in _repairs(goal, outline) if e.lookups and not fault(goal, e)), None)
 
 
 def _grammar(goal: str) -> str:
@@ -67,7 +70,7 @@ def _grammar(goal: str) -> str:
     )
 
 
-def repairs(goal: str, outline: Outline) -> Iterator[Outline]:
+def _repairs(goal: str, outline: Outline) -> Iterator[Outline]:
     """The outline, and then what it becomes once a small model's usual slips are undone."""
     outline = _with_owner(goal, outline)
     if outline.formula == COMPARE:
@@ -76,7 +79,13 @@ def repairs(goal: str, outline: Outline) -> Iterator[Outline]:
     outline = _without_given(goal, outline)
     used = {k: text for k, text in outline.lookups.items() if k in outline.formula}
     asking = {k: text for k, text in outline.lookups.items() if not operations(text)}
-    outline = Outline(asking | used, outline.formula)
+    # "Who owns Dun Mill?" is a hop that the next look-up makes for itself.
+    figures = {
+        letter: text
+        for letter, text in sorted((asking | used).items())
+        if read_question(text).kind not in ("person", "place")
+    }
+    outline = Outline(figures, outline.formula)
     letters = "".join(outline.lookups)
     orders = itertools.permutations(letters) if len(letters) <= _MAX_SHUFFLED else [tuple(letters)]
     formulas = [outline.formula.translate(str.maketrans(letters, "".join(o))) for o in orders]
@@ -85,20 +94,6 @@ def repairs(goal: str, outline: Outline) -> Iterator[Outline]:
     for formula in (*formulas, *_plain_formulas(goal, outline)):
         unsigned = "gap" in operations(goal) and re.fullmatch(r"\w+ - \w+", formula)
         yield Outline(outline.lookups, f"abs({formula})" if unsigned else formula)
-
-
-def _age_outline(goal: str) -> Outline | None:
-    """An age is a year less a birth year, though no word of the goal says so."""
-    found = _AGE.fullmatch(goal)
-    named = asked_names(goal)
-    if not (found and named):
-        return None
-    lookups = {"A": f"In what year was {found['who']} born?"}
-    if found["year"]:
-        return Outline(lookups, f"{found['year']} - A")
-    event = re.sub(r"\b(?:he|she|they)\b", lambda _: found["who"], found["event"], count=1)
-    event = re.sub(r"\b(?:it|the company|the firm)\b", lambda _: named[0].text, event, count=1)
-    return Outline(lookups | {"B": f"In what year {event}?"}, "B - A")
 
 
 def _with_owner(goal: str, outline: Outline) -> Outline:

@@ -16,9 +16,7 @@ def decide(checks: list[Check]) -> Verdict:
     if not failed:
         passed = sum(check.outcome == "passed" for check in checks)
         doubts = len(checks) - passed
-        reason = f"{passed} checks passed" + (
-            f"; {doubts} could not be verified." if doubts else "."
-        )
+        reason = f"Checks passed: {passed}" + (f"; unverified: {doubts}." if doubts else ".")
         return Verdict(decision="approve", reason=reason, checks=checks)
     reason = " ".join(dict.fromkeys(check.detail for check in failed[:3]))
     final = any(check.name in HOPELESS for check in failed)

@@ -61,10 +61,16 @@ async def test_a_simple_goal_is_one_step_and_needs_no_small_model(planned, goal)
 
 
 async def test_values_are_passed_by_reference_and_a_reversed_formula_is_repaired(planned):
-    *_, last = await planned(
-        "Subtract Kip's height from Lop's height.", KIP_LOP + "A - B", small=True
-    )
+    *_, last = await planned("Subtract Kip's height from Lop's.", KIP_LOP + "A - B", small=True)
     assert last.input == "Calculate B - A\nA = {{ steps.a.text }}\nB = {{ steps.b.text }}"
+
+
+async def test_a_goal_that_spells_out_its_look_ups_is_not_reworded(planned):
+    goal = "What is the birth year of Kip's owner plus the year of Salt, minus 5?"
+    first, second, last = await planned(goal, small=True)
+    assert first.input == "What is the birth year of Kip's owner?"
+    assert second.input == "What is the year of Salt?"
+    assert last.input.startswith("Calculate A + B - 5\n")
 
 
 async def test_an_outline_that_skips_a_hop_is_never_used(planned):
