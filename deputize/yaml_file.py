@@ -138,7 +138,8 @@ def _describe(problem: ErrorDetails, model: type[BaseModel]) -> tuple[list[str |
     reason = problem["msg"].removeprefix("Value error, ")
     match problem["type"]:
         case "extra_forbidden":
-            return location, f"unknown key {key!r}{suggest(str(key), _keys_of(model))}"
+            known = model.model_fields if len(location) == 1 else _keys_of(model)
+            return location, f"unknown key {key!r}{suggest(str(key), known)}"
         case "missing":
             return location, f"the key {key!r} is missing"
         case "model_type":

@@ -1,6 +1,5 @@
 """`TaskContext`: what an agent's function is given."""
 
-import asyncio
 import hashlib
 import json
 from collections import Counter
@@ -98,14 +97,14 @@ class TaskContext:
         key = f"{name[:100]} {self._key('step', name, args)}"
         journal = self._turn.journal
         if key not in journal.results:
-            self._check_running()
+            self._turn.check_running()
             token = _steps.set((*_steps.get(), key))
             try:
                 with self._turn.activity.busy():
                     result = _storable(await function(*args), name)
                     # A finished step is never replayed, so its events must be safe before it is.
                     await self._turn.writer.flush()
-                    self._check_running()
+                    self._turn.check_running()
                     await journal.record(key, result)
             finally:
                 _steps.reset(token)
@@ -121,20 +120,20 @@ class TaskContext:
         key = f"begun {self._key('begun')}"
         if key in self._turn.journal.results:
             return False
-        self._check_running()
+        self._turn.check_running()
         await self._turn.journal.record(key, True)
         return True
 
     async def progress(self, progress: str | Progress, /) -> None:
         """Tell the caller how the work is going."""
-        self._check_running()
+        self._turn.check_running()
         event = Note(text=progress) if isinstance(progress, str) else progress
         self._turn.report(event, self._key("progress", event))
         await self._turn.writer.keep_pace()
 
     async def attach(self, name: str, /, *contents: Any) -> None:
         """Give the task an artifact of text, `File`s or JSON data, in place of any so named."""
-        self._check_running()
+        self._turn.check_running()
         event = self._turn.events.artifact(name, contents or [""])
         content = hashlib.sha256(event.SerializeToString(deterministic=True)).hexdigest()
         self._turn.writer.add(event, self._key("attach", content))
@@ -147,7 +146,7 @@ class TaskContext:
         async def send() -> str:
             sent: list[str] = []
             async for chunk in chunks:
-                self._check_running()
+                self._turn.check_running()
                 writer.add(events.artifact(name, [chunk], append=bool(sent), last=False))
                 sent.append(chunk)
                 await writer.keep_pace()
@@ -168,7 +167,7 @@ class TaskContext:
 
         Steps that are running go on. Once none is, the task waits in the database alone.
         """
-        self._check_running()
+        self._turn.check_running()
         question_id = "q" + self._key("ask", text, data, kind)[:7]
         structure = to_jsonable_python(list(data))
         reply = self._turn.pose(Question(id=question_id, text=text, kind=kind, data=structure))
@@ -205,11 +204,6 @@ class TaskContext:
         call = _digest(_steps.get()[-1:], identity)
         self._occurrences[call] += 1
         return _digest(call, self._occurrences[call])
-
-    def _check_running(self) -> None:
-        # Stops a coroutine that outlives its turn, as one under `asyncio.gather` can.
-        if self._turn.writer.closed:
-            raise asyncio.CancelledError
 
 
 def _digest(*identity: Any) -> str:

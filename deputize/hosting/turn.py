@@ -59,6 +59,11 @@ class Turn:
         if not self.stopped.done():
             self.stopped.set_result(None)
 
+    def check_running(self) -> None:
+        """Stop a coroutine that has outlived its turn, as one under `gather` or a group can."""
+        if self.writer.closed:
+            raise asyncio.CancelledError
+
     def set_status(self, event: pb.StreamResponse, key: str | None = None) -> bool:
         """Write a status update. It carries the task's usage, if that has grown."""
         if key is not None and self.writer.wrote(key):
@@ -129,11 +134,8 @@ class Turn:
         self._asked[question.id] = question, reply
         self._attachments[question.id] = attachments
 
-        def open_question(change: Change) -> None:
-            change.record.open_questions = [*change.record.open_questions, question]
-
         if self.report(Asked(step=question.step, question=question), f"asked {question.id}"):
-            self.writer.edit(open_question)
+            self.writer.edit(lambda change: change.record.ask(question))
         return reply
 
     async def wait_for(self, replies: Sequence[asyncio.Future[Reply]]) -> None:
@@ -163,6 +165,7 @@ class Turn:
         )
         waiting.status_update.metadata["usage"] = self.usage.model_dump()
         await self.release(seen, waiting)
+        self.stop()
         raise asyncio.CancelledError
 
     async def catch_up(self) -> None:

@@ -209,8 +209,11 @@ class Turns:
                 return
             logger.error("Task %s: its workflow ended as %s, with work left.", record.id, status)
             reason = "The service stopped again and again while running this task."
+            cleans_up = self._driver.cleans_up and not record.ended
             change.append(Entry.of(record.events.status(pb.TASK_STATE_FAILED, reason)))
             record.pending = False
+            if cleans_up:
+                record.next_turn()
 
         await self._host.log.change(stale.id, decide)
 

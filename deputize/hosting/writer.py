@@ -29,6 +29,7 @@ class Writer:
         self._next: asyncio.Future[None] | None = None
         self._last: asyncio.Future[None] | None = None
         self._committing: asyncio.Task[None] | None = None
+        self._error: Exception | None = None
         self.closed = False
 
     def add(self, event: pb.StreamResponse, key: str | None = None) -> bool:
@@ -71,6 +72,8 @@ class Writer:
         """Wait until everything queued so far is committed."""
         if self._last is not None and not self._last.done():
             await asyncio.shield(self._last)
+        if self._error is not None:
+            raise self._error
 
     async def _commit_all(self) -> None:
         try:
@@ -78,10 +81,12 @@ class Writer:
                 edits, done = self._waiting, self._next
                 self._waiting, self._waiting_bytes, self._next = [], 0, None
                 try:
-                    await self._commit(edits)
-                    done.set_result(None)
+                    if self._error is None:
+                        await self._commit(edits)
                 except Exception as error:
-                    done.set_exception(error)
+                    # Later events must not follow a gap. The turn fails at its next flush.
+                    self._error = error
+                done.set_result(None)
         finally:
             self._committing = None
 

@@ -117,19 +117,30 @@ class Database:
             self._flushing = None
 
     def _commit(self, works: list[Work[Any]]) -> list[_Outcome]:
-        results: list[_Outcome] = []
-        began = False
         try:
+            try:
+                with self.transaction() as connection:
+                    return [(work(connection), None) for work in works]
+            except StorageError:
+                raise
+            except Exception:
+                if len(works) == 1:
+                    raise
+            # One function refused and took the others with it. Savepoints cost more, but isolate.
             with self.transaction() as connection:
-                began = True
-                for work in works:
-                    results.append((work(connection), None))
+                return [_isolated(work, connection) for work in works]
         except Exception as error:
-            if began and len(results) < len(works) > 1:
-                # One function failed and took the others with it: give each its own commit.
-                return [outcome for work in works for outcome in self._commit([work])]
             return [(None, error)] * len(works)
-        return results
+
+
+def _isolated(work: Work[Any], connection: sa.Connection) -> _Outcome:
+    try:
+        with storage_errors(), connection.begin_nested():
+            return work(connection), None
+    except StorageError:
+        raise
+    except Exception as error:
+        return None, error
 
 
 @contextmanager

@@ -15,7 +15,7 @@ T = TypeVar("T")
 # DBOS resumes only the workflows of its own version, which by default is a hash of the source.
 # Steps are found by name (see `Journal`), so any release can resume any other's.
 _VERSION = "1"
-_MAX_RECOVERIES = 100
+_MAX_RECOVERIES = 1000
 
 # DBOS gives each call a thread. Hundreds of them, fighting over the interpreter and one SQLite
 # connection, would starve the task log's writer; so all but a few wait here.

@@ -82,6 +82,7 @@ class Attempt:
                 peer = await until_stored(lambda: desk.directory.peer(self._agent))
             except DeputizeError as error:
                 raise StepError(str(error), final=desk.ledger.get(Sent, key) is not None) from error
+            desk.turn.check_running()
             parts = self._fit(answers.parts if answers else call.parts, peer.card)
             desk.announce(key, call.label, "running", text_of(call.parts[:1]), agent=self._agent)
             leg = Leg(desk, call, key, sent, self._patience)

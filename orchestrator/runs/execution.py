@@ -66,6 +66,8 @@ class Execution:
 
         async with asyncio.TaskGroup() as group:
             schedule(None)
+        # A group takes a step that paused the turn for one that ended.
+        self._desk.turn.check_running()
 
     def reject(self, feedback: Mapping[str, str]) -> set[str]:
         """Forget the rejected steps and those that depend on them, and say which they are."""

@@ -90,7 +90,7 @@ class Leg:
                             return ended
             except BrokenAnswerError as error:
                 # A proxy's 502 or 504 says nothing of what became of the message behind it.
-                if not (error.status > 500 and peer.recognises_repeats):
+                if error.status not in (502, 504) or self._begun:
                     raise
             except OutcomeUnknownError:
                 if self._begun:

@@ -43,10 +43,13 @@ class Shelf:
             self._calls.setdefault(call.signature, {})[call.part] = call
 
     def discard(self, steps: Collection[str]) -> None:
-        for call in [call for call in self if call.step in steps]:
-            del self._calls[call.signature][call.part]
+        """Forget these steps' work, under whichever ids it was done."""
+        for signature in {call.signature for call in self if call.step in steps}:
+            del self._calls[signature]
 
     def find(self, signature: str, part: str, *, renamed: bool) -> Finished | None:
         """A planner may give the same work another id; in a given plan, each step is its own."""
         parts = self._calls.get(signature, {})
-        return parts.get(part) or (parts[min(parts)] if renamed and parts else None)
+        if renamed and parts and part not in parts:
+            parts[part] = parts[min(parts)].model_copy(update={"part": part})
+        return parts.get(part)

@@ -149,6 +149,7 @@ class Run:
             steps=reports,
             earlier=[_exchange(each) for each in await self._earlier()],
             acceptance=brief.options.acceptance,
+            plan_given=not brief.planned,
         )
         try:
             verdict = await review(desk, self._round, request)

@@ -120,7 +120,7 @@ class StepRun:
         )
         results = [outcome for outcome in outcomes if isinstance(outcome, Result)]
         if 2 * len(results) <= len(voters):
-            raise next(outcome for outcome in outcomes if isinstance(outcome, StepError))
+            raise _first_error(outcomes)
         [(winning, _)] = Counter(plain(result.output.text) for result in results).most_common(1)
         winner = next(result for result in results if plain(result.output.text) == winning)
         return replace(winner, usage=_total(results))
@@ -179,12 +179,17 @@ async def _settle(works: Iterable[Coroutine[Any, Any, Result]]) -> list[Result |
 
 
 async def _all(works: Iterable[Coroutine[Any, Any, Result]]) -> list[Result]:
-    results = []
-    for outcome in await _settle(works):
-        if isinstance(outcome, StepError):
-            raise outcome
-        results.append(outcome)
+    outcomes = await _settle(works)
+    results = [outcome for outcome in outcomes if isinstance(outcome, Result)]
+    if len(results) < len(outcomes):
+        raise _first_error(outcomes)
     return results
+
+
+def _first_error(outcomes: list[Result | StepError]) -> StepError:
+    """One that forbids a new plan comes before any that does not."""
+    errors = [outcome for outcome in outcomes if isinstance(outcome, StepError)]
+    return max(errors, key=lambda error: error.final)
 
 
 def _combine(results: list[Result], contents: list[Any]) -> Result:

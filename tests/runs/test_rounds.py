@@ -30,6 +30,31 @@ async def test_a_goal_is_planned_run_and_reviewed(stage):
     ]
 
 
+async def test_the_reviewer_is_not_asked_while_a_step_waits_for_a_person(stage):
+    goal = stage.script(plans=[[step("a", "ask colour?")]])
+    task = await stage.rpc.send(goal)
+    assert text(await stage.rpc.send("blue", taskId=task["id"])) == "blue"
+    assert [request["answer"] for request in requests(stage, goal, "answer")] == ["blue"]
+
+
+async def test_a_rejected_output_is_not_reused_under_an_earlier_id(stage):
+    count = f"count {unique()}"
+    plans = [
+        [step("a", count), step("x", f"fail 9 {unique()}")],
+        [step("b", count)],
+        [step("c", count)],
+    ]
+    goal = stage.script(plans=plans, verdicts=[{"decision": "replan"}, APPROVE])
+    assert text(await stage.rpc.send(goal)) == "2"
+
+
+async def test_a_map_with_an_item_that_may_have_been_done_is_not_planned_around(stage):
+    items = step("items", f"say fail 9 {unique()}\nhold {unique()}")
+    each = step("each", "{{ item }}", for_each="{{ steps.items.text }}", timeout=3)
+    task = await stage.rpc.send(stage.script(plans=[[items, each], [step("a", "say x")]]))
+    assert "did not finish" in reason(task)
+
+
 async def test_a_given_plan_is_reviewed_only_on_request(stage):
     goal = stage.script()
     await stage.rpc.send(goal, plan(step("a", "say x")))

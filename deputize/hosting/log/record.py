@@ -76,6 +76,11 @@ class Record:
     def open_questions(self, questions: Sequence[Question]) -> None:
         self.questions = QUESTIONS.dump_json(list(questions)).decode()
 
+    def ask(self, question: Question) -> None:
+        # Appended as text: a plan may ask hundreds, and each need not parse those before it.
+        comma = "" if self.questions == "[]" else ","
+        self.questions = f"{self.questions[:-1]}{comma}{question.model_dump_json()}]"
+
     def next_turn(self) -> None:
         self.turn += 1
         self.epoch += 1
