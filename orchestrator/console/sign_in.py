@@ -98,6 +98,7 @@ class _Endpoints:
             "subject": caller.subject,
             "issuer": caller.issuer,
             "scopes": [scope for scope in SCOPES if caller.has(scope)],
+            "no_auth": self._host.settings.no_auth,
             "max_body_bytes": self._host.settings.max_body_bytes,
         }
         return JSONResponse(session, headers=_NO_STORE)

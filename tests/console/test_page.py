@@ -176,6 +176,16 @@ def test_files_reach_the_agent_byte_for_byte(console, stage):
     ]
 
 
+def test_a_goal_that_cannot_be_sent_is_explained_and_kept(console, stage, tmp_path):
+    submit(console, " ")
+    expect(console.get_by_role("alert")).to_have_text("Say what should be done.")
+    (tmp_path / "big").write_bytes(bytes(25 * 2**20))
+    console.locator("input[type=file]").set_input_files(tmp_path / "big")
+    submit(console, "Read it")
+    expect(console.get_by_role("alert")).to_contain_text("takes 24 MiB at most")
+    expect(console.get_by_label("Goal")).to_have_value("Read it")
+
+
 def test_a_new_plan_and_a_mapped_step_are_shown(console, stage):
     names = step("__proto__", 'data ["a", "b"]')
     mapped = step("each", "say {{ item }}", for_each="{{ steps.__proto__.data }}")
@@ -189,6 +199,14 @@ def test_a_new_plan_and_a_mapped_step_are_shown(console, stage):
     expect(panel(console, "Step each[1]")).to_contain_text("say b")
     console.keyboard.press("Escape")
     expect(panel(console, "Step each[1]")).to_have_count(0)
+
+
+def test_a_plan_too_large_to_draw_is_listed(console, stage):
+    steps = [step(f"s{n}", "say it", needs=[f"s{n - 1}"] if n else []) for n in range(1000)]
+    show(console, stage, start(stage, plan(*steps, approve_plan=True)))
+    expect(panel(console, "Plan")).to_contain_text("Too large to draw")
+    console.locator(".timeline a").last.click()
+    expect(panel(console, "Step s999")).to_contain_text("s998")
 
 
 def test_markup_from_an_agent_stays_text(console, stage):
@@ -251,7 +269,7 @@ def test_an_agent_is_registered_by_its_address_and_removed(console, stage):
     console.get_by_label("Agent URL").fill(f" {stage.puppet.url} ")
     console.get_by_text("Name and credentials").click()
     console.get_by_label("Name", exact=True).fill("twin")
-    console.get_by_label("It signs us in with").select_option("network")
+    console.get_by_role("combobox", name="Credentials").select_option("network")
     button(console, "Register").click()
     twin = console.get_by_role("article", name="twin")
     for words in ("Healthy", "Does as it is told.", "Signed, key pinned", "This network's tokens"):

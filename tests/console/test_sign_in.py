@@ -145,3 +145,10 @@ def test_the_files_come_with_a_strict_policy_and_nothing_else_does(company):
     assert again.status_code == 304
     for name in ("%2e%2e/page.py", "vendor", "absent.js"):
         assert company.http.get(f"/console/static/{name}").status_code == 404
+
+
+def test_without_auth_there_is_no_sign_in(page, tmp_path):
+    with Served("orchestrator", home=tmp_path, args=["--no-auth"]) as network:
+        page.goto(f"{network.url}/console")
+        expect(panel(page, "Tasks")).to_contain_text("No tasks yet")
+        expect(button(page, "Sign out")).to_have_count(0)

@@ -39,7 +39,12 @@ export function size(bytes) {
 }
 
 export function spending(usage) {
-  const { model_calls: calls, input_tokens: read = 0, output_tokens: written = 0, cost } = usage ?? {};
+  const {
+    model_calls: calls,
+    input_tokens: read = 0,
+    output_tokens: written = 0,
+    cost,
+  } = usage ?? {};
   return [
     calls && counted(calls, "model call"),
     read + written && counted(read + written, "token"),

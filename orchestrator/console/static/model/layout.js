@@ -1,7 +1,8 @@
 // Where a plan's steps and arrows go.
 import { Graph, layout } from "../vendor/dagre.js";
 
-export const NODE = { width: 184, height: 60 };
+export const NODE = { width: 172, height: 60 };
+const ARROWHEAD = 7;
 const MAX_STEPS = 100;
 const MAX_ARROWS = 300;
 
@@ -22,17 +23,15 @@ export function layOut(steps, across) {
   layout(graph);
 
   const centre = (id) => graph.node(index.get(id));
-  const side = (id, sign) => ({
-    x: centre(id).x + (across ? (sign * NODE.width) / 2 : 0),
-    y: centre(id).y + (across ? 0 : (sign * NODE.height) / 2),
-  });
+  const half = (across ? NODE.width : NODE.height) / 2;
+  const along = ({ x, y }, by) => (across ? { x: x + by, y } : { x, y: y + by });
   const path = (from, to) => {
     // Dagre's points alternate between gaps and ranks. Those in ranks steer around other steps.
     const { points } = graph.edge(index.get(from), index.get(to));
     const bends = points.slice(1, -1).filter((_, number) => number % 2);
-    const [dx, dy] = across ? [NODE.width / 2, 0] : [0, NODE.height / 2];
-    const past = bends.flatMap(({ x, y }) => [-1, 1].map((k) => ({ x: x + k * dx, y: y + k * dy })));
-    return curve([side(from, 1), ...past, side(to, -1)], across);
+    const past = bends.flatMap((bend) => [along(bend, -half), along(bend, half)]);
+    const [start, end] = [along(centre(from), half), along(centre(to), -half - ARROWHEAD)];
+    return curve([start, ...past, end], across);
   };
   return {
     width: graph.graph().width,

@@ -5,11 +5,17 @@ import { hasEnded, isWaiting, stateOf, updatedAt } from "./summary.js";
 // A caller's later message reaches subscribers in the metadata of the update that it caused.
 const REPLY_KEY = "urn:deputize:reply";
 
+// How a stretch of running ended, by the state after it. To run again is to have failed.
+const OUTCOMES = { running: "failed", waiting: "completed" };
+
 export const isActive = (step) => step.state === "running" || step.state === "waiting";
 
 function newStep(id, { agent = "", input = "", needs = [] } = {}) {
   return {
-    ...{ id, agent, input, needs },
+    id,
+    agent,
+    input,
+    needs,
     state: "pending",
     /** The output once it completes, and otherwise the reason for its state. */
     detail: "",
@@ -200,7 +206,7 @@ function enter(step, state, at) {
   const last = step.spans.at(-1);
   if (last && last.to === undefined) {
     last.to = at;
-    if (last.state === "running") last.outcome = { running: "failed", waiting: "completed" }[state] ?? state;
+    if (last.state === "running") last.outcome = OUTCOMES[state] ?? state;
   }
   Object.assign(step, { state, note: "" });
   if (isActive(step)) step.spans.push({ state, from: at });

@@ -31,8 +31,6 @@ export async function adoptToken(pasted) {
   keep({ by: "paste", token });
 }
 
-export const hasToken = () => stored() !== null;
-
 export async function signOut() {
   // A pasted token may be in use elsewhere, and a provider's is not ours to revoke.
   if (stored()?.by === "link") await request("api/session", { method: "DELETE" });

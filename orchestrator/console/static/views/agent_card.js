@@ -38,14 +38,17 @@ export function AgentCard({ agent, onRemoved }) {
     <li class="clamp"><strong>${name}</strong> <span class="muted">${description}</span></li>
   `;
   const read = () => reading.run(async () => setCard((await api(path)).card));
+  const ask = () => setRemoving(true);
   const remove = () => removal.run(() => api(path, { method: "DELETE" }).then(onRemoved));
   return html`
     <article class="panel agent-card" aria-label=${agent.name}>
       <header>
         <h2 class="clip">${agent.name}</h2>
-        ${agent.healthy
-          ? html`<${Badge} state="passed" label="Healthy" />`
-          : html`<${Badge} state="failed" label="Unhealthy" />`}
+        ${
+          agent.healthy
+            ? html`<${Badge} state="passed" label="Healthy" />`
+            : html`<${Badge} state="failed" label="Unhealthy" />`
+        }
       </header>
       <div class="body stack">
         <p class="clamp" dir="auto">${agent.description}</p>
@@ -56,7 +59,10 @@ export function AgentCard({ agent, onRemoved }) {
         <${Problem} text=${reading.error || (!agent.healthy && agent.last_error)} />
         ${agent.warnings.map(
           (text) => html`
-            <div class="notice tone-asking"><${Icon} name="warning" /><p class="text">${text}</p></div>
+            <div class="notice tone-asking">
+              <${Icon} name="warning" />
+              <p class="text">${text}</p>
+            </div>
           `,
         )}
         <code class="clip muted" title=${agent.url}>${agent.url}</code>
@@ -65,18 +71,20 @@ export function AgentCard({ agent, onRemoved }) {
       <footer class="row">
         <span class="signature row tone-${tone}"><${Icon} name="shield" />${signature}</span>
         <button type="button" class="plain push" onClick=${read}>Card</button>
-        ${onRemoved &&
-        html`<button type="button" class="plain" onClick=${() => setRemoving(true)}>Remove</button>`}
+        ${onRemoved && html`<button type="button" class="plain" onClick=${ask}>Remove</button>`}
       </footer>
-      ${card &&
-      html`
+      ${
+        card &&
+        html`
         <${Dialog} title="The card of ${agent.name}" onClose=${() => setCard(null)}>
           <${Data} data=${card} />
           <div class="row end"><button type="button" onClick=${closeDialog}>Close</button></div>
         <//>
-      `}
-      ${removing &&
-      html`
+      `
+      }
+      ${
+        removing &&
+        html`
         <${Confirm}
           title="Remove ${agent.name}?"
           verb="Remove the agent"
@@ -86,7 +94,8 @@ export function AgentCard({ agent, onRemoved }) {
         >
           It gets no more steps, and its credentials are forgotten.
         <//>
-      `}
+      `
+      }
     </article>
   `;
 }

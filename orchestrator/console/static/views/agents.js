@@ -21,7 +21,9 @@ function useAgents(query) {
       if (query) await pause(TYPING_SECONDS, signal);
       while (visible && !signal.aborted) {
         try {
-          setFound(await api(`agents?${new URLSearchParams({ q: query, limit: SHOWN })}`, { signal }));
+          setFound(
+            await api(`agents?${new URLSearchParams({ q: query, limit: SHOWN })}`, { signal }),
+          );
         } catch (error) {
           if (!signal.aborted) setFound(({ agents }) => ({ agents, error: error.message }));
         }
@@ -44,7 +46,8 @@ export function AgentsPage({ session }) {
     html`<${AgentCard} key=${agent.name} agent=${agent} onRemoved=${mayChange && reload} />`;
   let list = html`<div class="agents">${agents?.map(card)}</div>`;
   if (!agents) list = !error && html`<${Loading} />`;
-  else if (!agents.length && query) list = html`<${Empty} title="No agent matches">Try other words.<//>`;
+  else if (!agents.length && query)
+    list = html`<${Empty} title="No agent matches">Try other words.<//>`;
   else if (!agents.length) {
     list = html`<${Empty} title="No agents yet">Any A2A agent can join by its address.<//>`;
   }
@@ -61,12 +64,14 @@ export function AgentsPage({ session }) {
           onInput=${(event) => setQuery(event.target.value)}
         />
       </header>
-      ${mayChange
-        ? html`<${Register} onRegistered=${reload} />`
-        : html`<p class="muted">Registering an agent needs the scope agents:write.</p>`}
+      ${
+        mayChange
+          ? html`<${Register} onRegistered=${reload} />`
+          : html`<p class="muted">Registering an agent needs the scope agents:write.</p>`
+      }
       <${Problem} text=${error} />
       ${list}
-      ${agents?.length === SHOWN && html`<p class="muted">The first ${SHOWN}. Search for others.</p>`}
+      ${agents?.length === SHOWN && html`<p class="muted">Search to find the rest.</p>`}
     </div>
   `;
 }

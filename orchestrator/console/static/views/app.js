@@ -16,7 +16,10 @@ export function App() {
 
   async function enter() {
     setStanding({});
-    const refusal = await arrive().then(() => "", (error) => error.message);
+    const refusal = await arrive().then(
+      () => "",
+      (error) => error.message,
+    );
     setRoute(currentRoute());
     try {
       // A used link is no fault in a browser that is still signed in.

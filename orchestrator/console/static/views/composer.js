@@ -83,6 +83,8 @@ function checkSize(files, maxBodyBytes) {
   // Files travel in base64, which takes four bytes for three.
   const [total, limit] = [files.reduce((sum, file) => sum + file.size, 0), maxBodyBytes * 0.75];
   if (total > limit) {
-    throw new Error(`The files hold ${size(total)}, and this network takes ${size(limit)} at most.`);
+    throw new Error(
+      `The files hold ${size(total)}, and this network takes ${size(limit)} at most.`,
+    );
   }
 }

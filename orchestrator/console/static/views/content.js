@@ -52,7 +52,9 @@ export function Contents({ parts }) {
   const shown = useContents(parts).map((content) => {
     if (content.file) return html`<${File} part=${content.file} />`;
     if ("data" in content) return html`<${Text} code text=${jsonOf(content)} />`;
-    return content.text ? html`<${Text} text=${content.text} />` : html`<p class="muted">Empty.</p>`;
+    return content.text
+      ? html`<${Text} text=${content.text} />`
+      : html`<p class="muted">Empty.</p>`;
   });
   return html`<div class="stack contents">${shown}</div>`;
 }
@@ -62,7 +64,8 @@ export function Downloads({ artifact }) {
   return useContents(artifact.parts).map((content) => {
     if (content.file) return html`<${File} part=${content.file} />`;
     const name = `${artifact.artifactId}.${"data" in content ? "json" : "txt"}`;
-    return html`<${Chip} name=${name} onClick=${() => save(name, content.text ?? jsonOf(content))} />`;
+    const onClick = () => save(name, content.text ?? jsonOf(content));
+    return html`<${Chip} name=${name} onClick=${onClick} />`;
   });
 }
 

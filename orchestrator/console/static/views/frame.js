@@ -1,5 +1,5 @@
 // What surrounds every page: the navigation, the task list and the keys.
-import { hasToken, signOut } from "../network/session.js";
+import { signOut } from "../network/session.js";
 import { address, go } from "../routes.js";
 import { html, useAction, useEffect, useEvent, useRef } from "../view.js";
 import { Icon } from "./icons.js";
@@ -23,6 +23,7 @@ export function Frame({ session, route, onSignedOut, children }) {
     </a>
   `;
   const leave = () => leaving.run(() => signOut().then(onSignedOut));
+  const exit = html`<${IconButton} icon="leave" label="Sign out" onClick=${leave} />`;
   return html`
     <div class="frame ${route.page === "tasks" && !route.id ? "listing" : ""}">
       <button type="button" class="skip" onClick=${() => main.current.focus()}>
@@ -43,7 +44,7 @@ export function Frame({ session, route, onSignedOut, children }) {
             ${session.subject}
           </span>
           <${IconButton} icon="theme" label="Switch light and dark" onClick=${switchTheme} />
-          ${hasToken() && html`<${IconButton} icon="leave" label="Sign out" onClick=${leave} />`}
+          ${!session.no_auth && exit}
         </footer>
       </aside>
       <main ref=${main} tabindex="-1">${children}</main>

@@ -8,7 +8,10 @@ export function NewTaskPage({ session }) {
   useTitle("New task");
   useEffect(() => {
     // Without the list, the planner can still choose.
-    api("agents?limit=500").then((found) => setAgents(found.agents), () => {});
+    api("agents?limit=500").then(
+      (found) => setAgents(found.agents),
+      () => {},
+    );
   }, []);
 
   if (!session.scopes.includes("tasks:run")) {
@@ -17,13 +20,17 @@ export function NewTaskPage({ session }) {
   return html`
     <div class="page page-new">
       <h1>What should be done?</h1>
-      <p class="muted">A planner splits your goal, agents do the steps, and a reviewer checks the answer.</p>
-      <${Composer} session=${session} label="Goal" placeholder="Describe a goal, and drop any files here">
+      <p class="muted">
+        A planner splits your goal, agents do the steps, and a reviewer checks the answer.
+      </p>
+      <${Composer} session=${session} label="Goal" placeholder="Describe a goal, or drop files">
         <select name="agent" aria-label="Agent">
           <option value="">Let the planner choose</option>
           ${agents.map(({ name }) => html`<option value=${name}>Send to ${name}</option>`)}
         </select>
-        <label class="row"><input type="checkbox" name="approve_plan" />Approve the plan first</label>
+        <label class="row">
+          <input type="checkbox" name="approve_plan" />Approve the plan first
+        </label>
       <//>
       <ul class="keys">
         <li><kbd>Ctrl</kbd><kbd>Enter</kbd> run</li>

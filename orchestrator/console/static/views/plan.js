@@ -13,6 +13,11 @@ export function PlanPanels({ run, stepId }) {
   const now = useNow(run.plan.some(isActive));
   const done = run.plan.filter((step) => step.state === "completed").length;
   const progress = html`<small>${done} of ${counted(run.plan.length, "step")} done</small>`;
+  const layouts = useMemo(
+    () => [true, false].map((across) => layOut(run.plan, across)),
+    [run.plan],
+  );
+  const begun = run.replaced.length > 0 || run.plan.some((step) => step.spans.length);
   const open = run.steps.get(stepId);
   /** A step's link opens it, or closes it if it is open. */
   const link = ({ id }) => ({
@@ -21,9 +26,11 @@ export function PlanPanels({ run, stepId }) {
   });
   return html`
     <div class="plan ${open ? "open" : ""}">
-      <${Panel} title="Plan" aside=${progress}><${Graph} run=${run} now=${now} link=${link} /><//>
+      <${Panel} title="Plan" aside=${progress}>
+        <${Graph} run=${run} layouts=${layouts} now=${now} link=${link} />
+      <//>
       ${open && html`<${StepDetails} key=${open.id} run=${run} step=${open} now=${now} />`}
-      <${Timeline} run=${run} now=${now} link=${link} />
+      ${(begun || !layouts[0]) && html`<${Timeline} run=${run} now=${now} link=${link} />`}
     </div>
   `;
 }
@@ -38,27 +45,31 @@ function useWidth(element) {
   return width;
 }
 
-function Graph({ run, now, link }) {
+function Graph({ run, layouts: [across, down], now, link }) {
   const frame = useRef();
   const room = useWidth(frame);
-  const layouts = useMemo(() => [true, false].map((across) => layOut(run.plan, across)), [run.plan]);
-  const [across, down] = layouts;
   let drawing = null;
   if (!across) {
-    drawing = html`<p class="muted">This plan is too large to draw. The timeline has every step.</p>`;
+    drawing = html`<p class="muted">Too large to draw. The timeline has every step.</p>`;
   } else if (room) {
     const fits = across.width * SMALLEST_SCALE <= room || across.width <= down.width;
     const { width, height, places, arrows } = fits ? across : down;
     const zoom = Math.min(Math.max(room / width, SMALLEST_SCALE), 1);
     const arrow = ({ from, to, path }) => {
-      const used = run.steps.get(from).state === "completed" && run.steps.get(to).state !== "pending";
-      return html`<path d=${path} class=${used ? "used" : ""} />`;
+      const used =
+        run.steps.get(from).state === "completed" && run.steps.get(to).state !== "pending";
+      return html`<path d=${path} class=${used ? "used" : ""} marker-end="url(#head)" />`;
     };
     const node = (step, index) =>
       html`<${Node} key=${step.id} step=${step} place=${places[index]} now=${now} link=${link} />`;
     drawing = html`
       <div class="drawing" style=${{ width: `${width}px`, height: `${height}px`, zoom: `${zoom}` }}>
-        <svg width=${width} height=${height} aria-hidden="true">${arrows.map(arrow)}</svg>
+        <svg width=${width} height=${height} aria-hidden="true">
+          <marker id="head" refY="2" markerWidth="4" markerHeight="4" orient="auto">
+            <path d="M0 0L4 2L0 4z" />
+          </marker>
+          ${arrows.map(arrow)}
+        </svg>
         ${run.plan.map(node)}
       </div>
     `;

@@ -21,7 +21,8 @@ export function Question({ task, question }) {
   function submit(event) {
     event.preventDefault();
     // No key approves: that takes its own button.
-    if (kind !== "approval") reply(() => (asData ? { data: parse(text) } : { text: text || "Done." }));
+    if (kind !== "approval")
+      reply(() => (asData ? { data: parse(text) } : { text: text || "Done." }));
   }
   const decide = (approve, label, look) => html`
     <button
@@ -33,6 +34,7 @@ export function Question({ task, question }) {
       ${label}
     </button>
   `;
+  const decisions = [decide(false, "Deny"), decide(true, "Approve", "primary")];
   const links = kind === "auth" ? (question.text.match(/https?:\/\/[^\s<>"]*[\w/=]/g) ?? []) : [];
   return html`
     <form class="question stack" aria-label=${HEADINGS[kind]} onSubmit=${submit}>
@@ -42,22 +44,26 @@ export function Question({ task, question }) {
       </h2>
       <${Text} text=${question.text} />
       ${links.map((url) => html`<p class="text"><${WebLink} url=${url} /></p>`)}
-      ${data.length > 0 &&
-      html`
+      ${
+        data.length > 0 &&
+        html`
         <details>
           <summary>Details</summary>
           <div class="stack">
             ${data.map((each) => html`<${Data} data=${each} />`)}
-            ${kind === "input" &&
-            html`
+            ${
+              kind === "input" &&
+              html`
               <label class="row">
                 <input type="checkbox" onChange=${(event) => setAsData(event.target.checked)} />
                 My answer is JSON
               </label>
-            `}
+            `
+            }
           </div>
         </details>
-      `}
+      `
+      }
       <${Problem} text=${action.error} />
       <div class="row wrap reply">
         <textarea
@@ -70,13 +76,15 @@ export function Question({ task, question }) {
           onInput=${(event) => setText(event.target.value)}
           onKeyDown=${submitOnEnter}
         />
-        ${kind === "approval"
-          ? [decide(false, "Deny"), decide(true, "Approve", "primary")]
-          : html`
+        ${
+          kind === "approval"
+            ? html`<div class="row">${decisions}</div>`
+            : html`
               <button class="primary" disabled=${action.busy}>
                 ${kind === "auth" ? "Continue" : "Answer"}
               </button>
-            `}
+            `
+        }
       </div>
     </form>
   `;

@@ -41,7 +41,9 @@ export function Register({ onRegistered }) {
     });
   }
   const field = ([name, label, attributes]) => html`
-    <label key="${type} ${name}">${label}<input name=${name} autocomplete="off" ...${attributes} /></label>
+    <label key="${type} ${name}">
+      ${label}<input name=${name} autocomplete="off" ...${attributes} />
+    </label>
   `;
   return html`
     <form class="panel register stack" aria-label="Register an agent" onSubmit=${submit}>
@@ -63,7 +65,7 @@ export function Register({ onRegistered }) {
         <div class="fields">
           <label>Name<input name="name" placeholder="As on its card" autocomplete="off" /></label>
           <label>
-            It signs us in with
+            Credentials
             <select value=${type} onChange=${(event) => setType(event.target.value)}>
               ${Object.entries(AUTH_TYPES).map(
                 ([value, label]) => html`<option value=${value}>${label}</option>`,
@@ -74,13 +76,15 @@ export function Register({ onRegistered }) {
         </div>
       </details>
       <${Problem} text=${action.error} />
-      ${registered &&
-      html`
+      ${
+        registered &&
+        html`
         <div class="notice tone-good" role="status">
           <${Icon} name="done" />
           <p>Registered ${registered}.</p>
         </div>
-      `}
+      `
+      }
     </form>
   `;
 }

@@ -34,9 +34,8 @@ function Verdict({ taskId, verdict: { reason, checks = [], feedback = {} } }) {
     <li>
       <${StateIcon} state=${outcome} />
       <strong>${capitalised(name)}</strong>
-      <span class="text muted">
-        ${outcome === "unverified" && "Not verified. "}${detail} ${step && stepLink(step)}
-      </span>
+      <span class="text muted">${outcome === "unverified" && "Not verified. "}${detail}</span>
+      <small class="clip">${step && stepLink(step)}</small>
     </li>
   `;
   return html`

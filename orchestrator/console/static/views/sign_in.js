@@ -22,12 +22,14 @@ export function SignIn({ problem, onSignedIn }) {
       <img src="console/static/logo.svg" alt="" />
       <h1>Sign in to Deputize</h1>
       <${Problem} text=${action.error || problem || ways.problem} />
-      ${provider &&
-      html`
+      ${
+        provider &&
+        html`
         <button type="button" class="primary" onClick=${visit}>
           Continue with ${new URL(provider.url).host}
         </button>
-      `}
+      `
+      }
       <p class="muted">
         ${provider ? "The administrator can get" : "Get"} a one-time link on the network's machine:
       </p>
@@ -35,7 +37,7 @@ export function SignIn({ problem, onSignedIn }) {
       <details>
         <summary>Use an access token</summary>
         <form class="row" onSubmit=${paste}>
-          <input name="token" type="password" aria-label="Access token" autocomplete="off" required />
+          <input name="token" type="password" aria-label="Access token" required />
           <button disabled=${action.busy}>Sign in</button>
         </form>
       </details>

@@ -32,16 +32,19 @@ export function StepDetails({ run, step, now }) {
   ];
   // An event holds only the start of an output. The artifact holds all of it, and its files.
   const output = step.state === "completed" && run.artifact(step.id);
+  const link = (id) => html`<a class="chip" href=${address("tasks", run.task.id, id)}>${id}</a>`;
   const links = (title, ids) =>
     ids.length > 0 &&
     html`
       <${Part} title=${title}>
         <div class="row wrap">
-          ${ids.map((id) => html`<a class="chip" href=${address("tasks", run.task.id, id)}>${id}</a>`)}
+          ${ids.map(link)}
         </div>
       <//>
     `;
-  const calls = [...step.calls].map(([key, call]) => html`<${Call} key=${key} call=${call} step=${step} />`);
+  const calls = [...step.calls].map(
+    ([key, call]) => html`<${Call} key=${key} call=${call} step=${step} />`,
+  );
   return html`
     <section class="panel step" aria-label="Step ${step.id}" tabindex="-1" ref=${panel}>
       <header>
@@ -56,13 +59,18 @@ export function StepDetails({ run, step, now }) {
         ${step.note && html`<${Part} title="Now"><${Text} text=${step.note} /><//>`}
         ${step.input && html`<${Part} title="Input"><${Text} text=${step.input} /><//>`}
         ${calls.length > 0 && html`<${Part} title="Tool calls and evidence">${calls}<//>`}
-        ${(output || step.detail) &&
-        html`
+        ${
+          (output || step.detail) &&
+          html`
           <${Part} title=${DETAIL_HEADINGS[step.state] ?? "Reason"}>
-            ${output ? html`<${Contents} parts=${output.parts} />` : html`<${Text} text=${step.detail} />`}
+            <${Contents} parts=${output ? output.parts : [{ text: step.detail }]} />
           <//>
-        `}
-        ${links("Needs", step.needs)} ${links("Parts", step.parts.map((part) => part.id))}
+        `
+        }
+        ${links("Needs", step.needs)} ${links(
+          "Parts",
+          step.parts.map((part) => part.id),
+        )}
       </div>
     </section>
   `;

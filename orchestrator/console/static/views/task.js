@@ -76,16 +76,18 @@ export function TaskPage({ id, stepId, session }) {
       ${run.verdicts.length > 0 && html`<${Review} taskId=${id} verdicts=${run.verdicts} />`}
       <${Artifacts} artifacts=${task.artifacts} />
       <${Activity} entries=${run.activity} />
-      ${run.ended &&
-      mayRun &&
-      html`
+      ${
+        run.ended &&
+        mayRun &&
+        html`
         <${Composer}
           session=${session}
           contextId=${task.contextId}
           label="Follow-up"
           placeholder="Follow up on this task"
         />
-      `}
+      `
+      }
     </div>
   `;
 }
@@ -139,13 +141,15 @@ function Activity({ entries }) {
   return html`
     <details class="panel activity" onToggle=${(event) => setOpen(event.target.open)}>
       <summary>Activity <small>${entries.length}</small></summary>
-      ${open &&
-      html`
+      ${
+        open &&
+        html`
         <ol class="body">
           ${earlier > 0 && html`<li>The task's JSON has ${earlier} earlier events.</li>`}
           ${entries.slice(-SHOWN_ACTIVITY).map(line)}
         </ol>
-      `}
+      `
+      }
     </details>
   `;
 }

@@ -18,9 +18,10 @@ export function TaskHeader({ run, mayRun, facts }) {
   const long = title.length > TITLE_CHARACTERS;
   const files = useMemo(() => parts.filter((part) => contentOf(part).file), [task.id]);
   const retried = fieldOf(parts, "retry");
+  const now = useNow(true, 30_000);
   const updated = updatedAt(task);
   const when = html`
-    <span title=${new Date(updated * 1000).toLocaleString()}>${ago(updated, useNow(true, 30_000))}</span>
+    <span title=${new Date(updated * 1000).toLocaleString()}>${ago(updated, now)}</span>
   `;
   const original = retried && html`<a href=${address("tasks", retried)}>A retry of this task</a>`;
   const download = () => save(`task-${task.id}.json`, JSON.stringify(task, null, 2));
@@ -28,8 +29,10 @@ export function TaskHeader({ run, mayRun, facts }) {
     <header class="task-header stack">
       <h1 dir="auto">${long ? `${title.slice(0, TITLE_CHARACTERS)}…` : title}</h1>
       ${long && html`<details><summary>The whole goal</summary><${Text} text=${title} /></details>`}
-      ${files.length > 0 &&
-      html`<div class="row wrap">${files.map((part) => html`<${File} part=${part} />`)}</div>`}
+      ${
+        files.length > 0 &&
+        html`<div class="row wrap">${files.map((part) => html`<${File} part=${part} />`)}</div>`
+      }
       <div class="row wrap">
         <span role="status" aria-label="Task state"><${Badge} state=${run.state} /></span>
         <${Facts} items=${[when, ...facts, original]} />
@@ -49,8 +52,9 @@ function Cancel({ task }) {
   const action = useAction();
   return html`
     <button type="button" onClick=${() => setAsking(true)}>Cancel</button>
-    ${asking &&
-    html`
+    ${
+      asking &&
+      html`
       <${Confirm}
         title="Cancel this task?"
         verb="Cancel the task"
@@ -60,7 +64,8 @@ function Cancel({ task }) {
       >
         Its running steps are stopped. A retry keeps the ones that finished.
       <//>
-    `}
+    `
+    }
   `;
 }
 
@@ -72,7 +77,7 @@ function Retry({ task }) {
     go("tasks", (await sendMessage(parts, { contextId: task.contextId })).id);
   }
   return html`
-    <button type="button" class="primary" disabled=${action.busy} onClick=${() => action.run(retry)}>
+    <button class="primary" disabled=${action.busy} onClick=${() => action.run(retry)}>
       <${Icon} name="retry" />Retry
     </button>
     <${Problem} text=${action.error} />

@@ -6,7 +6,15 @@ import { address } from "../routes.js";
 import { html, useAction, useEffect, useEvent, useNow, useState, useVisible } from "../view.js";
 import { Empty, Loading, Problem, StateIcon } from "./widgets.js";
 
-const FILTERS = ["working", "input-required", "auth-required", "completed", "failed", "canceled"];
+const FILTERS = [
+  "working",
+  "input-required",
+  "auth-required",
+  "completed",
+  "failed",
+  "canceled",
+  "rejected",
+];
 const POLL_SECONDS = 3;
 
 function useListing(state) {
@@ -71,7 +79,11 @@ export function TaskList({ current }) {
           value=${words}
           onInput=${(event) => setWords(event.target.value)}
         />
-        <select aria-label="State" value=${state} onChange=${(event) => setState(event.target.value)}>
+        <select
+          aria-label="State"
+          value=${state}
+          onChange=${(event) => setState(event.target.value)}
+        >
           <option value="">All</option>
           ${FILTERS.map((each) => html`<option value=${each}>${stateLabel(each)}</option>`)}
         </select>
@@ -79,8 +91,9 @@ export function TaskList({ current }) {
       <div class="scroll">
         <${Problem} text=${error || older.error} />
         ${tasks.length ? html`<ul>${tasks.map(row)}</ul>` : nothing}
-        ${listing.hasOlder(state) &&
-        html`
+        ${
+          listing.hasOlder(state) &&
+          html`
           <button
             type="button"
             class="plain"
@@ -89,7 +102,8 @@ export function TaskList({ current }) {
           >
             ${words ? "Look in older tasks" : "Show older tasks"}
           </button>
-        `}
+        `
+        }
       </div>
     </section>
   `;
