@@ -17,6 +17,8 @@ from deputize.storage.workflows import detached
 
 from ..registry import Registry
 
+_PARTING_SECONDS = 1
+
 
 @asynccontextmanager
 async def open_mcp(host: Host, registry: Registry, card: pb.AgentCard) -> AsyncIterator[None]:
@@ -30,12 +32,13 @@ async def open_mcp(host: Host, registry: Registry, card: pb.AgentCard) -> AsyncI
 
 
 class _Door:
-    """Importing the MCP library takes about a second, so it waits for the first request."""
+    """The MCP library is slow to import, so it waits for the first request."""
 
     def __init__(self, host: Host, registry: Registry, card: pb.AgentCard) -> None:
         self._host, self._registry, self._card = host, registry, card
         self._app: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()
         self._serving: asyncio.Task[None] | None = None
+        self._requests: set[asyncio.Future[None]] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         caller = scope["caller"]
@@ -45,9 +48,18 @@ class _Door:
             if problem := missing_extra():
                 raise RefusedError(problem, status=501)
             self._serving = detached(self._serve())
-        await (await asyncio.shield(self._app))(scope, receive, send)
+        answered = asyncio.get_running_loop().create_future()
+        self._requests.add(answered)
+        try:
+            await (await asyncio.shield(self._app))(scope, receive, send)
+        finally:
+            self._requests.remove(answered)
+            answered.set_result(None)
 
     async def close(self) -> None:
+        # Streams have ended by now, and each open call is about to tell its client the task's id.
+        if self._requests:
+            await asyncio.wait(self._requests, timeout=_PARTING_SECONDS)
         if self._serving is not None:
             self._serving.cancel()
             await asyncio.wait([self._serving])

@@ -8,7 +8,8 @@ from support.tokens import Keys
 @pytest.fixture(scope="session")
 def front(tmp_path_factory):
     """An orchestrator with the agents `puppet` and `clerk`. `token_for(**claims)` signs in."""
-    with open_stage(tmp_path_factory.mktemp("front"), DEPUTIZE_MAX_STREAMS=2) as stage:
+    env = {"DEPUTIZE_MAX_STREAMS": 2, "DEPUTIZE_DRAIN_SECONDS": 0}
+    with open_stage(tmp_path_factory.mktemp("front"), **env) as stage:
         clerk = stage.serve("support.clerk:agent", env={"PYTHONPATH": TESTS})
         stage.register("clerk", clerk.wait_ready().url)
         keys = Keys(stage.home)

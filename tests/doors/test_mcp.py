@@ -1,5 +1,6 @@
 """MCP with its own client: over HTTP and over stdio, in the present protocol and the one before."""
 
+import asyncio
 import base64
 import json
 import subprocess
@@ -137,6 +138,39 @@ async def test_a_task_outlasts_a_call_and_can_be_listed_and_cancelled(front):
         assert "already canceled" in await failure(client, "cancel_task", task_id=task["task_id"])
         failed = await call(client, "submit_goal", goal="reject", agent="puppet")
         assert (failed["state"], "not my line" in failed["reason"]) == ("failed", True)
+
+
+async def test_a_stop_tells_both_doors_callers_how_to_go_on(front):
+    ours, theirs = unique(), unique()
+    run = {
+        "threadId": "t",
+        "runId": theirs,
+        "messages": [{"id": "m", "role": "user", "content": f"hold {theirs}"}],
+        "forwardedProps": {"deputize": {"agent": "puppet"}},
+    }
+
+    async def last_event():
+        response = await front.rpc.http.post("/ag-ui", json=run)
+        return json.loads(response.text.rpartition("data: ")[2])
+
+    async def stop():
+        for gate in (ours, theirs):
+            await front.called(f"hold {gate}")
+        return await asyncio.to_thread(front.orchestrator.stop)
+
+    async with over_http(front) as client:
+        await client.list_tools()
+        submitting = call(client, "submit_goal", goal=f"hold {ours}", agent="puppet")
+        try:
+            task, event, status = await asyncio.gather(submitting, last_event(), stop())
+        finally:
+            front.orchestrator.restart()
+        assert (task["state"], event["code"], status) == ("working", "unavailable", 0)
+        front.release(ours)
+        front.release(theirs)
+        task = await call(client, "get_task", task_id=task["task_id"])
+    assert task["answer"] == f"released {ours}"
+    assert (await last_event())["result"]["text"] == f"released {theirs}"
 
 
 async def test_agents_and_files(front):

@@ -3,6 +3,7 @@
 import base64
 import json
 import time
+import uuid
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -50,7 +51,7 @@ class Keys:
             "scope": " ".join(TASK_SCOPES),
             "iat": now,
             "exp": now + 600,
-            "jti": "a-token",
+            "jti": str(uuid.uuid4()),
         }
         return {name: value for name, value in (claims | changes).items() if value is not None}
 
