@@ -208,7 +208,7 @@ class Turns:
             if not record.pending or record.turn != stale.turn:
                 return
             logger.error("Task %s: its workflow ended as %s, with work left.", record.id, status)
-            reason = "The service stopped again and again while running this task."
+            reason = "The service could not go on with this task. Its log has the cause."
             cleans_up = self._driver.cleans_up and not record.ended
             change.append(Entry.of(record.events.status(pb.TASK_STATE_FAILED, reason)))
             record.pending = False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -68,15 +69,28 @@ async def solve(
         question = "\n\n".join(filter(None, map(describe, task.parts)))
     if not question.strip():
         raise RejectedError("The message is empty.")
+    strategy = read_strategy(strategy)
+    model = model if isinstance(model, Model) else Model(task, model)
+    if task.files and not (_calls_tools(strategy) and "search_documents" in toolbox.tools):
+        from deputize.tools.documents import excerpts
+
+        # A token is three bytes or more, so this is at most half of the context.
+        shown = await asyncio.to_thread(excerpts, task.files, question, model.context * 3 // 2)
+        question = f"{shown}\n\n{question}"
     job = Job(
         task=task,
-        model=model if isinstance(model, Model) else Model(task, model),
+        model=model,
         toolbox=toolbox,
         instructions=instructions,
         question=question,
         earlier=tuple((each.input, each.output) for each in earlier),
     )
-    return await read_strategy(strategy).run(job)
+    return await strategy.run(job)
+
+
+def _calls_tools(strategy: Strategy) -> bool:
+    actor = strategy.actor if isinstance(strategy, Reflexion) else strategy
+    return isinstance(actor, React | Routing)
 
 
 _ADAPTER: TypeAdapter[Strategy] = TypeAdapter(StrategySpec)

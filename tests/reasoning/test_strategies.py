@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from deputize import calculator
+from deputize import File, calculator
 from deputize.errors import ConfigError, TaskError
 from deputize.settings import Settings
 from deputize.storage.database import Database
@@ -34,6 +34,21 @@ async def test_chain_of_thought_shows_examples_and_gives_the_conclusion():
         "One and one.\nAnswer: 2",
         "2+2?",
     ]
+
+
+async def test_a_model_that_cannot_search_is_shown_the_files_or_their_best_passages():
+    async def shown(text):
+        task, model = Desk("What is the fare to the Isle?"), ScriptedModel("9")
+        task.files = [File("fares.md", text.encode())]
+        await think(task, model, strategy="direct")
+        return model.requests[0].messages[-1].text
+
+    fare = "The fare to the Isle is 9."
+    short = await shown(f"Boats are blue.\n\n{fare}")
+    assert fare in short and "Boats are blue." in short and "left out" not in short
+    filler = "".join(f"# Boat {n}\n\n{'It is blue. ' * 40}\n\n" for n in range(2000))
+    long = await shown(f"{filler}# Fares\n\n{fare}")
+    assert fare in long and "left out" in long and len(long) < len(filler) / 4
 
 
 async def test_a_vote_compares_values_and_ends_at_a_majority():

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from deputize.hosting.context import TaskContext
     from deputize.hosting.service import Host
 
-__all__ = ["NO_MATCH", "Documents", "split_passages"]
+__all__ = ["NO_MATCH", "Documents", "excerpts", "split_passages"]
 
 NO_MATCH = "No passage matches"
 _NAMED = 10
@@ -65,6 +65,22 @@ class Documents(Toolset):
     def _gather(self, files: Sequence[File]) -> Corpus:
         stored = self._folder.corpus() if self._folder else Corpus(())
         return Corpus([*stored.documents, *map(_read, files)]) if files else stored
+
+
+def excerpts(files: Sequence[File], query: str, room: int) -> str:
+    """The files' text if it fits in `room` bytes, or else the passages that best match."""
+    corpus = Corpus(map(_read, files))
+    passages = corpus.passages
+    if sum(len(str(each).encode()) for each in passages) > room:
+        passages = corpus.search(query, room // 100) or passages
+    shown = []
+    for text in map(str, passages):
+        if (room := room - len(text.encode())) < 0:
+            break
+        shown.append(text)
+    if len(shown) < len(corpus.passages):
+        shown.append("(The rest of the files is left out.)")
+    return "\n\n".join([*shown, *(f"(Not read: {each})" for each in corpus.skipped[:_NAMED])])
 
 
 def _read(file: File) -> Document:
