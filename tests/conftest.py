@@ -3,10 +3,37 @@ import os
 import pytest
 from hypothesis import settings
 
+from support import services
+from support.postgres import Postgres
+
 os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="serve on PostgreSQL, not SQLite")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "own_database: is left out with --postgres")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("postgres"):
+        fixed = [item for item in items if item.get_closest_marker("own_database")]
+        config.hook.pytest_deselected(items=fixed)
+        items[:] = [item for item in items if item not in fixed]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _database(request):
+    if not request.config.getoption("postgres"):
+        yield
+        return
+    with Postgres() as services.postgres:
+        yield
 
 
 @pytest.fixture(autouse=True)

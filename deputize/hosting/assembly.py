@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fastapi import FastAPI
 
@@ -22,6 +22,8 @@ from deputize.hosting.http import a2a_routes
 from deputize.hosting.log import MIGRATIONS, TaskLog
 from deputize.hosting.push.configs import PushConfigs
 from deputize.hosting.push.courier import Courier
+from deputize.hosting.reconcile import reconcile
+from deputize.hosting.replicas import Replicas
 from deputize.hosting.retention import delete_expired
 from deputize.hosting.service import Driver, Host, Service
 from deputize.hosting.tasks import Tasks
@@ -32,6 +34,9 @@ from deputize.storage.database import Database
 from deputize.telemetry import tracing
 from deputize.telemetry.requests import ContinueTrace
 from deputize.telemetry.tasks import note_change
+
+if TYPE_CHECKING:
+    from deputize.storage.roster import Roster
 
 logger = logging.getLogger(__name__)
 
@@ -58,15 +63,23 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
         driver = service.run
         if not isinstance(driver, Driver):
             driver = FunctionDriver(driver, direct=service.direct)
-        _run_in_background(Courier(host).run(), stack)
+        roster = _join_replicas(host.database, stack) if host.database.shared else None
+        courier = Courier(host)
+        _run_in_background(courier.run(), stack)
         if grpc is not None:
             stack.push_async_callback(grpc.stop)
         stack.callback(host.log.end_followers)
         host.log.listeners.append(note_change)
-        turns = Turns(host, driver)
+        while_draining = await stack.enter_async_context(AsyncExitStack())
+        turns = Turns(host, driver, roster)
         stack.push_async_callback(turns.close, settings.drain_seconds)
-        await turns.reconcile()
+        await reconcile(host, turns, roster)
         _run_in_background(_upkeep(host, turns), stack)
+        if roster is not None:
+            replicas = Replicas(host, roster, turns, courier)
+            _run_in_background(replicas.sweep(), stack)
+            # Streams and cancels go on while turns drain.
+            _run_in_background(replicas.listen(), while_draining)
 
         host.tasks = Tasks(host, driver, turns, direct=service.direct)
         handler = Handler(cards, host.tasks, PushConfigs(host))
@@ -101,6 +114,14 @@ def _open_host(service: Service, settings: Settings, url: str, stack: AsyncExitS
     return host
 
 
+def _join_replicas(database: Database, stack: AsyncExitStack) -> "Roster":
+    from deputize.storage.roster import Roster
+
+    roster = Roster(database)
+    stack.enter_context(roster.joined())
+    return roster
+
+
 def _run_in_background(work: Coroutine[Any, Any, None], stack: AsyncExitStack) -> None:
     stack.callback(asyncio.create_task(work).cancel)
 
@@ -111,7 +132,8 @@ async def _upkeep(host: Host, turns: Turns) -> None:
             if days := host.settings.retention_days:
                 await delete_expired(host.database, turns.workflows, days)
             await asyncio.sleep(_UPKEEP_SECONDS)
-            await turns.reconcile(older_than=_UPKEEP_SECONDS)
+            if not host.database.shared:
+                await reconcile(host, turns)
         except StorageError as error:
             logger.warning("%s", error)
             await asyncio.sleep(_UPKEEP_SECONDS)

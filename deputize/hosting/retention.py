@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from deputize.hosting.events import now_ms
 from deputize.hosting.fold import TERMINAL
+from deputize.hosting.log import tallies
 from deputize.hosting.log.tables import tasks
 from deputize.storage.database import Database
 from deputize.storage.workflows import Workflows, workflow_id
@@ -29,4 +30,10 @@ async def delete_expired(database: Database, workflows: Workflows, days: float) 
 
 
 async def _delete(database: Database, ids: list[str]) -> None:
-    await database.write(lambda db: db.execute(tasks.delete().where(tasks.c.id.in_(ids))))
+    delete = tasks.delete().where(tasks.c.id.in_(ids))
+
+    def work(connection: sa.Connection) -> None:
+        gone = connection.execute(delete.returning(tasks.c.owner, tasks.c.state, tasks.c.direct))
+        tallies.remove(connection, [(row.owner, row.state) for row in gone if not row.direct])
+
+    await database.write(work)

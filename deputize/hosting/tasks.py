@@ -25,6 +25,8 @@ from deputize.hosting.push.configs import Webhook
 from deputize.hosting.replies import match_replies
 from deputize.hosting.service import Driver, Host
 from deputize.hosting.turns import Turns
+from deputize.storage.database import CommitInDoubtError
+from deputize.storage.retry import until_stored
 from deputize.telemetry import tracing
 from deputize.telemetry.tasks import identity
 
@@ -152,7 +154,11 @@ class Tasks:
                 webhook.save(connection, change.record, delivered=change.record.seq - 1)
             return change
 
-        change = await self._log.write(store)
+        try:
+            change = await self._log.write(store)
+        except CommitInDoubtError:
+            # A refusal would tell the caller that it is safe to give the work to another agent.
+            change = await until_stored(lambda: self._log.write(store))
         self._audit(change, incoming.caller)
         return change
 
@@ -194,7 +200,8 @@ class Tasks:
             self._streams -= Counter([caller.owner])
 
     async def _snapshot(self, task_id: str, follower: Follower) -> Fold:
-        fold, seq = await self._host.database.read(lambda db: reading.latest(db, task_id))
+        read = partial(self._host.database.read, lambda db: reading.latest(db, task_id))
+        fold, seq = await until_stored(read)
         follower.start_after(seq)
         return fold
 
@@ -207,7 +214,7 @@ class Tasks:
                 async with asyncio.timeout(_DIRECT_SECONDS):
                     return await follower.next()
             except TimeoutError:
-                await self._log.change(follower.task_id, _make_task)
+                await until_stored(lambda: self._log.change(follower.task_id, _make_task))
         return await follower.next()
 
 

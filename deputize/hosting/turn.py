@@ -1,6 +1,7 @@
 """A turn: one stretch of work on a task, from a message until it ends or waits for a person."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NoReturn
 
@@ -22,6 +23,9 @@ from deputize.storage.retry import until_stored
 if TYPE_CHECKING:
     from deputize.hosting.service import Host
 
+# No replica is taken for dead within this time of its last sign of life.
+_SURE_SECONDS = 1
+
 
 class Turn:
     """What a driver works with. `recovered` says that a crash cut this turn's first try short."""
@@ -40,13 +44,16 @@ class Turn:
         self.caller = Caller.model_validate_json(record.caller)
         self.events = record.events
         self.writer = Writer(host.log, record)
-        self.journal = Journal()
+        self.journal = Journal(self.stop)
         self.activity = Activity()
         self.usage = Usage()
         self.needs_clean_up = False
         """Set by a driver that would leave something running elsewhere if the task ended now."""
         self.stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.displaced = False
+        """It was stopped because someone else claimed this same turn."""
         self.received: list[Received] = []
+        self._sure_at = record.updated_at / 1000
         self._reported_usage = self.usage
         self._replies: dict[str, Reply] = {}
         self._asked: dict[str, tuple[Question, asyncio.Future[Reply]]] = {}
@@ -58,6 +65,17 @@ class Turn:
         self.writer.closed = True
         if not self.stopped.done():
             self.stopped.set_result(None)
+
+    def yield_to(self, record: Record) -> None:
+        """Stop, since the right to write has changed hands."""
+        self.displaced = record.pending and record.turn == self.record.turn
+        self.stop()
+
+    async def confirm(self) -> None:
+        """Before acting on the world: stop if a replica took over while this one was paused."""
+        if self.host.database.shared and abs(time.time() - self._sure_at) > _SURE_SECONDS:
+            await self.catch_up()
+        self.check_running()
 
     def check_running(self) -> None:
         """Stop a coroutine that has outlived its turn, as one under `gather` or a group can."""
@@ -170,15 +188,18 @@ class Turn:
 
     async def catch_up(self) -> None:
         """Learn what others have done to the task: sent it messages, or taken it away."""
-        known, task_id = len(self.received), self.record.id
+        known, task_id, began = len(self.received), self.record.id, time.time()
 
         def read(connection: sa.Connection) -> tuple[Record | None, list[Received]]:
             record = Record.load(connection, task_id)
             return record, reading.received(connection, task_id, skip=known)
 
         record, found = await until_stored(lambda: self.host.database.read(read))
-        if record is None or record.epoch != self.record.epoch:
+        if record is None:
             self.stop()
+        elif record.epoch != self.record.epoch:
+            self.yield_to(record)
+        self._sure_at = began
         self._take(found[len(self.received) - known :])
 
     def _take(self, received: Sequence[Received]) -> None:

@@ -1,6 +1,7 @@
 """A turn's pen: it writes the agent's events to the log, in groups, while it has the right to."""
 
 import asyncio
+import secrets
 from collections.abc import Callable, Sequence
 
 from a2a.types import a2a_pb2 as pb
@@ -91,10 +92,13 @@ class Writer:
             self._committing = None
 
     async def _commit(self, edits: Sequence[Entry | Edit]) -> None:
+        stamp = secrets.randbits(63)
+
         def apply(change: Change) -> None:
             # After a cancel or a takeover the epoch has moved on, and this writer is refused.
-            if change.record.epoch != self._epoch:
+            if change.record.epoch != self._epoch or change.record.stamp == stamp:
                 return
+            change.record.stamp = stamp
             for edit in edits:
                 if isinstance(edit, Entry):
                     change.append(edit)

@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,8 +18,18 @@ T = TypeVar("T")
 Work = Callable[[sa.Connection], T]
 _Outcome = tuple[Any, Exception | None]
 
+PROCESS = f"deputize-{uuid.uuid4().hex[:16]}"
+"""Names this process to PostgreSQL, and to the other replicas."""
+
 _BUSY_SECONDS = 5
+# The ids of this many tasks fit in the 8,000 bytes of one NOTIFY.
 _GROUP_SIZE = 128
+_DEADLOCK = "40P01"
+_NOTIFY = sa.text("SELECT pg_notify(:channel, :words)")
+
+
+class CommitInDoubtError(StorageError):
+    """The connection was lost during a commit, which may or may not have been made."""
 
 
 class Database:
@@ -37,10 +48,15 @@ class Database:
             # SQLite has one writer. With one connection, this process's writers, DBOS among
             # them, queue for it instead of sleeping and trying again.
             self.write_engine = _sqlite_engine(self.path, connections=1)
+            self._reading = self.engine
         else:
             self.schema = "deputize_" + name.replace("-", "_")
             self.engine = _postgres_engine(settings.database_url.get_secret_value(), self.schema)
             self.write_engine = self.engine
+            self._reading = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+        self.shared = self.schema is not None
+        """Replicas may be using it too."""
+        self._announced: set[str] = set()
         self._readers = ThreadPoolExecutor(4, "database-reader")
         self._writer = ThreadPoolExecutor(1, "database-writer")
         self._waiting: list[tuple[Work[Any], asyncio.Future[Any]]] = []
@@ -73,14 +89,16 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
         """A blocking write transaction, for code that is not on the event loop."""
-        with storage_errors(), self.write_engine.begin() as connection:
+        with storage_errors(), self.write_engine.connect() as connection:
             if self.path:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+            with storage_errors(CommitInDoubtError if self.shared else StorageError):
+                connection.commit()
 
     async def read(self, work: Work[T]) -> T:
         def run() -> T:
-            with storage_errors(), self.engine.connect() as connection:
+            with storage_errors(), self._reading.connect() as connection:
                 return work(connection)
 
         return await asyncio.get_running_loop().run_in_executor(self._readers, run)
@@ -92,6 +110,11 @@ class Database:
         if self._flushing is None:
             self._flushing = asyncio.create_task(self._flush())
         return await done
+
+    def announce(self, word: str) -> None:
+        """In a function given to `write`: tell the other replicas a word when it is committed."""
+        if self.shared:
+            self._announced.add(word)
 
     def close(self) -> None:
         self._writer.shutdown()
@@ -119,18 +142,33 @@ class Database:
     def _commit(self, works: list[Work[Any]]) -> list[_Outcome]:
         try:
             try:
-                with self.transaction() as connection:
-                    return [(work(connection), None) for work in works]
+                return self._together(works, lambda work, connection: (work(connection), None))
             except StorageError:
                 raise
             except Exception:
                 if len(works) == 1:
                     raise
             # One function refused and took the others with it. Savepoints cost more, but isolate.
-            with self.transaction() as connection:
-                return [_isolated(work, connection) for work in works]
+            return self._together(works, _isolated)
         except Exception as error:
             return [(None, error)] * len(works)
+
+    def _together(
+        self, works: list[Work[Any]], run: Callable[[Work[Any], sa.Connection], _Outcome]
+    ) -> list[_Outcome]:
+        while True:
+            self._announced.clear()
+            try:
+                with self.transaction() as connection:
+                    outcomes = [run(work, connection) for work in works]
+                    if self._announced:
+                        words = " ".join([PROCESS, *self._announced])
+                        connection.execute(_NOTIFY, {"channel": self.schema, "words": words})
+                    return outcomes
+            except StorageError as error:
+                # Two replicas' groups may lock the same rows in opposite orders.
+                if getattr(getattr(error.__cause__, "orig", None), "sqlstate", "") != _DEADLOCK:
+                    raise
 
 
 def _isolated(work: Work[Any], connection: sa.Connection) -> _Outcome:
@@ -144,7 +182,7 @@ def _isolated(work: Work[Any], connection: sa.Connection) -> _Outcome:
 
 
 @contextmanager
-def storage_errors() -> Iterator[None]:
+def storage_errors(kind: type[StorageError] = StorageError) -> Iterator[None]:
     """Report a database that is full, locked, damaged or away, and leave other errors alone."""
     try:
         yield
@@ -154,7 +192,7 @@ def storage_errors() -> Iterator[None]:
         raise StorageError("The database cannot be used: it is locked or too busy.") from error
     except sa.exc.DBAPIError as error:
         reason = str(error.orig).partition("\n")[0]
-        raise StorageError(f"The database cannot be used: {reason}.") from error
+        raise kind(f"The database cannot be used: {reason}.") from error
 
 
 def _sqlite_engine(path: Path, *, connections: int) -> sa.Engine:
@@ -188,7 +226,18 @@ def _postgres_engine(address: str, schema: str) -> sa.Engine:
     try:
         return sa.create_engine(
             sa.make_url(address).set(drivername="postgresql+psycopg"),
-            connect_args={"options": f"-c search_path={schema}", "connect_timeout": 5},
+            connect_args={
+                "options": f"-c search_path={schema} -c idle_in_transaction_session_timeout=60s",
+                "application_name": PROCESS,
+                "connect_timeout": 5,
+                # A server that vanishes without closing its connections is given up in 15 s.
+                "keepalives_idle": 5,
+                "keepalives_interval": 5,
+                "tcp_user_timeout": 15_000,
+            },
+            pool_size=6,
+            max_overflow=0,
+            pool_use_lifo=True,
             pool_pre_ping=True,
             hide_parameters=True,
         )

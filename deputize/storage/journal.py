@@ -1,9 +1,11 @@
 """The finished steps of a task, kept as DBOS checkpoints and found again by key."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Any
 
 from dbos import DBOS
+from dbos import error as dbos_errors
 
 from deputize.storage.retry import until_stored
 from deputize.storage.workflows import detached, few_at_once, workflow_id
@@ -19,9 +21,12 @@ class Journal:
     a map of results by key, and a resumed task reads those of all its turns at once.
 
     Results are stored in the order given. Those that wait for one checkpoint share the next.
+    Once the workflow is another replica's, `on_lost` is called and whoever waits is cancelled.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, on_lost: Callable[[], None]) -> None:
+        self.lost = False
+        self._on_lost = on_lost
         self.results: dict[str, Any] = {}
         self._unsaved: dict[str, Any] = {}
         self._next: asyncio.Task[None] | None = None
@@ -33,6 +38,10 @@ class Journal:
         for _ in range(filled):
             async with few_at_once:
                 await self._checkpoint({})
+
+    async def confirm(self) -> None:
+        """Return only if the workflow is still this one's to run."""
+        await self._save(self._last)
 
     def put(self, key: str, result: Any) -> None:
         """Store a result soon."""
@@ -54,10 +63,26 @@ class Journal:
             await previous
         async with few_at_once:
             results, self._unsaved, self._next = self._unsaved, {}, None
-            await self._checkpoint(results)
+            # DBOS notices that a successor has the workflow only past what that one has filled.
+            while not await self._checkpoint(results):
+                pass
 
-    async def _checkpoint(self, results: dict[str, Any]) -> None:
-        await until_stored(lambda: DBOS.run_step_async(_CHECKPOINT, _identity, results))
+    async def _checkpoint(self, results: dict[str, Any]) -> bool:
+        """False if this position was filled already: DBOS then stores nothing, and says nothing."""
+        stored = False
+
+        def give() -> dict[str, Any]:
+            nonlocal stored
+            stored = True
+            return results
+
+        try:
+            await until_stored(lambda: DBOS.run_step_async(_CHECKPOINT, give))
+        except dbos_errors.DBOSWorkflowConflictIDError:
+            self.lost = True
+            self._on_lost()
+            raise asyncio.CancelledError from None
+        return stored
 
 
 async def results_of(task_id: str, turns: int) -> dict[str, Any]:
@@ -78,7 +103,3 @@ async def _read(task_id: str, turns: int) -> tuple[dict[str, Any], int]:
 async def _checkpoints(workflow: str) -> list[Any]:
     async with few_at_once:
         return await until_stored(lambda: detached(DBOS.list_workflow_steps_async(workflow)))
-
-
-def _identity(results: dict[str, Any]) -> dict[str, Any]:
-    return results

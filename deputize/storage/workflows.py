@@ -3,19 +3,24 @@
 import asyncio
 import contextvars
 import json
+import logging
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from dbos import DBOS, DBOSConfig, Serializer, SetWorkflowID
+from dbos import DBOS, DBOSConfig, Serializer, SetWorkflowID, WorkflowStatus
 
-from deputize.storage.database import Database, storage_errors
+from deputize.storage.database import PROCESS, Database, storage_errors
+from deputize.storage.retry import until_stored
 
 T = TypeVar("T")
+logger = logging.getLogger(__name__)
 
 # DBOS resumes only the workflows of its own version, which by default is a hash of the source.
 # Steps are found by name (see `Journal`), so any release can resume any other's.
 _VERSION = "1"
 _MAX_RECOVERIES = 1000
+_QUEUE = "turns"
 
 # DBOS gives each call a thread. Hundreds of them, fighting over the interpreter and one SQLite
 # connection, would starve the task log's writer; so all but a few wait here.
@@ -45,9 +50,9 @@ def detached(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
 
 
 class Workflows:
-    """One per process. Making it resumes the turns that were running when the process died."""
+    """One per process. On SQLite, making it resumes the turns that the last process left."""
 
-    def __init__(self, database: Database, run: Callable[[str, int], Awaitable[None]]) -> None:
+    def __init__(self, database: Database, run: Callable[[str, int, int], Awaitable[None]]) -> None:
         config: DBOSConfig = {
             "name": "deputize",
             "application_version": _VERSION,
@@ -59,32 +64,69 @@ class Workflows:
         }
         if database.schema:
             config["dbos_system_schema"] = database.schema
+            config["executor_id"] = PROCESS
+            config["use_listen_notify"] = False
         DBOS(config=config)
 
         @DBOS.workflow(name="turn", max_recovery_attempts=_MAX_RECOVERIES)
-        async def turn(task_id: str, number: int) -> None:
-            await run(task_id, number)
+        async def turn(task_id: str, number: int, queued_at: int = 0) -> None:
+            await run(task_id, number, queued_at)
             if workflow := asyncio.current_task():
                 # DBOS writes the workflow's end once this returns.
                 await few_at_once.acquire()
                 workflow.add_done_callback(lambda _: few_at_once.release())
 
         self._turn = turn
+        self._database = database
         with storage_errors():
             DBOS.launch()
+            if database.shared:
+                with ThreadPoolExecutor(1) as thread:  # DBOS refuses this call on an event loop.
+                    thread.submit(DBOS.register_queue, _QUEUE).result()
 
     async def start(self, task_id: str, turn: int) -> None:
-        """Start a turn, unless it was started before."""
+        """Start a turn in this process, unless it was started before."""
         async with few_at_once:
             with storage_errors(), SetWorkflowID(workflow_id(task_id, turn)):
                 await DBOS.start_workflow_async(self._turn, task_id, turn)
 
-    async def statuses(self, ids: Sequence[str]) -> dict[str, str]:
+    async def enqueue(self, task_id: str, turn: int, epoch: int, replica: str = PROCESS) -> None:
+        """Queue a turn, unless it was started before, and wake a replica to take it.
+
+        Should that one not, another does within a second.
+        """
+        async with few_at_once:
+            with storage_errors(), SetWorkflowID(workflow_id(task_id, turn)):
+                await DBOS.enqueue_workflow_async(_QUEUE, self._turn, task_id, turn, epoch)
+        if replica == PROCESS:
+            self.wake()
+        else:
+            await self._database.write(lambda _: self._database.announce(replica))
+
+    def wake(self) -> None:
+        DBOS.wake_queue(_QUEUE)
+
+    async def recover(self, replicas: Sequence[str]) -> None:
+        """Queue the turns of dead replicas again, which shuts those out of their checkpoints."""
+        with storage_errors():
+            recovered = await DBOS.recover_workflows_async(list(replicas))
+        if recovered:
+            logger.info("Taking over %d tasks from replicas that have gone.", len(recovered))
+
+    async def find(self, ids: Sequence[str]) -> dict[str, WorkflowStatus]:
         with storage_errors():
             found = await DBOS.list_workflows_async(
                 workflow_ids=list(ids), load_input=False, load_output=False
             )
-        return {each.workflow_id: each.status for each in found}
+        return {each.workflow_id: each for each in found}
+
+    async def wait_out(self, workflow: str) -> None:
+        """Return once nobody runs a workflow."""
+        pause = 0.02
+        while found := await until_stored(lambda: self.find([workflow])):
+            if found[workflow].status != "PENDING":
+                return
+            await asyncio.sleep(pause := min(2 * pause, 1))
 
     async def delete(self, ids: Sequence[str]) -> None:
         with storage_errors():

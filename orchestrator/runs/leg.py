@@ -171,6 +171,7 @@ class Leg:
     async def _cancel(self, peer: Peer) -> bool:
         task_id = self._begun.task_id if self._begun else self._sent.task_id
         if task_id:
+            await self._desk.turn.confirm()
             with suppress(RemoteError, RefusedError, TimeoutError):
                 async with asyncio.timeout(_CANCEL_SECONDS):
                     await peer.cancel(task_id)

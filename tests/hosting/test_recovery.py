@@ -7,6 +7,7 @@ import sys
 from contextlib import closing
 
 import httpx
+import psycopg
 import pytest
 
 from support.subject import HOSTING, Subject
@@ -20,6 +21,8 @@ def subject(tmp_path_factory):
 
 
 def database(subject):
+    if url := subject.env.get("DEPUTIZE_DATABASE_URL"):
+        return psycopg.connect(url, autocommit=True, options="-c search_path=deputize_subject")
     return closing(sqlite3.connect(subject.home / "subject.db", isolation_level=None, timeout=30))
 
 
@@ -70,12 +73,12 @@ async def test_a_task_that_was_accepted_but_never_started_is_started(subject, ta
     task_id = await subject.hold("hold", tag)
     subject.kill()
     with database(subject) as connection:
-        connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("DELETE FROM workflow_status WHERE workflow_uuid = ?", [f"{task_id}/1"])
+        connection.execute(f"DELETE FROM workflow_status WHERE workflow_uuid = '{task_id}/1'")
     subject.start().open(tag)
     assert state(await subject.rpc.until(task_id)) == "completed"
 
 
+@pytest.mark.own_database
 async def test_a_locked_database_refuses_new_work_and_keeps_what_it_accepted(subject, tag):
     accepted = await subject.hold("hold", tag)
     with database(subject) as connection:
@@ -89,6 +92,7 @@ async def test_a_locked_database_refuses_new_work_and_keeps_what_it_accepted(sub
     assert (await subject.rpc.call("ListTasks", contextId=tag))["tasks"] == []
 
 
+@pytest.mark.own_database
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's prlimit")
 async def test_a_full_disk_refuses_new_work_and_keeps_what_it_accepted(subject):
     def limit_files_to(size):
@@ -108,6 +112,7 @@ async def test_a_full_disk_refuses_new_work_and_keeps_what_it_accepted(subject):
         assert len(text(await subject.rpc.until(task_id))) == 50_000
 
 
+@pytest.mark.own_database
 def test_a_second_copy_on_the_same_file_is_refused(subject):
     command = [sys.executable, "-m", "deputize", "serve", "subjects:agent", "--port", "0"]
     second = subprocess.run(command, env=subject.env, cwd=HOSTING, capture_output=True, text=True)
@@ -124,10 +129,9 @@ async def test_retention_deletes_ended_tasks_with_their_checkpoints_and_keeps_wa
         tables = {"tasks": "id", "events": "task_id", "messages": "task_id"}
         tables |= dict.fromkeys(("workflow_status", "operation_outputs"), "workflow_uuid")
         with database(subject) as connection:
-            query = "SELECT count(*) FROM {} WHERE {} LIKE ?"
+            query = f"SELECT count(*) FROM {{}} WHERE {{}} LIKE '{task_id}%'"
             return [
-                connection.execute(query.format(*pair), [f"{task_id}%"]).fetchone()[0]
-                for pair in tables.items()
+                connection.execute(query.format(*pair)).fetchone()[0] for pair in tables.items()
             ]
 
     assert all(rows_of(old))
@@ -135,3 +139,5 @@ async def test_retention_deletes_ended_tasks_with_their_checkpoints_and_keeps_wa
     subject.restart()
     await eventually(lambda: not any(rows_of(old)))
     assert all(rows_of(waiting))
+    listed = await subject.rpc.call("ListTasks", pageSize=100)
+    assert listed["totalSize"] == len(listed["tasks"])

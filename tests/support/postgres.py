@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import uuid
 from pathlib import Path
 
 import psycopg
@@ -22,6 +23,7 @@ def _program(name):
 
 class Postgres:
     def __enter__(self):
+        self._databases = {}
         initdb = _program("initdb")
         # PostgreSQL does not run as root, and another user cannot enter pytest's folders.
         self._user = "nobody" if os.geteuid() == 0 else None
@@ -42,13 +44,28 @@ class Postgres:
         shutil.rmtree(self._folder)
 
     def start(self):
-        options = ["-h", "127.0.0.1", "-p", str(self._port), "-k", "", "-F"]
+        options = ["-h", "127.0.0.1", "-p", str(self._port), "-k", "", "-F", "-N", "200"]
         self._server = self._run(_program("postgres"), *options)
         until(self._answers, "PostgreSQL")
 
     def stop(self):
         self._server.send_signal(signal.SIGINT)
         self._server.wait()
+
+    def crash(self):
+        """Stop without a checkpoint or a word to its clients, so that it starts by recovering."""
+        self._server.send_signal(signal.SIGQUIT)
+        self._server.wait()
+
+    def settings(self, home):
+        """The variables that put a home's services and commands on a database of their own."""
+        if str(home) not in self._databases:
+            name = f"home_{uuid.uuid4().hex}"
+            with psycopg.connect(self.url, autocommit=True) as connection:
+                connection.execute(f"CREATE DATABASE {name}")
+            self._databases[str(home)] = f"{self.url.removesuffix('postgres')}{name}"
+        url = self._databases[str(home)]
+        return {"DEPUTIZE_DATABASE_URL": url, "DEPUTIZE_SECRET_KEY": "the replicas' shared secret"}
 
     def _run(self, program, *options):
         command = [program, "-D", self._folder, *options]

@@ -13,12 +13,16 @@ import httpx
 
 TESTS = Path(__file__).parent.parent
 START_SECONDS = 90
+# With `--postgres`, the server that every home's services use in place of SQLite.
+postgres = None
 
 
 def environment(home, **settings):
     """This process's variables, with only the given `DEPUTIZE_*` ones."""
     env = {key: value for key, value in os.environ.items() if not key.startswith("DEPUTIZE_")}
     env.pop("PYTHONDONTWRITEBYTECODE", None)  # Compiling at every start doubles its cost.
+    if postgres is not None:
+        env |= postgres.settings(home)
     return env | {"DEPUTIZE_HOME": str(home)} | {key: str(value) for key, value in settings.items()}
 
 

@@ -4,7 +4,7 @@ An event is committed before anyone sees it. GetTask, streams and push all read 
 """
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,10 +12,11 @@ import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import TaskNotFoundError
 
+from deputize.hosting.events import Entry
 from deputize.hosting.log import reading
 from deputize.hosting.log.followers import Follower
 from deputize.hosting.log.record import Change, Record
-from deputize.storage.database import Database
+from deputize.storage.database import CommitInDoubtError, Database
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 
@@ -24,18 +25,27 @@ class TaskLog:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.listeners: list[Callable[[Change], None]] = []
-        """Each is called after every commit."""
+        """Each is called after every commit that this process makes."""
+        self.on_doubt: Callable[[], None] = lambda: None
+        """Called when a commit may have been made that followers and listeners did not hear of."""
         self._followers: dict[str, set[Follower]] = {}
 
     async def write(self, work: Callable[[sa.Connection], Change]) -> Change:
         """Commit a change and announce it, even if whoever asked for it stops waiting."""
 
+        def announced(connection: sa.Connection) -> Change:
+            change = work(connection)
+            if not change.new:
+                self.database.announce(change.record.id)
+            return change
+
         async def commit() -> Change:
-            change = await self.database.write(work)
-            if change.entries and (followers := self._followers.get(change.record.id)):
-                payloads = [entry.payload for entry in change.entries]
-                for follower in followers:
-                    follower.offer(change.record.seq, payloads)
+            try:
+                change = await self.database.write(announced)
+            except CommitInDoubtError:
+                self.on_doubt()
+                raise
+            self.offer(change.record, change.entries)
             for listener in self.listeners:
                 listener(change)
             return change
@@ -73,6 +83,19 @@ class TaskLog:
             followers.remove(follower)
             if not followers:
                 del self._followers[task_id]
+
+    def followed(self) -> set[str]:
+        return set(self._followers)
+
+    def is_followed(self, task_id: str) -> bool:
+        return task_id in self._followers
+
+    def offer(self, record: Record, last: Sequence[Entry] = ()) -> None:
+        """Tell a task's followers how far it has come, with its last events if they are at hand."""
+        if followers := self._followers.get(record.id):
+            payloads = [entry.payload for entry in last]
+            for follower in followers:
+                follower.offer(record.seq, payloads)
 
     def end_followers(self) -> None:
         for followers in self._followers.values():

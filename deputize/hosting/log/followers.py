@@ -4,10 +4,12 @@ import asyncio
 from collections import deque
 from collections.abc import Sequence
 
+import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 
 from deputize.hosting.log import reading
 from deputize.storage.database import Database
+from deputize.storage.retry import until_stored
 
 _BUFFER_BYTES = 1024 * 1024
 
@@ -55,9 +57,7 @@ class Follower:
     async def next(self) -> pb.StreamResponse | None:
         while not self._buffer:
             if self._behind:
-                payloads = await self._database.read(
-                    lambda connection: reading.page(connection, self.task_id, self.seq)
-                )
+                payloads = await until_stored(lambda: self._database.read(self._page))
                 self._fill(payloads)
                 self._behind = self._latest > self.seq + len(payloads)
                 if self._behind and not payloads:
@@ -71,6 +71,9 @@ class Follower:
         self._buffered_bytes -= len(payload)
         self.seq += 1
         return pb.StreamResponse.FromString(payload)
+
+    def _page(self, connection: sa.Connection) -> list[bytes]:
+        return reading.page(connection, self.task_id, self.seq)
 
     def _fill(self, payloads: Sequence[bytes]) -> None:
         self._buffer.extend(payloads)

@@ -24,6 +24,7 @@ MatchReplies = Callable[[pb.Message, Sequence[Question]], list[Reply]]
 _REPEATED = sa.select(messages.c.task_id).where(messages.c.digest == sa.bindparam("digest"))
 _CONTEXT_OWNER = sa.select(tasks.c.owner).where(tasks.c.context_id == sa.bindparam("id")).limit(1)
 _INSERT = messages.insert()
+_LOCK = sa.text("SELECT pg_advisory_xact_lock(hashtextextended(current_schema() || :name, 0))")
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,7 @@ class Incoming:
 
     def store(self, connection: sa.Connection, match_replies: MatchReplies) -> Change:
         """Add the message to the log. A repeat gives a change with no events."""
-        if connection.dialect.name == "postgresql":
-            # Two replicas may be given the same message at once; SQLite has one writer anyway.
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(int(self.digest[:15], 16))))
+        _lock(connection, self.digest)
         if record := self.repeated(connection):
             return Change(record)
         replies: list[Reply] = []
@@ -72,6 +71,7 @@ class Incoming:
         message, owner = self.request.message, self.caller.owner
         # Agent frameworks key their memory by context id alone, so two callers never share one.
         if message.context_id:
+            _lock(connection, message.context_id)
             holder = connection.scalar(_CONTEXT_OWNER, {"id": message.context_id})
             if holder not in (None, owner):
                 raise TaskNotFoundError("Context not found")
@@ -114,6 +114,12 @@ class Incoming:
             envelope.configuration.CopyFrom(self.request.configuration)
             envelope.configuration.ClearField("task_push_notification_config")
         return envelope.SerializeToString()
+
+
+def _lock(connection: sa.Connection, name: str) -> None:
+    """Two replicas may be given one message or context at once. SQLite has one writer anyway."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(_LOCK, {"name": name})
 
 
 def _readable(event: pb.StreamResponse) -> Entry:

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 
-from deputize.hosting.fold import Fold, reply_in
+from deputize.hosting.fold import TERMINAL, Fold, reply_in
+from deputize.hosting.log import tallies
 from deputize.hosting.log.record import REPLIES, Received, Record
 from deputize.hosting.log.tables import events, messages, tasks
 
 _PAGE_EVENTS = 1000
 _PAGE_BYTES = 1024 * 1024
+_UNENDED = sorted(set(pb.TaskState.values()) - TERMINAL)
 
 _OF_TASK = events.c.task_id == sa.bindparam("task_id")
 _AFTER = sa.and_(_OF_TASK, events.c.seq > sa.bindparam("after"))
@@ -22,6 +24,11 @@ _PAYLOADS = (
     .where(_AFTER, events.c.seq <= sa.bindparam("last"))
     .order_by(events.c.seq)
 )
+
+
+def records(connection: sa.Connection, task_ids: Sequence[str]) -> list[Record]:
+    query = sa.select(tasks).where(tasks.c.id.in_(task_ids))
+    return [Record(*row) for row in connection.execute(query)]
 
 
 def snapshot(connection: sa.Connection, task_id: str, last: int) -> pb.Task:
@@ -104,7 +111,11 @@ class Listing:
     since: int = 0
 
     def count(self, connection: sa.Connection) -> int:
-        return connection.scalar(sa.select(sa.func.count()).where(*self._conditions())) or 0
+        query = sa.select(sa.func.count()).where(*self._conditions())
+        if self.context_id or self.since:
+            return connection.scalar(query) or 0
+        unended = connection.scalar(query.where(tasks.c.state.in_(_UNENDED))) or 0
+        return unended + tallies.total(connection, self.owner, self.state)
 
     def records(
         self, connection: sa.Connection, limit: int, before: tuple[int, str] | None = None

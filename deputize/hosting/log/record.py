@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from deputize.hosting.events import Entry, Events
 from deputize.hosting.fold import INTERRUPTED, TERMINAL
+from deputize.hosting.log import tallies
 from deputize.hosting.log.tables import events, tasks
 from deputize.schemas.questions import Question, Reply
 
@@ -54,6 +55,7 @@ class Record:
     direct: bool = False
     pushes: bool = False
     trace: str = ""
+    stamp: int = 0
 
     @classmethod
     def load(cls, connection: sa.Connection, task_id: str, *, lock: bool = False) -> Self | None:
@@ -129,6 +131,8 @@ class Change:
             connection.execute(_INSERT, values)
         elif changed := {k: v for k, v in values.items() if v != self._before[k]}:
             connection.execute(_UPDATE, {"task_id": record.id, **changed})
+        if record.ended and self._before["state"] not in TERMINAL and not record.direct:
+            tallies.add(connection, record.owner, record.state)
         if self.entries:
             rows = [
                 {

@@ -40,6 +40,8 @@ tasks = sa.Table(
     sa.Column("pushes", sa.Boolean, nullable=False),
     # The span that accepted it, which its turns are traced under. Empty if tracing was off.
     sa.Column("trace", sa.Text, nullable=False),
+    # Marks the last group that a turn wrote, in case it never heard that the commit was made.
+    sa.Column("stamp", sa.BigInteger, nullable=False),
     sa.Index("tasks_by_owner", "owner", "direct", "updated_at", "id"),
     sa.Index("tasks_by_state", "state", "owner", "direct", "updated_at", "id"),
     sa.Index("tasks_by_context", "context_id", "owner", "direct", "updated_at", "id"),
@@ -81,4 +83,15 @@ webhooks = sa.Table(
     sa.Column("config", sa.LargeBinary, nullable=False),
     sa.Column("legacy", sa.Boolean, nullable=False),
     sa.Column("delivered", sa.Integer, nullable=False),
+    # The replica that is delivering to it, if one is.
+    sa.Column("courier", sa.Text),
+)
+
+tallies = sa.Table(
+    "tallies",
+    metadata,
+    sa.Column("owner", sa.Text, primary_key=True),
+    sa.Column("state", sa.SmallInteger, primary_key=True),
+    sa.Column("shard", sa.SmallInteger, primary_key=True),
+    sa.Column("tasks", sa.BigInteger, nullable=False),
 )

@@ -19,6 +19,7 @@ from deputize.hosting.log.record import Change
 from deputize.hosting.log.tables import tasks, webhooks
 from deputize.hosting.push.configs import one_webhook, unseal
 from deputize.hosting.service import Host
+from deputize.storage.database import PROCESS
 from deputize.storage.retry import until_stored
 from deputize.storage.workflows import detached
 
@@ -28,6 +29,7 @@ _TIMEOUT_SECONDS = 15
 # The wait doubles up to five minutes, so these attempts span about a day.
 _ATTEMPTS = 300
 _MAX_DELAY = 300
+_replicas = sa.table("replicas", sa.column("id"))
 
 
 class Courier:
@@ -38,26 +40,31 @@ class Courier:
         self._deliveries: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._changed: set[str] = set()
         self._woken = asyncio.Event()
+        self._look_at_all = True
         host.log.listeners.append(self._notice)
 
     async def run(self) -> None:
         """Deliver what a crash left, and then whatever is written."""
         owed = sa.select(webhooks.c.task_id, webhooks.c.id).join_from(webhooks, tasks)
         owed = owed.where(webhooks.c.delivered < tasks.c.seq)
-        query = owed
         try:
             while True:
+                query = owed if self._look_at_all else owed.where(tasks.c.id.in_([*self._changed]))
+                self._look_at_all, self._changed = False, set()
                 for task_id, config_id in await self._read(query):
                     if (task_id, config_id) not in self._deliveries:
                         delivery = detached(self._deliver(task_id, config_id))
                         self._deliveries[task_id, config_id] = delivery
                 await self._woken.wait()
                 self._woken.clear()
-                query = owed.where(tasks.c.id.in_(list(self._changed)))
-                self._changed.clear()
         finally:
             for delivery in self._deliveries.values():
                 delivery.cancel()
+
+    def look_again(self) -> None:
+        """Deliver what another replica left."""
+        self._look_at_all = True
+        self._woken.set()
 
     def _notice(self, change: Change) -> None:
         # A repeated message adds no event, but it may add a webhook that is owed the last one.
@@ -74,16 +81,20 @@ class Courier:
 
     async def _deliver(self, task_id: str, config_id: str) -> None:
         try:
+            if not await self._reserve(task_id, config_id):
+                return
             failures = 0
             while (failed := await self._deliver_next(task_id, config_id)) is not None:
                 failures = failures + 1 if failed else 0
                 if failures >= _ATTEMPTS:
                     logger.warning("Task %s: giving up on webhook %r.", task_id, config_id)
                     last = sa.select(tasks.c.seq).where(tasks.c.id == task_id).scalar_subquery()
-                    await self._advance(task_id, config_id, last)
+                    await self._update(task_id, config_id, delivered=last)
                 elif failures:
                     delay = min(2 ** (failures - 2), _MAX_DELAY)
                     await asyncio.sleep(delay * random.uniform(0.8, 1.2))
+            if self._host.database.shared:
+                await self._update(task_id, config_id, courier=None)
             # An event may have been committed since the last look.
             self._wake(task_id)
         except Exception:
@@ -96,7 +107,7 @@ class Courier:
 
         def read(connection: sa.Connection) -> tuple[sa.Row[Any], object] | None:
             row = connection.execute(
-                webhooks.select().where(one_webhook(task_id, config_id))
+                webhooks.select().where(self._ours(task_id, config_id))
             ).first()
             event = row and reading.event(connection, task_id, row.delivered + 1)
             if row is None or not event:
@@ -114,12 +125,29 @@ class Courier:
         if body is not None and (problem := await self._post(row, body)):
             logger.info("Task %s: webhook %r failed: %s", task_id, config_id, problem)
             return True
-        await self._advance(task_id, config_id, row.delivered + 1)
+        await self._update(task_id, config_id, delivered=row.delivered + 1)
         return False
 
-    async def _advance(self, task_id: str, config_id: str, to: object) -> None:
-        update = webhooks.update().where(one_webhook(task_id, config_id)).values(delivered=to)
-        await until_stored(lambda: self._host.database.write(lambda db: db.execute(update)))
+    async def _reserve(self, task_id: str, config_id: str) -> bool:
+        """Become the one replica that delivers to a webhook, unless another that lives is."""
+        if not self._host.database.shared:
+            return True
+        taken = sa.exists().where(_replicas.c.id == webhooks.c.courier, _replicas.c.id != PROCESS)
+        update = webhooks.update().where(one_webhook(task_id, config_id), ~taken)
+        return await self._write(update.values(courier=PROCESS))
+
+    def _ours(self, task_id: str, config_id: str) -> sa.ColumnElement[bool]:
+        webhook = one_webhook(task_id, config_id)
+        return webhook & (webhooks.c.courier == PROCESS) if self._host.database.shared else webhook
+
+    async def _update(self, task_id: str, config_id: str, **values: object) -> None:
+        await self._write(webhooks.update().where(self._ours(task_id, config_id)).values(values))
+
+    async def _write(self, update: sa.Update) -> bool:
+        database = self._host.database
+        return await until_stored(
+            lambda: database.write(lambda db: db.execute(update).rowcount > 0)
+        )
 
     async def _post(self, row: sa.Row[Any], body: object) -> str | None:
         config = unseal(self._host, row)

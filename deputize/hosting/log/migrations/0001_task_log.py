@@ -32,6 +32,7 @@ def upgrade() -> None:
         sa.Column("direct", sa.Boolean, nullable=False),
         sa.Column("pushes", sa.Boolean, nullable=False),
         sa.Column("trace", sa.Text, nullable=False),
+        sa.Column("stamp", sa.BigInteger, nullable=False),
     )
     listed = ["owner", "direct", "updated_at", "id"]
     op.create_index("tasks_by_owner", "tasks", listed)
@@ -64,4 +65,12 @@ def upgrade() -> None:
         sa.Column("config", sa.LargeBinary, nullable=False),
         sa.Column("legacy", sa.Boolean, nullable=False),
         sa.Column("delivered", sa.Integer, nullable=False),
+        sa.Column("courier", sa.Text),
+    )
+    op.create_table(
+        "tallies",
+        sa.Column("owner", sa.Text, primary_key=True),
+        sa.Column("state", sa.SmallInteger, primary_key=True),
+        sa.Column("shard", sa.SmallInteger, primary_key=True),
+        sa.Column("tasks", sa.BigInteger, nullable=False),
     )
