@@ -6,17 +6,16 @@ python benchmarks/runs.py [paths] [sizes] [waiting]
 import asyncio
 import random
 import sys
-import tempfile
 import time
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import aiohttp
-import httpx
-from harness import DEPUTIZE, Server, client, repeat, serve
+from harness import Server, client, cpu_ms, judge, orchestrator_with, repeat
 
 WAITING = 10_000
-IDLE_SECONDS = 60
+# One whole round of the orchestrator's upkeep.
+IDLE_SECONDS = 30
 
 
 def plan(steps: list[tuple[float, list[int]]], **more: Any) -> dict[str, Any]:
@@ -35,6 +34,7 @@ def plan(steps: list[tuple[float, list[int]]], **more: Any) -> dict[str, Any]:
 
 async def paths(orchestrator: Server, http: aiohttp.ClientSession) -> None:
     """Random graphs of twelve steps, from a quarter of a second to two seconds each."""
+    ratios = []
     for seed in range(5):
         dice = random.Random(seed)
         steps = [
@@ -46,8 +46,9 @@ async def paths(orchestrator: Server, http: aiohttp.ClientSession) -> None:
             ends.append(seconds + max((ends[i] for i in needs), default=0))
         began = time.perf_counter()
         await orchestrator.finish(http, plan(steps))
-        took = time.perf_counter() - began
-        print(f"Graph {seed}: critical path {max(ends):.2f} s, took {took / max(ends):.3f} of it")
+        ratios.append((time.perf_counter() - began) / max(ends))
+        print(f"Graph {seed}: critical path {max(ends):.2f} s, took {ratios[-1]:.3f} of it")
+    judge("The worst, to its critical path", max(ratios), 1.05)
 
 
 async def sizes(orchestrator: Server, http: aiohttp.ClientSession) -> None:
@@ -58,10 +59,9 @@ async def sizes(orchestrator: Server, http: aiohttp.ClientSession) -> None:
                 steps = [(0, [n - 1] if n else []) for n in range(size)]
             else:
                 steps = [*[(0, [])] * (size - 1), (0, list(range(size - 1)))]
-            before = orchestrator.cpu()
-            for _ in range(1000 // size):
-                await orchestrator.finish(http, plan(steps))
-            print(f"A {shape} of {size}: {orchestrator.cpu() - before:.1f} CPU-ms a step")
+            run = partial(orchestrator.finish, http, plan(steps))
+            cost = await cpu_ms(orchestrator, run, 500 // size, 1) / size
+            print(f"A {shape} of {size}: {cost:.1f} CPU-ms a step")
 
 
 async def waiting(orchestrator: Server, http: aiohttp.ClientSession) -> None:
@@ -70,8 +70,7 @@ async def waiting(orchestrator: Server, http: aiohttp.ClientSession) -> None:
         before = orchestrator.cpu()
         await asyncio.sleep(IDLE_SECONDS)
         used = (orchestrator.cpu() - before) / IDLE_SECONDS
-        memory = orchestrator.process.memory_info().rss / 1e6
-        print(f"{tasks} waiting tasks: {used:.2%} of a core, {memory:.0f} MB")
+        print(f"{tasks:,} waiting tasks: {used:.2%} of a core, {orchestrator.megabytes():.0f} MB")
 
     await idle(0)
     held = plan([(0, [])], approve_plan=True)
@@ -88,17 +87,7 @@ async def measure(orchestrator: Server, names: list[str]) -> None:
 
 
 def main() -> None:
-    with (
-        tempfile.TemporaryDirectory() as home,
-        serve(*DEPUTIZE, "serve", "orchestrator", home=Path(home)) as orchestrator,
-        serve(*DEPUTIZE, "serve", "subjects:sleeper", home=Path(home)) as sleeper,
-    ):
-        httpx.post(
-            f"{orchestrator.url}/api/agents",
-            json={"url": sleeper.url, "auth": {"type": "network"}},
-            headers={"Authorization": f"Bearer {orchestrator.token}"},
-            trust_env=False,
-        ).raise_for_status()
+    with orchestrator_with("sleeper") as orchestrator:
         asyncio.run(measure(orchestrator, sys.argv[1:]))
 
 

@@ -1,0 +1,93 @@
+"""What a five-call run costs PostgreSQL and the orchestrator, with one replica and with three.
+
+python benchmarks/postgres.py
+"""
+
+import asyncio
+import itertools
+import secrets
+import sys
+import time
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import psutil
+import psycopg
+from five_calls import CONCURRENCY, FiveCalls, five_calls
+from harness import HERE, Server, client, new_home, repeat
+
+sys.path.append(str(HERE.parent / "tests"))
+
+from support.postgres import Postgres
+
+RUNS = 600
+IDLE_SECONDS = 5
+
+# The statistics views lag by seconds. These two counters do not.
+_COUNTERS = """
+    SELECT pg_snapshot_xmax(pg_current_snapshot())::text::bigint,
+           pg_current_wal_insert_lsn() - '0/0',
+           pg_database_size(current_database())
+"""
+
+
+def read_meters(database: psycopg.Connection[Any], replicas: list[Server]) -> dict[str, float]:
+    [[transactions, wal, size]] = database.execute(_COUNTERS)
+    postmaster = psutil.Process(database.info.backend_pid).parent()
+    # Its first four times are its own, and those of its children that have ended.
+    cpu = sum(postmaster.cpu_times()[:4])
+    for child in postmaster.children():
+        with suppress(psutil.NoSuchProcess):
+            cpu += sum(child.cpu_times()[:2])
+    return {
+        "orchestrator CPU-ms": sum(replica.cpu() for replica in replicas) * 1000,
+        "database CPU-ms": cpu * 1000,
+        "write transactions": transactions,
+        "WAL kB": float(wal) / 1000,
+        "stored kB": size / 1000,
+    }
+
+
+async def measure(five: FiveCalls, replicas: list[Server], url: str) -> None:
+    turns = itertools.cycle(replicas)
+    concurrency = CONCURRENCY * len(replicas)
+    with psycopg.connect(url, autocommit=True) as database:
+        async with client() as http:
+            await repeat(lambda: five.run(next(turns), http), 2 * concurrency, concurrency)
+            before = read_meters(database, replicas)
+            await repeat(lambda: five.run(next(turns), http), RUNS, concurrency)
+        await asyncio.sleep(1)
+        after, began = read_meters(database, replicas), time.monotonic()
+        await asyncio.sleep(IDLE_SECONDS)
+        rested, idle = read_meters(database, replicas), time.monotonic() - began
+    cost = {name: (after[name] - before[name]) / RUNS for name in after}
+    print(f"Replicas: {len(replicas)}, with {CONCURRENCY} runs open on each")
+    for name, figure in cost.items():
+        at_rest = (rested[name] - after[name]) / idle
+        print(f"  {name:<20}{figure:6.1f} a run,{at_rest:6.1f} an idle second")
+    ratio = cost["orchestrator CPU-ms"] / cost["database CPU-ms"]
+    print(f"  One core of the database serves {ratio:.1f} of the orchestrator's.")
+
+
+def main() -> None:
+    for count in (1, 3):
+        with (
+            new_home() as home,
+            Postgres() as postgres,
+            five_calls(home) as five,
+            ExitStack() as stack,
+        ):
+            settings = {
+                "database_url": postgres.url,
+                "secret_key": secrets.token_urlsafe(32),
+                # The address of their load balancer, whose work the client does here.
+                "public_url": "http://127.0.0.1:8400",
+            }
+            replicas = [
+                stack.enter_context(five.orchestrator(home, **settings)) for _ in range(count)
+            ]
+            asyncio.run(measure(five, replicas, postgres.url))
+
+
+if __name__ == "__main__":
+    main()
