@@ -1,6 +1,6 @@
 """The orchestrator, put together: issuer, registry and runs on the host that every agent uses."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -83,6 +83,9 @@ class _Agents:
 
     async def peer(self, name: str) -> Peer:
         return await self.registry.peer(name, self.caller)
+
+    def check_started(self, names: Iterable[str]) -> None:
+        self.registry.check_started(names)
 
     async def shortlist(self, goal: str) -> list[Candidate]:
         return await self.registry.shortlist(goal, self.caller, self.shortlist_size)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from deputize.errors import DeputizeError
 from deputize.supervisor.control import LINE_LIMIT, Claim, Running, folder_of, receive, send
+from deputize.supervisor.idle import mark_idle
 from deputize.supervisor.launch import AGENTS, ORCHESTRATOR, Launch, is_plain_loopback
 from deputize.supervisor.listeners import listen
 from deputize.supervisor.network import Network
@@ -47,6 +48,7 @@ class Supervisor:
                 server.close()
                 if self._network:
                     await self._network.aclose()
+                    mark_idle(self._home, [])
 
     async def serve_lasting(self, launch: Launch, on_ready: Callable[[Running], None]) -> None:
         """Run all four services until a signal comes."""
@@ -83,7 +85,11 @@ class Supervisor:
         if agents and self._options is None:
             self._options = launch.options
             self._network.start(AGENTS, launch)
+        self._note_idle(self._network)
         return self._network
+
+    def _note_idle(self, network: Network) -> None:
+        mark_idle(self._home, [] if self._options else [network.urls[name] for name in AGENTS])
 
     async def _provide(self, launch: Launch, *, agents: bool) -> Running:
         async with self._changing:
@@ -122,5 +128,6 @@ class Supervisor:
             if self._network and not self._lasting and not any(self._holders.values()):
                 # The next command that needs them may bring other documents or another model.
                 self._options = None
+                self._note_idle(self._network)
                 await self._network.stop(AGENTS)
         writer.close()

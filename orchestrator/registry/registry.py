@@ -5,7 +5,7 @@ import itertools
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Protocol
 from weakref import WeakKeyDictionary
 
@@ -18,6 +18,7 @@ from deputize.hosting.service import Host
 from deputize.remote.credentials import CREDENTIALS, HopTokens, auth_for
 from deputize.remote.peer import Peer
 from deputize.schemas.planning import Candidate
+from deputize.supervisor.idle import idle_agents
 
 from .health import Health
 from .record import Entry
@@ -77,13 +78,24 @@ class Registry:
             names = self._takers(caller, agent, skill)
         except UnroutableError:
             await self.store.sync()
-            await self._await_own(
-                lambda: self._current().knows(agent, skill), briefly=agent not in OWN
-            )
+            if agent in OWN or not self._has_idle_agents():
+                await self._await_own(
+                    lambda: self._current().knows(agent, skill), briefly=agent not in OWN
+                )
             names = self._takers(caller, agent, skill)
         if self.upkeep.awaited:
             await self._await_own(lambda: not all(map(self._is_starting, names)))
         return self._by_fitness(names)
+
+    def check_started(self, names: Iterable[str]) -> None:
+        """Raise ValueError for a built-in agent that nobody is going to start."""
+        entries = self.store.entries
+        ours = [n for n in names if n in OWN and (n not in entries or entries[n].record.own)]
+        if ours and self._has_idle_agents():
+            raise ValueError(
+                f"the {ours[0]} is not running, since a command started this network with only "
+                "its orchestrator. Use `deputize up`"
+            )
 
     async def peer(self, name: str, caller: Caller) -> Peer:
         """The client for an agent. It reports the agent's health and load by itself."""
@@ -170,6 +182,10 @@ class Registry:
         if self._routes.entries is not self.store.entries:
             self._routes = Routes(self.store.entries)
         return self._routes
+
+    def _has_idle_agents(self) -> bool:
+        settings = self._host.settings
+        return bool(settings.agents and idle_agents(settings.home).intersection(settings.agents))
 
     def _is_starting(self, name: str) -> bool:
         """Whether it is one of our own agents, known only from an earlier start."""

@@ -1,6 +1,6 @@
 """The orchestrator as an agent: each of its tasks is a run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Protocol
 
@@ -30,6 +30,8 @@ from .slots import Slots
 class Network(Directory, Protocol):
     async def shortlist(self, goal: str) -> list[Candidate]: ...
 
+    def check_started(self, names: Iterable[str]) -> None: ...
+
 
 class RunDriver(DelegatingDriver):
     def open(self, host: Host, network: Callable[[Caller], Network]) -> None:
@@ -42,7 +44,7 @@ class RunDriver(DelegatingDriver):
         return self._network(caller)
 
     async def admit(self, request: pb.SendMessageRequest, caller: Caller) -> None:
-        settings = self._host.settings
+        settings, network = self._host.settings, self.directory(caller)
         try:
             brief = Brief.read(request, settings.max_plan_steps)
             check_depth(brief, settings)
@@ -50,9 +52,12 @@ class RunDriver(DelegatingDriver):
                 await self._admit_retry(brief.options.retry, request.message, caller)
             elif (plan := brief.given_plan) is not None:
                 bind_inputs(plan, brief.options.inputs, brief.goal)
-                await check_agents(plan, self.directory(caller))
+                network.check_started(agent for step in plan.steps for agent in step.agents)
+                await check_agents(plan, network)
             elif brief.options.inputs:
                 raise ValueError("it gives inputs, and no plan that takes them")
+            else:
+                network.check_started([settings.planner])
         except ValueError as error:
             raise InvalidParamsError(f"Cannot run this message: {error}.") from None
 

@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from deputize.hosting.home import running_at
 from deputize.settings import Settings
 from deputize.supervisor.launch import Launch
 from deputize.supervisor.network import next_delay
@@ -73,6 +74,14 @@ def test_a_run_on_outside_agents_starts_only_the_orchestrator(desk, home, tmp_pa
     running = home.start("run", f"hold {tmp_path / 'never'}", "--agent", "desk")
     running.expect("Holding")
     assert sorted(home.services()) == ["orchestrator", "supervisor"]
+
+    # Another caller of that network is told at once what it lacks.
+    env = {"DEPUTIZE_URL": running_at(home.path, "orchestrator")}
+    for flags, absent in ([], "planner"), (["--agent", "worker"], "worker"):
+        refused = home.run("run", "x", *flags, env=env)
+        assert re.fullmatch(
+            f"Error: .*the {absent} is not running.*deputize up`.\n", refused.stderr
+        )
     running.process.kill()
     until(lambda: not home.processes(), "the network to stop")
 
