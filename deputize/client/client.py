@@ -14,7 +14,12 @@ from deputize.client.task import STATES, State, Task
 from deputize.errors import ConfigError, RefusedError, RemoteError
 from deputize.parts import File, progress_of, text_of
 from deputize.remote.backoff import Backoff
-from deputize.remote.errors import DeclinedError, NotDeliveredError, OutcomeUnknownError
+from deputize.remote.errors import (
+    CredentialError,
+    DeclinedError,
+    NotDeliveredError,
+    OutcomeUnknownError,
+)
 from deputize.remote.outbound import Outbound
 from deputize.remote.peer import Peer
 from deputize.remote.updates import Progressed, Started
@@ -131,8 +136,9 @@ class Client:
     async def tasks(
         self, *, state: State | None = None, context: str | None = None, limit: int = 50
     ) -> list[Task]:
-        """Your tasks, the latest first, without their artifacts."""
-        request = pb.ListTasksRequest(context_id=context, status=STATES[state] if state else None)
+        """Your tasks, the latest first, without their artifacts and their events."""
+        status = STATES[state] if state else None
+        request = pb.ListTasksRequest(context_id=context, status=status, history_length=0)
         peer, found = await self._agent(), list[Task]()
         while len(found) < limit:
             request.page_size = min(limit - len(found), _PAGE)
@@ -234,7 +240,13 @@ class Client:
                 if type(error) is not OutcomeUnknownError or not peer.recognises_repeats:
                     raise
                 await backoff.wait(error)
-        return await self.get(first.task_id) if isinstance(first, Started) else Task(first.task)
+        if not isinstance(first, Started):
+            return Task(first.task)
+        try:
+            return await self.get(first.task_id)
+        except CredentialError:
+            # A client that may run tasks and not read them has started this one all the same.
+            return Task(pb.Task(id=first.task_id, context_id=first.context_id))
 
 
 def _event_in(message: pb.Message) -> Progress | None:

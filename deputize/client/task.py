@@ -75,6 +75,8 @@ class Task:
 
     @property
     def goal(self) -> str:
+        if not self._task.history:  # It is from a list.
+            return str(from_struct(self._task.metadata).get("goal", ""))
         asked = (message for message in self._task.history if message.role == pb.ROLE_USER)
         return text_of(next(asked, pb.Message()).parts)
 

@@ -22,7 +22,7 @@ from a2a.utils.proto_utils import validate_proto_required_fields
 from a2a.utils.task import apply_history_length, validate_history_length, validate_page_size
 from google.protobuf.message import Message as Protobuf
 
-from deputize.auth.caller import READ, RUN, Caller
+from deputize.auth.caller import ORCHESTRATOR, READ, RUN, Caller
 from deputize.errors import RefusedError, StorageError
 from deputize.hosting import checks
 from deputize.hosting.card import Cards
@@ -30,8 +30,11 @@ from deputize.hosting.fold import Fold
 from deputize.hosting.log.inbox import Incoming
 from deputize.hosting.push.configs import PushConfigs
 from deputize.hosting.tasks import Tasks
+from deputize.parts import text_of
 
 logger = logging.getLogger(__name__)
+
+_GOAL_CHARACTERS = 1000
 
 
 @dataclass
@@ -89,21 +92,21 @@ class Handler(RequestHandler):
     async def on_subscribe_to_task(
         self, params: pb.SubscribeToTaskRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
-        with self._operation(params, context, READ) as call:
+        with self._operation(params, context, _to_read(context)) as call:
             self._check_streaming()
             async with aclosing(self._tasks.subscribe(params.id, call.caller)) as events:
                 async for event in events:
                     yield _payload(event)
 
     async def on_get_task(self, params: pb.GetTaskRequest, context: ServerCallContext) -> pb.Task:
-        with self._operation(params, context, READ) as call:
+        with self._operation(params, context, _to_read(context)) as call:
             validate_history_length(params)
             return apply_history_length(await self._tasks.get(params.id, call.caller), params)
 
     async def on_list_tasks(
         self, params: pb.ListTasksRequest, context: ServerCallContext
     ) -> pb.ListTasksResponse:
-        with self._operation(params, context, READ) as call:
+        with self._operation(params, context, _to_read(context, listing=True)) as call:
             validate_history_length(params)
             checks.check_id(params.context_id, "contextId")
             if params.HasField("page_size"):
@@ -113,7 +116,7 @@ class Handler(RequestHandler):
             page = await self._tasks.list(params, call.caller)
             if params.HasField("history_length"):
                 for task in page.tasks:
-                    del task.history[: max(len(task.history) - params.history_length, 0)]
+                    _shorten(task, params.history_length)
             return page
 
     async def on_cancel_task(
@@ -217,6 +220,26 @@ class Handler(RequestHandler):
     def _check_push(self) -> None:
         if not self._card.capabilities.push_notifications:
             raise PushNotificationNotSupportedError
+
+
+def _to_read(context: ServerCallContext, *, listing: bool = False) -> str:
+    """The scope that a read needs.
+
+    A service that runs tasks for a caller must be able to go back to them, though its token holds
+    no more than the caller's. It reads by id, which `tasks:run` could learn by cancelling. Only
+    the orchestrator lists, to find a task whose id a crash lost.
+    """
+    caller: Caller = context.state["call"].caller
+    acting = caller.actors[:1] == (ORCHESTRATOR,) if listing else bool(caller.actors)
+    return RUN if acting and caller.has(RUN) else READ
+
+
+def _shorten(task: pb.Task, length: int) -> None:
+    """A2A keeps the end of a history, and a list of tasks needs its start: what was asked."""
+    if (dropped := len(task.history) - length) > 0:
+        if goal := text_of(task.history[0].parts):
+            task.metadata["goal"] = goal[:_GOAL_CHARACTERS]
+        del task.history[:dropped]
 
 
 def _payload(event: pb.StreamResponse) -> Event:

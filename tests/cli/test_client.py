@@ -59,6 +59,13 @@ async def test_a_list_goes_on_past_its_first_page(client):
     assert len(await client.tasks(context="many", limit=500)) == 103
 
 
+async def test_a_list_has_the_goals_and_neither_files_nor_events(client):
+    await client.run("read " + "x" * 2000, files=[File("a.txt", b"a" * 10**6)], context="light")
+    [listed] = await client.tasks(context="light")
+    assert (listed.goal, listed.state) == ("read " + "x" * 995, "completed")
+    assert len(str(listed.to_json())) < 2000
+
+
 async def test_given_credentials_outrank_the_environments(desk, monkeypatch):
     monkeypatch.setenv("DEPUTIZE_HOME", str(desk.home))
     async with Client(desk.url, token="not.a.token") as client:

@@ -4,8 +4,11 @@ import sys
 
 import pytest
 
+from deputize import Client
+from deputize.errors import DeputizeError
 from support.peers import serving
 from support.stage import RUNS, open_stage, plan, step, unique
+from support.tokens import Keys
 from support.wire import Rpc, eventually, progress, questions, reason, state, text
 
 
@@ -58,6 +61,26 @@ async def test_a_restarted_orchestrator_reattaches_and_sends_nothing_twice(stage
     events = [(e.get("step"), e["kind"], e.get("state")) for e in progress(task)]
     assert len(events) == len(set(events))
     assert text(await rpc.send("blue", taskId=waiting["id"])) == "blue"
+
+
+async def test_a_client_that_may_only_run_has_a_run_that_survives_restarts(stage):
+    gate, keys, subject = unique(), Keys(stage.home), unique()
+    token = keys.token(stage.url, sub=subject, scope="tasks:run")
+    reader = Rpc(stage.url, token=keys.token(stage.url, sub=subject, scope="tasks:read"))
+    async with Client(stage.url, token=token) as client:
+        task = await client.submit(plan={"steps": [step("a", f"hold {gate}")]})
+        with pytest.raises(DeputizeError, match="tasks:read"):
+            await client.get(task.id)
+
+    async def relayed():
+        return progress(await reader.get(task.id), "note")
+
+    await eventually(relayed)
+    stage.puppet.restart()
+    stage.orchestrator.restart()
+    stage.release(gate)
+    assert text(await reader.until(task.id, "completed")) == f"released {gate}"
+    assert len(stage.calls(gate)) == 1
 
 
 async def test_a_message_whose_task_id_never_came_back(stage, outsiders):

@@ -20,7 +20,7 @@ export function titleOf(task) {
   const named = [plan?.name, plan?.description].find((each) => each && typeof each === "string");
   const steps = Array.isArray(plan?.steps) && plan.steps.map((step) => step?.id).join(", ");
   const retried = fieldOf(parts, "retry") && "A retry";
-  return textOf(parts).trim() || named || (steps && `Plan: ${steps}`) || retried || "Untitled task";
+  return (task.metadata?.goal ?? textOf(parts)).trim() || named || (steps && `Plan: ${steps}`) || retried || "Untitled task";
 }
 
 export const summarise = (task, title = titleOf(task)) => ({

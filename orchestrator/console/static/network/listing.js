@@ -29,7 +29,7 @@ export class Listing {
   }
 
   async loadOlder(state) {
-    const page = await call("ListTasks", {
+    const page = await this.#list({
       pageSize: PAGE,
       pageToken: this.#cursors.get(state),
       status: state ? wireState(state) : undefined,
@@ -42,12 +42,7 @@ export class Listing {
   async refresh() {
     if (this.#newest === null) return this.loadOlder("");
     const statusTimestampAfter = new Date((this.#newest - OVERLAP_SECONDS) * 1000).toISOString();
-    const params = { pageSize: PAGE, statusTimestampAfter };
-    // The goal is in the history, with its files, so that is fetched only for a new task.
-    let page = await call("ListTasks", { ...params, historyLength: 0 });
-    if (page.tasks?.some((task) => !this.#tasks.has(task.id))) {
-      page = await call("ListTasks", params);
-    }
+    const page = await this.#list({ pageSize: PAGE, statusTimestampAfter });
     if (page.nextPageToken && updatedAt(page.tasks.at(-1)) > this.#newest) {
       // More has changed than a page holds, so what is known has gaps.
       this.#tasks.clear();
@@ -56,5 +51,12 @@ export class Listing {
     for (const task of page.tasks ?? []) {
       this.#newest = Math.max(this.#newest, this.note(task).updated);
     }
+  }
+
+  /** Histories hold files, so they are fetched only to name a new task that has no goal. */
+  async #list(params) {
+    const page = await call("ListTasks", { ...params, historyLength: 0 });
+    const unnamed = (task) => !task.metadata?.goal?.trim() && !this.#tasks.has(task.id);
+    return page.tasks?.some(unnamed) ? call("ListTasks", params) : page;
   }
 }
