@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import copy
 import inspect
 import os
@@ -15,7 +16,7 @@ from a2a.types import a2a_pb2 as pb
 from deputize.errors import ConfigError
 from deputize.tools.policy import Policy
 from deputize.tools.skills import Skill, SkillFolders
-from deputize.tools.tool import Tool, Toolset, tool
+from deputize.tools.tool import Delegating, Tool, Toolset, require_tool, tool
 from deputize.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
@@ -84,11 +85,14 @@ class Agent:
             from deputize.instructed import Instructed, read_check
             from deputize.reasoning.strategies import read_strategy
 
+            strategy = read_strategy(strategy)
+            for expert in getattr(strategy, "experts", ()):
+                require_tool("The strategy", expert, (), self._tools, self._toolsets)
             self._function = Instructed(
                 instructions=instructions,
                 opening=opening,
                 model=model,
-                strategy=read_strategy(strategy),
+                strategy=strategy,
                 acceptance=read_check(acceptance, self._tools, self._toolsets),
                 toolsets=self._toolsets,
             ).run
@@ -128,16 +132,19 @@ class Agent:
         self.description = self.description or " ".join(summary.split())
 
     def _service(self) -> Service:
+        from deputize.hosting.function import FunctionDriver
         from deputize.hosting.service import Service
 
         if not self.name.strip():
             raise ConfigError("An agent needs a name.")
         if self._function is None:
             raise ConfigError(f"The agent {self.name} needs a function or instructions.")
+        delegates = any(isinstance(each, Delegating) for each in self._toolsets)
+        tidy = self._tidy if delegates else None
         return Service(
             name=self.name,
             card=self._card(),
-            run=self._run,
+            run=FunctionDriver(self._run, direct=self._direct, tidy=tidy),
             lifespan=self._lifespan,
             direct=self._direct,
         )
@@ -180,6 +187,10 @@ class Agent:
             raise
         await self._attach_evidence(task, toolbox)
         return answer
+
+    async def _tidy(self, task: TaskContext) -> None:
+        delegating = (each for each in self._toolsets if isinstance(each, Delegating))
+        await asyncio.gather(*(each._tidy(task) for each in delegating))
 
     async def _answer(self, task: TaskContext, toolbox: Toolbox) -> Any:
         assert self._function is not None

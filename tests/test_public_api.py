@@ -4,12 +4,17 @@ import ast
 import inspect
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import deputize
 
 PUBLIC = """
 Agent AgentTool Client Documents File McpServers Memory Model Policy Rule Skill Task TaskContext
 Tool Toolbox Toolset WebSearch Workspace calculator fetch_url solve tool
+"""
+TASK = """
+ask attach budget caller check_budget context_id data earlier files first_try id metadata parts
+progress settings spend step step_key stream text usage
 """
 
 
@@ -22,6 +27,12 @@ def test_a_type_checker_sees_the_same_names():
     nodes = ast.walk(ast.parse(inspect.getsource(deputize)))
     exported = [node.asname for node in nodes if isinstance(node, ast.alias) and node.asname]
     assert sorted(exported) == PUBLIC.split()
+
+
+def test_a_task_shows_an_agent_nothing_of_its_service():
+    turn = SimpleNamespace(received=[SimpleNamespace(request=SimpleNamespace(message=None))])
+    public = [name for name in dir(deputize.TaskContext(turn)) if not name.startswith("_")]
+    assert public == TASK.split()
 
 
 def loaded_by(code):

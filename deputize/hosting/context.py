@@ -13,6 +13,8 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 from deputize.auth.caller import Caller
 from deputize.errors import BudgetError, TaskError, explain
 from deputize.hosting.log import reading
+from deputize.hosting.loose_ends import LooseEnds
+from deputize.hosting.service import Host
 from deputize.hosting.turn import Turn
 from deputize.parts import File, Part, data_of, files_of, from_part, from_struct, text_of
 from deputize.schemas.planning import Result
@@ -34,7 +36,6 @@ class TaskContext:
 
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
-        self.host = turn.host
         self._message = turn.received[0].request.message
         self._occurrences: Counter[str] = Counter()
 
@@ -52,7 +53,7 @@ class TaskContext:
 
     @property
     def settings(self) -> Settings:
-        return self.host.settings
+        return self._turn.host.settings
 
     @property
     def text(self) -> str:
@@ -97,7 +98,7 @@ class TaskContext:
         key = f"{name[:100]} {self._key('step', name, args)}"
         journal = self._turn.journal
         if key not in journal.results:
-            self._turn.check_running()
+            await self._turn.confirm()
             token = _steps.set((*_steps.get(), key))
             try:
                 with self._turn.activity.busy():
@@ -188,7 +189,7 @@ class TaskContext:
 
     async def earlier(self) -> list[Result]:
         """The last tasks that completed in this context, oldest first."""
-        tasks = await self.host.database.read(
+        tasks = await self._turn.host.database.read(
             lambda connection: reading.earlier(connection, self._turn.record, _EARLIER_TASKS)
         )
         results = []
@@ -204,6 +205,15 @@ class TaskContext:
         call = _digest(_steps.get()[-1:], identity)
         self._occurrences[call] += 1
         return _digest(call, self._occurrences[call])
+
+
+def host_of(task: TaskContext) -> Host:
+    """The service behind a task. It is for the library's own tools, and not for agents."""
+    return task._turn.host
+
+
+def loose_ends_of(task: TaskContext) -> LooseEnds:
+    return LooseEnds(task._turn)
 
 
 def _digest(*identity: Any) -> str:

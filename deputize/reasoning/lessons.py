@@ -22,8 +22,11 @@ _migrated: WeakSet[Database] = WeakSet()
 
 class Lessons:
     def __init__(self, task: TaskContext) -> None:
-        self._database = task.host.database
-        self._scope = {"owner": task.caller.owner, "agent": task.host.name}
+        from deputize.hosting.context import host_of
+
+        host = host_of(task)
+        self._database = host.database
+        self._scope = {"owner": task.caller.owner, "agent": host.name}
         self._ours = sa.and_(*(_TABLE.c[name] == value for name, value in self._scope.items()))
 
     async def read(self) -> list[tuple[str, str]]:

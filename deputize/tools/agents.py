@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import json
+import logging
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager, suppress
@@ -15,16 +16,20 @@ from pydantic import ValidationError
 from deputize.auth.bearer import Bearer, Obtained
 from deputize.auth.exchange import on_behalf_of
 from deputize.errors import ConfigError, DeputizeError, RemoteError
-from deputize.hosting.context import TaskContext
+from deputize.hosting.context import TaskContext, host_of, loose_ends_of
 from deputize.hosting.log.record import Record
 from deputize.hosting.service import Host
 from deputize.parts import data_of, files_of, from_struct, questions_of, text_of, to_part
-from deputize.remote.errors import OutcomeUnknownError
+from deputize.remote.backoff import patiently
+from deputize.remote.errors import DeclinedError, OutcomeUnknownError
 from deputize.remote.outbound import Outbound
 from deputize.remote.peer import Peer
 from deputize.remote.updates import Completed, Failed, Outcome, Started, Update, Waiting
 from deputize.schemas.usage import Usage
-from deputize.tools.tool import Call, Tool, Toolset
+from deputize.telemetry.content import describe
+from deputize.tools.tool import Call, Delegating, Tool
+
+logger = logging.getLogger(__name__)
 
 _PARAMETERS = {
     "type": "object",
@@ -32,9 +37,10 @@ _PARAMETERS = {
     "required": ["task"],
 }
 _CANCEL_SECONDS = 5
+_TIDY_SECONDS = 3600
 
 
-class AgentTool(Toolset):
+class AgentTool(Delegating):
     """The A2A agent at `url`. Each call is a task in a new context, and gives only its answer.
 
     With `network`, it is called on the caller's behalf, by token exchange. Otherwise it gets
@@ -82,12 +88,24 @@ class AgentTool(Toolset):
             name=self._name or f"ask_{slug or 'agent'}",
             description=self._description or " ".join(card.description.split())[:500],
             parameters=_PARAMETERS,
-            run=lambda call: _Delegation(peer, call).run(self._timeout),
+            run=lambda call: _Delegation(self._url, peer, call).run(self._timeout),
             # Such an agent answers a repeated message with the task that it already started.
             effect="idempotent" if peer.recognises_repeats else "neither",
             timeout=self._timeout + 2 * _CANCEL_SECONDS,
         )
         return [offered]
+
+    async def _tidy(self, task: TaskContext) -> None:
+        for loose in loose_ends_of(task).held():
+            if loose["url"] != self._url:
+                continue
+            try:
+                peer = await patiently(lambda: self._find(task), _TIDY_SECONDS)
+                await peer.cancel(loose["task"], patience=_TIDY_SECONDS)
+            except DeclinedError:
+                pass  # It has ended already, or the agent cannot cancel.
+            except DeputizeError as error:
+                logger.warning("Cannot cancel a task at %s: %s", self._url, describe(error))
 
     async def _find(self, task: TaskContext) -> Peer:
         # Given credentials, this keeps the card's addresses to the origin that was configured.
@@ -96,7 +114,7 @@ class AgentTool(Toolset):
     def _auth(self, task: TaskContext) -> httpx.Auth | None:
         if self._network:
             return on_behalf_of(
-                task.caller, self._url, settings=task.settings, actor=task.host.name
+                task.caller, self._url, settings=task.settings, actor=host_of(task).name
             )
         return _Fixed(self._token) if self._token else None
 
@@ -111,8 +129,9 @@ class _Fixed(Bearer):
 
 
 class _Delegation:
-    def __init__(self, peer: Peer, call: Call) -> None:
-        self._peer, self._call, self._task = peer, call, call.task
+    def __init__(self, url: str, peer: Peer, call: Call) -> None:
+        self._url, self._peer, self._call, self._task = url, peer, call, call.task
+        self._loose = loose_ends_of(call.task)
         self._remote_id = ""
 
     async def run(self, timeout: float) -> str:
@@ -131,6 +150,8 @@ class _Delegation:
             self._call.spent.append(
                 Usage.model_validate(from_struct(outcome.task.metadata)["usage"])
             )
+        if not isinstance(outcome, Waiting):
+            self._loose.release(self._call.key)
         match outcome:
             case Completed():
                 return _conclusion(outcome.output)
@@ -171,6 +192,7 @@ class _Delegation:
             async for update in updates:
                 if isinstance(update, Started):
                     self._remote_id = update.task_id
+                    self._loose.hold(self._call.key, {"url": self._url, "task": update.task_id})
                 elif isinstance(update, Outcome):
                     return update
         raise OutcomeUnknownError("The agent stopped answering.")
@@ -185,13 +207,15 @@ class _Delegation:
         return {"depth": depth + 1, "budget": budget}
 
     async def _task_ended(self) -> bool:
-        record = await self._task.host.database.read(lambda db: Record.load(db, self._task.id))
+        database = host_of(self._task).database
+        record = await database.read(lambda db: Record.load(db, self._task.id))
         return record is None or record.ended
 
     async def _cancel(self) -> None:
         if self._remote_id:
             with suppress(DeputizeError, TimeoutError):
                 await asyncio.wait_for(self._peer.cancel(self._remote_id), _CANCEL_SECONDS)
+                self._loose.release(self._call.key)
 
 
 def _conclusion(output: Sequence[pb.Part]) -> str:

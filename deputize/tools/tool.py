@@ -117,6 +117,14 @@ class Toolset(ABC):
         return ""
 
 
+class Delegating(Toolset):
+    """Tools whose work may go on elsewhere while the task waits, or after it has ended."""
+
+    @abstractmethod
+    async def _tidy(self, task: TaskContext) -> None:
+        """Stop what an ended task has left running."""
+
+
 def require_tool(
     user: str,
     name: str,

@@ -11,7 +11,7 @@ from typing import Any, Literal, get_args
 import httpx
 
 from deputize.errors import ConfigError, RemoteError
-from deputize.hosting.context import TaskContext
+from deputize.hosting.context import TaskContext, host_of
 from deputize.hosting.service import Host
 from deputize.remote.outbound import Outbound, read_body
 from deputize.tools.documents.formats import read_document
@@ -31,7 +31,7 @@ _ADDRESSES = {
 @tool(effect="read-only")
 async def fetch_url(task: TaskContext, url: str, start: int = 0) -> str:
     """Read a web page or an online document as text, from the character `start` onwards."""
-    client = task.host.outbound.client
+    client = host_of(task).outbound.client
     try:
         request = client.build_request("GET", url)
     except httpx.InvalidURL:

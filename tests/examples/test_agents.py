@@ -168,6 +168,18 @@ async def test_cancelling_reaches_an_agent_that_is_a_tool(serve):
         await eventually(lambda: inner.tasks(state="canceled"))
 
 
+async def test_cancelling_a_task_that_waits_reaches_the_agent_that_asked(serve):
+    raffle = serve("steps_and_questions.py:raffle")
+    model = ScriptedModel(call("ask_raffle", task="Ada, Bo"))
+    host = serve("agent_as_tool.yaml", model, RAFFLE_URL=raffle.url)
+    async with connect(host) as client, connect(raffle) as inner:
+        task = await client.run("Run the raffle.")
+        assert [each.state for each in (task, *await inner.tasks())] == ["input-required"] * 2
+        host.restart()
+        await client.cancel(task.id)
+        await eventually(lambda: inner.tasks(state="canceled"))
+
+
 async def test_agents_in_a_circle_stop_and_their_usage_adds_up(tmp_path):
     def reply(request):
         again = request.messages[-1].role == "user"

@@ -61,7 +61,7 @@ async def test_a_vote_compares_values_and_ends_at_a_majority():
 class LessonDesk(Desk):
     def __init__(self, text, database=None, owner="al", agent="tutor"):
         super().__init__(text)
-        self.host = SimpleNamespace(database=database, name=agent)
+        self._turn = SimpleNamespace(host=SimpleNamespace(database=database, name=agent))
         self.caller = SimpleNamespace(owner=owner)
 
 

@@ -35,6 +35,7 @@ async def test_a_third_party_gets_its_token_the_task_and_what_is_left_of_the_bud
         budget=Budget(tokens=100),
         usage=Usage(input_tokens=30),
         progress=progress,
+        _turn=SimpleNamespace(journal=SimpleNamespace(results={}, put=lambda *_: None)),
     )
     toolset = AgentTool(f"{site.url}/tides", token="sesame")
     async with toolset.running(task):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from deputize.hosting.context import TaskContext
+from deputize.hosting.context import TaskContext, host_of
 from deputize.hosting.service import Host
 from deputize.tools.tool import Call, Tool, Toolset
 
@@ -41,7 +41,7 @@ class Memory(Toolset):
         )
 
         async def read() -> dict[str, str]:
-            rows = await task.host.database.read(lambda db: db.execute(query).all())
+            rows = await host_of(task).database.read(lambda db: db.execute(query).all())
             return {row.name: row.value for row in rows}
 
         # As a step, so that a resumed task is given the prompt that it had before.
@@ -72,7 +72,7 @@ class Memory(Toolset):
 
 async def _remember(call: Call) -> str:
     owner, name = call.task.caller.owner, call.arguments["name"]
-    write = call.task.host.database.write
+    write = host_of(call.task).database.write
     if value := call.arguments["value"].replace("\0", "").strip():
         await write(lambda db: db.execute(_STORE, {"owner": owner, "name": name, "value": value}))
         return f"Remembered {name}."
