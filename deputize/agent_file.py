@@ -136,7 +136,7 @@ def load_agent(path: Path) -> Agent:
             version=spec.version,
             instructions=spec.instructions,
             opening=spec.opening.strip(),
-            model=spec.model,
+            model=spec.model and _model_under(folder, spec.model),
             strategy=spec.strategy,
             tools=tools,
             policy=spec.policy,
@@ -227,6 +227,13 @@ def _import(name: str) -> object:
 
 def _under(folder: Path, path: str) -> Path:
     return folder / Path(path).expanduser()
+
+
+def _model_under(folder: Path, model: str) -> str:
+    """After `local:` comes a file or a repository, and only a file's being there tells which."""
+    provider, _, source = model.partition(":")
+    file = _under(folder, source)
+    return f"local:{file}" if provider == "local" and file.is_file() else model
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,11 +12,13 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from deputize.errors import ConfigError
-from deputize.files import read_text, suggest
+from deputize.files import read_text, strict_json, suggest, unfenced
 
 M = TypeVar("M", bound=BaseModel)
 
 _MAX_VALUES = 1_000_000
+# Text from a web page has no-break spaces where YAML needs spaces: before a key and after it.
+_KEY = re.compile(r"^[ \xa0-]*(?:[\w.-]+:[ \xa0]+)?", re.MULTILINE)
 
 
 class MisplacedError(ValueError):
@@ -24,6 +27,16 @@ class MisplacedError(ValueError):
     def __init__(self, message: str, *location: str | int) -> None:
         super().__init__(message)
         self.location = location
+
+
+class _Fraction(float):
+    """A number that, where text is wanted, is what was typed: `3.10` is not `3.1`."""
+
+    def __init__(self, typed: str) -> None:
+        self._typed = typed
+
+    def __str__(self) -> str:
+        return self._typed
 
 
 class _Loader(yaml.SafeLoader):
@@ -49,25 +62,40 @@ class _Loader(yaml.SafeLoader):
                 return self.DEFAULT_SCALAR_TAG
             case "int" | "float" if ":" in value or (value[0] == "0" and value[1:2].isdigit()):
                 return self.DEFAULT_SCALAR_TAG
+            case "int" if not value.removeprefix("-").isdigit():  # Such as +49 or 0x1F.
+                return self.DEFAULT_SCALAR_TAG
         return tag
+
+    def construct_fraction(self, node: yaml.ScalarNode) -> float:
+        try:
+            return _Fraction(node.value)
+        except ValueError:
+            return self.construct_yaml_float(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:float", _Loader.construct_fraction)
 
 
 class YamlFile:
-    """A parsed file. JSON is read as JSON first, since YAML forbids its tabs."""
+    """A parsed file. JSON is read as JSON first, since YAML forbids its tabs and comments."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._text = read_text(path)
+        self._text = _KEY.sub(lambda key: key[0].replace("\xa0", " "), unfenced(read_text(path)))
         self.data: Any = self._parse()
 
     def _parse(self) -> Any:
+        strict = strict_json(self._text)
         try:
-            return json.loads(self._text)
-        except (json.JSONDecodeError, RecursionError) as error:
+            data = json.loads(strict, parse_float=_Fraction, object_pairs_hook=self._mapping)
+        except (ValueError, RecursionError) as error:
             as_json = error
+        else:
+            self._text = strict
+            return data
         try:
             return _within_limit(yaml.load(self._text, _Loader), self.path)
-        except (yaml.YAMLError, RecursionError) as error:
+        except (yaml.YAMLError, ValueError, RecursionError) as error:
             if self.path.suffix == ".json" and isinstance(as_json, json.JSONDecodeError):
                 raise ConfigError(f"{self.path}, line {as_json.lineno}: {as_json.msg}.") from error
             if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
@@ -75,6 +103,12 @@ class YamlFile:
                 problem = _plainly(error.problem or "", [*self._text.split("\n"), ""][line])
                 raise ConfigError(f"{self.path}, line {line + 1}: {problem}.") from error
             raise ConfigError(f"{self.path} is not a YAML or JSON file.") from error
+
+    def _mapping(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        for key, count in Counter(key for key, _ in pairs).items():
+            if count > 1:
+                raise ConfigError(f"{self.path}: the key {key!r} is given twice.")
+        return dict(pairs)
 
     def validate(self, model: type[M], *, under: str | None = None) -> M:
         """Check the file, or the value of its key `under`, against a model."""
@@ -138,7 +172,8 @@ def _describe(problem: ErrorDetails, model: type[BaseModel]) -> tuple[list[str |
     reason = problem["msg"].removeprefix("Value error, ")
     match problem["type"]:
         case "extra_forbidden":
-            known = model.model_fields if len(location) == 1 else _keys_of(model)
+            top = [field.alias or name for name, field in model.model_fields.items()]
+            known = top if len(location) == 1 else _keys_of(model)
             return location, f"unknown key {key!r}{suggest(str(key), known)}"
         case "missing":
             return location, f"the key {key!r} is missing"

@@ -6,10 +6,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pydantic import ConfigDict, Field, ValidationError, field_validator
+from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from deputize.errors import ConfigError, explain
-from deputize.files import read_text
+from deputize.files import read_text, refuse_near_misses, strict_json, unfenced
 from deputize.parts import File
 from deputize.schemas.base import Schema
 
@@ -32,6 +32,13 @@ class Case(Schema):
     answer: str | list[str] | None = None
     """What is expected; of a list, any one. It is never sent to the agent."""
     documents: list[Document] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spelt_right(cls, given: Any) -> Any:
+        # Another name for `answer` may be a checker's, and without a checker it is found missing.
+        refuse_near_misses(given, ("question", "documents"))
+        return given
 
     @field_validator("answer", mode="before")
     @classmethod
@@ -67,7 +74,7 @@ class Case(Schema):
 
 def read_cases(path: Path) -> list[Case]:
     """Objects may also span lines, or stand in one JSON array."""
-    text = read_text(path).rstrip()
+    text = strict_json(unfenced(read_text(path))).rstrip()
     if text.lstrip().startswith("[") and text.endswith("]"):
         text = text.replace("[", " ", 1)[:-1]
     decoder = json.JSONDecoder()

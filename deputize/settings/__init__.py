@@ -10,6 +10,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from deputize.errors import ConfigError, explain
 from deputize.files import suggest
 from deputize.settings.auth import AuthSettings
+from deputize.settings.fields import UserPath
 from deputize.settings.limits import LimitSettings
 from deputize.settings.models import ModelSettings
 from deputize.settings.remote import RemoteSettings
@@ -32,7 +33,11 @@ class Settings(
     """Every setting, in one flat namespace. Each base class documents one concern's."""
 
     model_config = SettingsConfigDict(
-        env_prefix="DEPUTIZE_", env_ignore_empty=True, env_parse_none_str="null", frozen=True
+        env_prefix="DEPUTIZE_",
+        env_ignore_empty=True,
+        env_parse_none_str="null",
+        frozen=True,
+        coerce_numbers_to_str=True,
     )
 
     @classmethod
@@ -40,19 +45,27 @@ class Settings(
         """Read the settings. A flag that is None was not given."""
         try:
             given = EnvSettingsSource(cls)() | {k: v for k, v in flags.items() if v is not None}
-            return cls(**_read_file(given.get("home")) | given)
-        except ValidationError as error:
-            raise ConfigError(f"Bad setting {explain(error)}.") from error
         except SettingsError as error:
             raise ConfigError(f"Bad setting: {error}.") from error
+        file = _find_file(given.get("home"))
+        written = _read_file(file) if file else {}
+        try:
+            return cls(**written | given)
+        except ValidationError as error:
+            name = next(iter(error.errors()[0]["loc"]), None)
+            if file and name in written and name not in given:
+                key = name if name in file.data else str(name).replace("_", "-")
+                raise file.error(f"bad setting {explain(error)}", [key]) from error
+            raise ConfigError(f"Bad setting {explain(error)}.") from error
 
 
-def _read_file(home: str | os.PathLike[str] | None) -> dict[str, Any]:
+def _find_file(home: str | os.PathLike[str] | None) -> YamlFile | None:
     folders = (Path(), Path(home or Settings.model_fields["home"].default).expanduser())
     path = next((each / FILE_NAME for each in folders if (each / FILE_NAME).is_file()), None)
-    if path is None:
-        return {}
-    file = YamlFile(path)
+    return YamlFile(path) if path else None
+
+
+def _read_file(file: YamlFile) -> dict[str, Any]:
     if not isinstance(file.data, dict | None):
         raise file.error("expected settings, one `name: value` a line", [])
     values = {}
@@ -62,6 +75,9 @@ def _read_file(home: str | os.PathLike[str] | None) -> dict[str, Any]:
             raise file.error(
                 f"unknown setting {key!r}{suggest(name, Settings.model_fields)}", [key]
             )
+        annotation = Settings.model_fields[name].annotation
+        if isinstance(value, str) and annotation in (Path, UserPath | None):
+            value = file.path.parent / Path(value).expanduser()
         if value is not None:
             values[name] = value
     return values

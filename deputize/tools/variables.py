@@ -18,6 +18,8 @@ def expand(text: str) -> str:
             raise ValueError(f"the environment variable {name} is not set")
         return os.environ.get(name) or default or ""
 
+    if asked := re.search(r"\$\{input:[^}]*\}", text):
+        raise ValueError(f"{asked[0]} is for an editor to ask; write ${{NAME}} for a variable")
     return _VARIABLE.sub(value, text)
 
 

@@ -54,6 +54,14 @@ def test_own_tools_come_from_beside_the_file(load, tmp_path):
     assert (found.name, found.timeout) == ("double", 5)
 
 
+def test_a_models_file_is_beside_the_agents(load, tmp_path):
+    (tmp_path / "small.gguf").touch()
+    models = [
+        load(f"model: local:{name}")._function.__self__.model for name in ("small.gguf", "a/b")
+    ]
+    assert models == [f"local:{tmp_path / 'small.gguf'}", "local:a/b"]
+
+
 @pytest.mark.parametrize(
     ("more", "error"),
     [
@@ -70,7 +78,13 @@ def test_own_tools_come_from_beside_the_file(load, tmp_path):
         ("skills:\n  - id: a", "line 5: the key 'description' is missing"),
         ("policy:\n  deny:\n    - arguments: {}", "line 6: the key 'tool' is missing"),
         ("tools: [calculator]\npolicy: {deny: [calculate]}", "did you mean 'calculator'"),
-        ("mcpServers:\n  git: {comand: x}", "line 5: git: a server needs either"),
+        ("mcpServers:\n  git: {comand: x}", "line 5: git: unknown key 'comand' (did you mean"),
+        ("mcpServers:\n  git: {command: x, arg: [y]}", "did you mean 'args'"),
+        ("mcpServers:\n  git: {args: [y]}", "line 5: git: a server needs either"),
+        ("mcpServers:\n  a: {type: sse, url: 'http://a.test'}", "SSE transport is not supported"),
+        ("mcpServers:\n  a: {command: x, env: {K: '${input:key}'}}", "write ${NAME}"),
+        ("mcpservers: {}", "did you mean 'mcpServers'"),
+        ("tools: [calculator]\nstrategy: {name: mrkl, experts: [calculater]}", "'calculator'?"),
         ("mcpServers: nowhere.json", "Cannot read"),
         ("agents: [localhost]", "line 4: An agent's url must start with"),
     ],

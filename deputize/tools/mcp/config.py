@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, model_validator
 
+from deputize.files import refuse_near_misses
 from deputize.schemas.base import Schema, Written
 from deputize.tools.tool import Effect
 from deputize.tools.variables import Expanded
@@ -45,13 +46,13 @@ class Server(Schema):
 
     @model_validator(mode="before")
     @classmethod
-    def _skip_disabled(cls, given: Any) -> Any:
-        # Its variables need not be set.
-        return (
-            {"disabled": True}
-            if isinstance(given, dict) and given.get("disabled") is True
-            else given
-        )
+    def _read(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("disabled") is True:
+            return {"disabled": True}  # Its variables need not be set.
+        if isinstance(given, dict) and given.get("type") == "sse":
+            raise ValueError("the SSE transport is not supported; give its Streamable HTTP url")
+        refuse_near_misses(given, cls.model_fields)
+        return given
 
     @model_validator(mode="after")
     def _check(self) -> Self:
