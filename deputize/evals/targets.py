@@ -23,7 +23,7 @@ from deputize.settings import Settings
 from deputize.settings.models import ModelSettings
 from deputize.supervisor.served import served
 
-_INSTRUCTIONS = "Answer the question. Give only the answer itself: a few words, or a number."
+_INSTRUCTIONS = "Answer the question. A final answer is a few words, or a number."
 
 
 @dataclass(frozen=True)

@@ -110,6 +110,9 @@ class Json(_InText):
             case {"tool": str(name)}:
                 return Message(role="assistant", calls=[_call(name, found)])
             case {"answer": answer}:
+                # A small model sometimes writes the whole object again inside the string.
+                if isinstance(answer, str) and answer.startswith('{"answer"'):
+                    answer = (find_object(answer) or {}).get("answer", answer)
                 text = answer if isinstance(answer, str) else _dump(answer)
                 return Message(role="assistant", text=text)
         raise MalformedReplyError('Reply {"tool": ..., "arguments": {...}} or {"answer": ...}.')

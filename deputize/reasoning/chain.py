@@ -3,20 +3,21 @@
 import re
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 from typing import Literal
 
 from pydantic import Field
 
 from deputize.errors import BudgetError, ModelError
-from deputize.models.messages import Request
+from deputize.models.messages import Message, Request
 from deputize.reasoning.history import compact
 from deputize.reasoning.job import Example, Job, prompt
 from deputize.schemas.base import Written
 
 _FINAL = re.compile(r"\banswer(?:\W{0,2}:| is:?)[\s*]*", re.IGNORECASE)
-# A small model forgets to mark its answer unless the grammar leaves it no other way to end.
-_THOUGHT = r'root ::= ([^\n]+ "\n"){1,10} "Answer: " [^\n]+'
+_ANSWER_ALONE = r'root ::= "Answer: " [^\n]+'
+_ANSWER_TOKENS = 48
 _SAMPLING = 0.7
 
 
@@ -31,10 +32,13 @@ class _Sampled(Written):
             (e.question, f"{e.reasoning}\nAnswer: {e.answer}".strip() if thinking else e.answer)
             for e in self.examples
         ]
-        chat = job.chat(prompt("chain") if thinking else "", shown)
+        if thinking and job.model.small and not shown:
+            # Told to end with its answer, it begins with it. It follows only what it read last.
+            chat = replace(job, question=f"{job.question}\n\n{prompt('think')}").chat()
+        else:
+            chat = job.chat(prompt("chain") if thinking else "", shown)
         request = Request(
             messages=compact(chat, [], job.model.context * 3 // 4),
-            grammar=_THOUGHT if thinking and job.model.small else None,
             temperature=_SAMPLING
             if self.temperature is None and self.samples > 1
             else self.temperature,
@@ -43,6 +47,10 @@ class _Sampled(Written):
         for seed in range(self.samples):
             try:
                 reply = await job.model.complete(request.model_copy(update={"seed": seed}))
+                text = reply.text
+                if thinking and job.model.small and not _FINAL.search(text):
+                    reply = await job.model.complete(_ask_for_answer(request, text))
+                    text = f"{text}\n{reply.text}"
             except BudgetError:
                 if not answers:
                     raise
@@ -50,12 +58,12 @@ class _Sampled(Written):
             if reply.cut_off:
                 continue
             if thinking or self.samples > 1:
-                await job.task.progress(reply.text)
-            answers.append(final_answer(reply.text) if thinking else reply.text)
+                await job.task.progress(text)
+            answers.append(final_answer(text) if thinking else text)
             if majority(answers)[1] > self.samples / 2:
                 break
         if not answers:
-            raise ModelError(f"The reply of {job.model.name} was cut off at its output limit.")
+            raise ModelError(f"{job.model.name} was cut off at its output limit.")
         winner, votes = majority(answers)
         if self.samples > 1:
             await job.task.progress(f"{votes} of {len(answers)} samples agree on: {winner}")
@@ -78,6 +86,13 @@ class ChainOfThought(_Sampled):
 
     async def run(self, job: Job) -> str:
         return await self._vote(job, thinking=True)
+
+
+def _ask_for_answer(request: Request, thought: str) -> Request:
+    """A small model often forgets to mark its answer, and thinks worse under a grammar."""
+    turns = [Message(role="assistant", text=thought), Message(role="user", text=prompt("answer"))]
+    messages = [*request.messages, *turns]
+    return Request(messages=messages, grammar=_ANSWER_ALONE, max_tokens=_ANSWER_TOKENS)
 
 
 def final_answer(text: str) -> str:

@@ -35,7 +35,7 @@ async def run_loop(job: Job, opening: list[Message], form: CallFormat, max_steps
             malformed += 1
             if malformed > _MAX_MALFORMED:
                 fault = "was cut off at its output limit" if reply.cut_off else "was malformed"
-                raise ModelError(f"The reply of {job.model.name} {fault} again.") from error
+                raise ModelError(f"{job.model.name} gave another reply that {fault}.") from error
             said = Message(role="assistant", text=reply.text[:400] or "...")
             turns.append([said, Message(role="user", text=str(error))])
             continue

@@ -1,11 +1,15 @@
 """ReAct: the tool loop as a strategy."""
 
+import json
+from collections.abc import Collection
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
 from deputize.models.formats import FORMATS
+from deputize.models.messages import Message, ToolCall
 from deputize.reasoning.chain import ChainOfThought, Direct
 from deputize.reasoning.job import Job
 from deputize.reasoning.loop import StuckError, run_loop
@@ -28,10 +32,14 @@ class React(Written):
         if not job.toolbox.tools:
             return await Direct().run(job)
         usual: CallFormatName = "json" if job.model.local else "native"
-        form = FORMATS[self.call_format or job.task.settings.call_format or usual]
+        form = self.call_format or job.task.settings.call_format or usual
+        opening = job.chat()
+        if job.model.small and form != "native":
+            start = int(opening[0].role == "system")
+            opening[start:start] = _demonstrations(job.toolbox.tools)
         before = len(job.toolbox.evidence)
         try:
-            return await run_loop(job, job.chat(), form, self.max_steps)
+            return await run_loop(job, opening, FORMATS[form], self.max_steps)
         except StuckError as error:
             if self.fallback is False:
                 raise
@@ -41,3 +49,18 @@ class React(Written):
         question = f"What the tools returned:\n{found}\n\n{job.question}" if found else job.question
         chain = ChainOfThought() if self.fallback is True else self.fallback
         return await chain.run(replace(job, question=question))
+
+
+def _demonstrations(tools: Collection[str]) -> list[Message]:
+    """Worked exchanges. Without them a small model calls no tool, and makes its answer up."""
+    shown = json.loads((Path(__file__).parent / "prompts" / "demonstrations.json").read_bytes())
+    messages = [Message(role="user", text="Hi there."), Message(role="assistant", text="Hello!")]
+    for each in [each for each in shown if each["tool"] in tools] or shown:
+        calls = [ToolCall(name=each["tool"], arguments=each["arguments"])]
+        messages += [
+            Message(role="user", text=each["question"]),
+            Message(role="assistant", calls=calls),
+            Message(role="tool", text=each["result"], calls=calls),
+            Message(role="assistant", text=each["answer"]),
+        ]
+    return messages
