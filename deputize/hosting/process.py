@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from deputize.settings import Settings
 from deputize.telemetry.content import record_content
-from deputize.telemetry.logs import JsonFormatter, TextFormatter
+from deputize.telemetry.logs import JsonFormatter, TextFormatter, show_errors
 
 # These log a traceback for each malformed request. The handler logs what is really a fault.
 _QUIET = ("a2a.server.routes", "a2a.compat", "a2a.utils", "a2a.server.request_handlers")
@@ -27,6 +27,8 @@ def prepare(settings: Settings) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter() if settings.log_format == "json" else TextFormatter())
     record_content(settings.record_content)
+    # A container's terminal may be collected like any log, and a container does not bind loopback.
+    show_errors(sys.stderr.isatty() and settings.host in ("127.0.0.1", "::1", "localhost"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("deputize").setLevel(settings.log_level.upper())
     # Some libraries turn their own logger up to DEBUG when they are imported.

@@ -45,12 +45,16 @@ async def served(
     """
     from deputize.client import Client
     from deputize.settings import Settings
+    from deputize.telemetry.export import wanted_exporters
 
     async with AsyncExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="deputize-")))
         variables = {k: v for k, v in os.environ.items() if not k.startswith("DEPUTIZE_")}
         # A deputize.yaml beside the agent may describe its deployment, which a test must not touch.
         variables |= {f"DEPUTIZE_{name}": "null" for name in _DEPLOYMENT}
+        # Its author needs the errors' messages. The same setting would put prompts in a trace.
+        if not wanted_exporters(variables):
+            variables["DEPUTIZE_RECORD_CONTENT"] = "true"
         variables |= {"DEPUTIZE_HOME": str(home), "DEPUTIZE_HOST": LOOPBACK, **(env or {})}
         if model:
             variables |= stack.enter_context(model.serve())

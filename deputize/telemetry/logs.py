@@ -13,16 +13,23 @@ from typing import Any
 from deputize.telemetry.content import describe, is_recorded
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
-_WITHHELD = "Messages of errors are left out. DEPUTIZE_RECORD_CONTENT=true shows them."
+_WITHHELD = "A message that may quote a task is left out. DEPUTIZE_RECORD_CONTENT=true shows it."
 _MAX_ERRORS = 20
 
 _fields: ContextVar[dict[str, Any]] = ContextVar("log_fields")
 _service: str | None = None
+_watched = False
 
 
 def name_service(name: str) -> None:
     global _service
     _service = name
+
+
+def show_errors(on: bool) -> None:
+    """Log errors' messages whole, for an author who is reading along. Spans stay without them."""
+    global _watched
+    _watched = on
 
 
 @contextmanager
@@ -71,7 +78,7 @@ def _traceback(record: logging.LogRecord) -> list[str]:
     error = record.exc_info[1] if record.exc_info else None
     if error is None:
         return []
-    if is_recorded():
+    if is_recorded() or _watched:
         return "".join(traceback.format_exception(error)).splitlines()
     errors = [error]
     for each in errors:
@@ -83,4 +90,5 @@ def _traceback(record: logging.LogRecord) -> list[str]:
     for each in reversed(errors):
         frames = "".join(traceback.format_tb(each.__traceback__)).splitlines()
         lines += ["Traceback (most recent call last):", *frames, describe(each)]
-    return [*lines, _WITHHELD]
+    withheld = any(str(each) and describe(each) == type(each).__name__ for each in errors)
+    return [*lines, _WITHHELD] if withheld else lines

@@ -21,11 +21,13 @@ from deputize.remote.outbound import Outbound
 from deputize.remote.peer import Peer
 from deputize.settings import Settings
 from deputize.telemetry import logs
+from deputize.telemetry.content import describe
 from deputize.telemetry.export import start_tracing, wanted_exporters
+from deputize.testing import served
 from support.collector import collecting
 from support.commands import Home, until
 from support.scripted import network_model, simple_worker
-from support.services import Served
+from support.services import TESTS, Served
 from support.stage import admin_token, plan, step, unique
 from support.wire import Rpc, questions, state, text
 
@@ -168,12 +170,12 @@ async def test_what_a_task_says_is_kept_out_unless_it_is_asked_for(tmp_path, rec
         # Nothing is sent on schedule, so the spans show that stopping flushes them.
         env = collector.env | {"OTEL_BSP_SCHEDULE_DELAY": 600_000, "OTEL_SERVICE_NAME": "named"}
         env |= {"DEPUTIZE_RECORD_CONTENT": recorded, "DEPUTIZE_LOG_LEVEL": "debug"}
-        with Served("support.careless:agent", home=tmp_path, env=env, args=["--no-auth"]) as served:
-            tasks = [await Rpc(served.url).send(goal) for goal in (f"refuse {secret}", secret)]
+        with Served("support.careless:agent", home=tmp_path, env=env, args=["--no-auth"]) as agent:
+            tasks = [await Rpc(agent.url).send(goal) for goal in (f"refuse {secret}", secret)]
             assert [state(task) for task in tasks] == ["failed", "failed"]
-            assert secret not in httpx.get(f"{served.url}/metrics").text
-            assert served.stop() == 0
-            log = served.output()
+            assert secret not in httpx.get(f"{agent.url}/metrics").text
+            assert agent.stop() == 0
+            log = agent.output()
     spans = collector.spans()
     turns = named(spans, "named", "invoke_agent careless")
     assert [span.attributes["error.type"] for span in turns] == ["TaskError", "ValueError"]
@@ -230,3 +232,32 @@ def test_a_record_forges_no_line_and_quotes_no_error(formatter):
     assert "forged" in first and "t1" in first and all(line[0] == " " for line in rest)
     assert secret not in written and "\x1b" not in written
     assert all(kind in written for kind in ("KeyError", "FileNotFoundError: Absent", "ValueError"))
+
+
+@pytest.mark.parametrize(
+    ("fault", "logged"),
+    [
+        (lambda said: said + 1, 'TypeError: can only concatenate str (not "int") to str'),
+        (lambda said: said[99], "IndexError: string index out of range"),
+        (lambda said: {said: 1}["total"], "KeyError: 'total'"),
+        (lambda said: {"total": 1}[said], "KeyError"),
+        (lambda said: int(said), "ValueError"),
+        (lambda said: dict(**{said: 1}, **{said: 2}), "TypeError"),
+        (lambda said: sorted([], **{said: 1}), "TypeError"),
+    ],
+)
+def test_an_errors_message_is_logged_if_it_cannot_quote_the_task(fault, logged):
+    with pytest.raises(Exception) as raised:
+        fault(unique())
+    assert describe(raised.value) == logged
+
+
+async def test_an_author_sees_the_whole_error_at_a_terminal_and_in_a_test(tmp_path, capsys):
+    whole = "ValueError: invalid literal for int() with base 10: 'seven'"
+    with Home(tmp_path, PYTHONPATH=TESTS) as home:
+        terminal = home.terminal("serve", "support.careless:agent", "--port", "0", "--no-auth")
+        await Rpc(terminal.expect(r"Serving careless at (\S+)\s")[1]).send("seven")
+        terminal.expect(re.escape(whole))
+    async with served("support.careless:agent", cwd=TESTS) as client:
+        assert "seven" not in (await client.run("seven")).reason
+    assert whole in capsys.readouterr().out
