@@ -7,7 +7,6 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 from a2a.server.context import ServerCallContext
-from a2a.types import a2a_pb2_grpc
 
 from deputize.errors import ConfigError, RefusedError
 from deputize.hosting.handler import Call, Handler
@@ -22,6 +21,7 @@ try:
         DefaultGrpcServerCallContextBuilder,
         GrpcHandler,
     )
+    from a2a.types import a2a_pb2_grpc
 except ImportError as missing:
     raise ConfigError("Serving gRPC needs Deputize's `grpc` extra.") from missing
 
