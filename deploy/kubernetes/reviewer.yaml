@@ -1,0 +1,88 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: reviewer
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxUnavailable: 0}
+  selector:
+    matchLabels: {app.kubernetes.io/name: reviewer}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: reviewer, app.kubernetes.io/part-of: deputize}
+    spec:
+      automountServiceAccountToken: false
+      # A Service named deputize would otherwise set DEPUTIZE_PORT.
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 35
+      securityContext:
+        runAsNonRoot: true
+        fsGroup: 10001
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: reviewer}
+      containers:
+        - name: reviewer
+          image: deputize
+          args: [serve, reviewer]
+          ports:
+            - {name: http, containerPort: 8400}
+          envFrom:
+            - configMapRef: {name: deputize}
+            - secretRef: {name: deputize}
+            - secretRef: {name: deputize-model}
+          env:
+            - {name: DEPUTIZE_PUBLIC_URL, value: "http://reviewer:8400"}
+            - {name: DEPUTIZE_ISSUER, value: "http://orchestrator:8400"}
+          startupProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          lifecycle:
+            # Time for the Service to stop sending requests here.
+            preStop:
+              sleep: {seconds: 5}
+          resources:
+            requests: {cpu: 250m, memory: 384Mi}
+            limits: {memory: 1Gi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: home, mountPath: /var/lib/deputize}
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - {name: home, emptyDir: {}}
+        - {name: tmp, emptyDir: {}}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: reviewer
+spec:
+  selector: {app.kubernetes.io/name: reviewer}
+  ports:
+    - {name: http, port: 8400, targetPort: http}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: reviewer
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app.kubernetes.io/name: reviewer}
