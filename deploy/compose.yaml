@@ -3,9 +3,7 @@
 
 x-service: &service
   image: deputize
-  build:
-    context: ..
-    dockerfile: deploy/Dockerfile
+  pull_policy: never
   init: true
   restart: unless-stopped
   read_only: true
@@ -39,6 +37,10 @@ x-agent: &agent
 services:
   orchestrator:
     <<: *service
+    # The image of all four.
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
     command: [serve, orchestrator]
     ports: ["127.0.0.1:8400:8400"]
     environment:

@@ -7,7 +7,6 @@ import threading
 from contextlib import ExitStack, closing
 from urllib.parse import urlsplit
 
-import httpx
 import psycopg
 import pytest
 import yaml
