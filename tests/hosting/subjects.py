@@ -69,6 +69,9 @@ async def act(task):
             await task.attach("note", "kept")
             await gate(rest)
             return f"first ran {first}x"
+        case "late-step":
+            await gate(rest)
+            return str(await task.step("late", mark, rest))
         case "branches":
             both = await asyncio.gather(branch(task, rest, "a"), branch(task, rest, "b"))
             await gate(rest)

@@ -3,41 +3,15 @@
 import asyncio
 
 import pytest
-from aiohttp import web
 
+from support.webhook import open_webhook
 from support.wire import Rpc, RpcError, eventually, message, state
-
-
-class Webhook:
-    def __init__(self):
-        self.received = []
-        self.tries = 0
-        self.status = 200
-        self.answering = asyncio.Event()
-        self.answering.set()
-
-    async def handle(self, request):
-        self.tries += 1
-        await self.answering.wait()
-        if self.status == 200:
-            self.received.append((request.headers, await request.json()))
-        return web.Response(status=self.status)
-
-    async def until_completed(self):
-        await eventually(lambda: self.received and "ompleted" in str(self.received[-1][1]).lower())
-        return [body for _, body in self.received]
 
 
 @pytest.fixture
 async def webhook():
-    hook, app = Webhook(), web.Application()
-    app.router.add_post("/hook", hook.handle)
-    runner = web.AppRunner(app, shutdown_timeout=0.1)
-    await runner.setup()
-    await web.TCPSite(runner, "127.0.0.1", 0).start()
-    hook.url = f"http://127.0.0.1:{runner.addresses[0][1]}/hook"
-    yield hook
-    await runner.cleanup()
+    async with open_webhook() as opened:
+        yield opened
 
 
 async def send(agent, words, **config):

@@ -1,21 +1,26 @@
-"""kill -9 at random moments, of the orchestrator and of its workers.
+"""kill -9 at random moments, of orchestrators and their workers; and on PostgreSQL, pauses of a
+replica and restarts of the database too.
 
 CHAOS_KILLS and CHAOS_SEED make a longer or another run: see docs/durability.md.
 """
 
 import asyncio
+import math
 import os
 import random
 import runpy
+import signal
 import sqlite3
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing
 
 import httpx
 import pytest
 
+from support import services
+from support.postgres import Postgres
 from support.stage import RUNS, open_stage, plan, step
-from support.wire import message, questions, state, text
+from support.wire import Rpc, message, questions, state, text
 
 KILLS = int(os.environ.get("CHAOS_KILLS", "9"))
 SEED = int(os.environ.get("CHAOS_SEED", "1"))
@@ -38,19 +43,29 @@ def random_run(dice, run):
     return plan(*steps), sums, effects
 
 
-async def insist(call):
-    """A caller that sends the same request again until the orchestrator answers."""
-    while True:
-        with suppress(httpx.TransportError):
-            return await call()
-        await asyncio.sleep(0.2)
+class Doors:
+    """Sends a request to any of the orchestrators, and again to any, until one answers."""
+
+    def __init__(self, orchestrators, token):
+        self._rpcs = [Rpc(each.url, token=token) for each in orchestrators]
+        self._dice = random.Random(SEED)
+
+    async def call(self, method, **params):
+        while True:
+            try:
+                return await self._dice.choice(self._rpcs).call(method, **params)
+            except httpx.HTTPStatusError as error:
+                assert error.response.status_code == 503, error.response.text
+            except httpx.TransportError:
+                pass
+            await asyncio.sleep(0.2)
 
 
-async def caller(rpc, number, stop, effects):
+async def caller(doors, number, stop, effects):
     dice, runs = random.Random(f"{SEED} {number}"), 0
 
     async def send(sent):
-        return (await insist(lambda: rpc.call("SendMessage", message=sent)))["task"]
+        return (await doors.call("SendMessage", message=sent))["task"]
 
     while not stop.is_set():
         part, sums, expected = random_run(dice, f"{number}-{runs}")
@@ -66,45 +81,96 @@ async def caller(rpc, number, stop, effects):
     return runs
 
 
-async def killer(services, stop):
-    dice = random.Random(SEED)
-    for _ in range(KILLS):
-        await asyncio.sleep(dice.uniform(0, 2.5))
-        victim = dice.choice(services)
+class Havoc:
+    def __init__(self, orchestrators, workers, postgres=None):
+        self._orchestrators, self._workers, self._postgres = orchestrators, workers, postgres
+        self._dice = random.Random(SEED)
+        self.done = Counter()
+
+    async def wreak(self, stop):
+        faults = [self._kill] * KILLS
+        if self._postgres:
+            faults += [self._pause, self._restart_database] * math.ceil(KILLS / 5)
+        self._dice.shuffle(faults)
+        for fault in faults:
+            await asyncio.sleep(self._dice.uniform(0, 2.5))
+            await fault()
+        stop.set()
+
+    async def _kill(self):
+        self.done["kills"] += 1
+        victim = self._dice.choice(self._dice.choice([self._orchestrators, self._workers]))
         victim.kill()
         victim.start(wait=False)
-        # Now and then the next kill comes while this one is still starting.
-        if dice.random() < 0.8:
+        # Now and then the next fault comes while this one is still starting.
+        if self._dice.random() < 0.8:
             await asyncio.to_thread(victim.wait_ready)
-    stop.set()
+
+    async def _pause(self):
+        """In turn, for long enough to be taken for dead, and for less."""
+        self.done["pauses"] += 1
+        victim = self._dice.choice(self._orchestrators)
+        victim.process.send_signal(signal.SIGSTOP)
+        await asyncio.sleep(self._dice.uniform(*(11, 14) if self.done["pauses"] % 2 else (1, 10)))
+        victim.process.send_signal(signal.SIGCONT)
+
+    async def _restart_database(self):
+        self.done["database restarts"] += 1
+        await self.settle()  # A service does not start without its database.
+        await asyncio.to_thread(self._dice.choice([self._postgres.crash, self._postgres.stop]))
+        await asyncio.sleep(self._dice.uniform(0, 3))
+        await asyncio.to_thread(self._postgres.start)
+
+    async def settle(self):
+        for each in (*self._orchestrators, *self._workers):
+            await asyncio.to_thread(each.wait_ready)
 
 
-@pytest.mark.timeout(240 + 20 * KILLS)
-async def test_every_accepted_task_completes_and_no_effect_is_missing_or_doubled(tmp_path):
+@pytest.fixture(params=["one orchestrator on SQLite", "three replicas on PostgreSQL"])
+def postgres(request, monkeypatch):
+    if "SQLite" in request.param:
+        yield None
+        return
+    with Postgres() as server:
+        monkeypatch.setattr(services, "postgres", server)
+        yield server
+
+
+@pytest.mark.own_database
+@pytest.mark.timeout(300 + 30 * KILLS)
+async def test_every_accepted_task_completes_and_no_effect_is_missing_or_doubled(
+    tmp_path, postgres
+):
     world = tmp_path / "world.db"
     with closing(sqlite3.connect(world)) as connection:
         connection.executescript(runpy.run_path(RUNS / "ledger_worker.py")["SCHEMA"])
 
-    with open_stage(tmp_path, DEPUTIZE_PATIENCE_SECONDS=300) as stage:
+    settings = {"DEPUTIZE_PATIENCE_SECONDS": 300, "DEPUTIZE_RATE_LIMIT": 0}
+    with open_stage(tmp_path, **settings) as stage:
         stage.puppet.kill()
+        replica = settings | {"DEPUTIZE_PUBLIC_URL": stage.url}
+        more = [stage.serve("orchestrator", env=replica) for _ in range(2 if postgres else 0)]
         workers = {
             name: stage.serve("ledger_worker:agent", env={"WORLD": world, "WORKER_NAME": name})
             for name in WORKERS
         }
         for name, worker in workers.items():
             stage.register(name, worker.wait_ready().url)
-        stop, expected = asyncio.Event(), []
+        orchestrators = [stage.orchestrator, *more]
+        havoc = Havoc(orchestrators, list(workers.values()), postgres)
+        await havoc.settle()
+        doors, stop, expected = Doors(orchestrators, stage.token), asyncio.Event(), []
         _, *runs = await asyncio.gather(
-            killer([stage.orchestrator, stage.orchestrator, *workers.values()], stop),
-            *(caller(stage.rpc, number, stop, expected) for number in range(CALLERS)),
+            havoc.wreak(stop), *(caller(doors, number, stop, expected) for number in range(CALLERS))
         )
-        stage.orchestrator.wait_ready()
-        stored = await stage.rpc.call("ListTasks", pageSize=1)
+        stored = await doors.call("ListTasks", pageSize=1)
+        crashed = [each.target for each in orchestrators if "Traceback" in each.output()]
 
     with closing(sqlite3.connect(world)) as connection:
         effects = Counter(name for (name,) in connection.execute("SELECT name FROM effects"))
         calls, late = connection.execute("SELECT count(*), sum(after_finish) FROM calls").fetchone()
-    print(f"{KILLS} kills, {sum(runs)} runs, {len(expected)} effects, {calls} calls")
+    print(f"{dict(havoc.done)}: {sum(runs)} runs, {len(expected)} effects, {calls} calls")
     assert stored["totalSize"] == sum(runs)
     assert effects == Counter(expected)
     assert late == 0
+    assert not crashed
