@@ -1,7 +1,7 @@
 """The JSON-RPC and HTTP+JSON bindings, for A2A 1.0 and 0.3."""
 
 import json
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable
 from typing import Any
 
 from a2a.extensions.common import HTTP_EXTENSION_HEADER, get_requested_extensions
@@ -18,6 +18,7 @@ from starlette.routing import Route
 
 from deputize.hosting import checks
 from deputize.hosting.handler import Call, Handler
+from deputize.hosting.streams import EventStream
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
@@ -61,14 +62,15 @@ def _refusing(endpoint: Endpoint) -> Endpoint:
         first = None
         if isinstance(response, EventSourceResponse):
             # The SDK's 0.3 layer would send its 200 before it had called the handler at all.
-            first, response.body_iterator = await _started(response.body_iterator)
+            first, events = await _started(response.body_iterator)
+            response = EventStream(events, response.headers)
         if call.refusal is not None:
             raise call.refusal
         if not call.understood:
             response = _blame_request(request, response, first["data"] if first else response.body)
         if response.status_code >= 400 and request.scope["path"].startswith("/v1/"):
             return _legacy_error(response)
-        if request.scope["path"] != "/" and not isinstance(response, EventSourceResponse):
+        if request.scope["path"] != "/" and not isinstance(response, EventStream):
             response.headers["Content-Type"] = _media_type(request)
         return response
 
@@ -129,12 +131,12 @@ def _legacy_error(response: Response) -> Response:
     return JSONResponse(body, response.status_code)
 
 
-async def _started(stream: AsyncIterable[Any]) -> tuple[Any, AsyncIterator[Any]]:
+async def _started(stream: AsyncIterable[Any]) -> tuple[Any, AsyncGenerator[Any]]:
     """A stream's first item, and the whole stream."""
     items = aiter(stream)
     first = await anext(items, None)
 
-    async def whole() -> AsyncIterator[Any]:
+    async def whole() -> AsyncGenerator[Any]:
         if first is not None:
             yield first
         async for item in items:
