@@ -12,6 +12,7 @@ import statistics
 import time
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from google.protobuf.json_format import MessageToDict
 
@@ -22,7 +23,7 @@ from deputize.orchestrator.registry.skills import SkillIndex
 from deputize.remote.cards.reading import read_card
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("skills", type=Path)
     parser.add_argument("queries", type=Path)
@@ -69,11 +70,11 @@ def main():
     )
 
 
-def read_lines(path):
+def read_lines(path: Path) -> list[Any]:
     return [json.loads(line) for line in read_text(path).splitlines() if line.strip()]
 
 
-def registry(skills, per_agent):
+def registry(skills: list[Any], per_agent: int) -> dict[str, Entry]:
     entries = {}
     for start in range(0, len(skills), per_agent):
         name, url = f"agent{start}", f"https://agent{start}.example"
@@ -82,7 +83,7 @@ def registry(skills, per_agent):
     return entries
 
 
-def best_five(index, question):
+def best_five(index: SkillIndex, question: str) -> list[str]:
     return list(islice((each.skill["id"] for each in index.search(question) if each.skill), 5))
 
 
