@@ -83,7 +83,6 @@ services:
   postgres:
     image: postgres:15-bookworm
     restart: unless-stopped
-    command: [postgres, -c, max_connections=200]
     environment:
       POSTGRES_USER: deputize
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
