@@ -1,8 +1,11 @@
 """`deputize up`."""
 
 import asyncio
+import socket
 import time
+from contextlib import suppress
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import typer
 
@@ -11,6 +14,8 @@ from deputize.auth.store import Store
 from deputize.cli.options import DocsOption, ModelOption, load_settings
 from deputize.cli.terminal import note, one_line, say
 from deputize.errors import ConfigError
+from deputize.models.provider import ProviderBackend
+from deputize.models.sources import open_backend
 from deputize.settings import Settings
 from deputize.supervisor.control import Claim, Running, claim
 from deputize.supervisor.launch import ORCHESTRATOR, Launch
@@ -40,7 +45,23 @@ def up(
     if settings.port is None:
         settings = settings.model_copy(update={"port": DEFAULT_PORT})
     check_docs(settings)
+    _check_model(settings)
     asyncio.run(_up(settings))
+
+
+def _check_model(settings: Settings) -> None:
+    """Say what can be known without a request. A model's server may well start after us."""
+    if not (settings.model or settings.model_url):
+        return
+    if not isinstance(backend := open_backend(None, settings), ProviderBackend):
+        return
+    backend.require_key()
+    if settings.model_url and (url := urlsplit(settings.model_url)).port:
+        with suppress(OSError):  # Other faults may not be those of a request through a proxy.
+            try:
+                socket.create_connection((url.hostname, url.port), timeout=1).close()
+            except ConnectionRefusedError:
+                note(f"Warning: the model's server at {url.hostname}:{url.port} is not running.")
 
 
 async def _up(settings: Settings) -> None:

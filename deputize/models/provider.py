@@ -42,6 +42,16 @@ class ProviderBackend(Backend):
         if settings.model_url:
             self.context = _UNKNOWN_CONTEXT
 
+    def require_key(self) -> None:
+        """Refuse a provider of which the environment says nothing. This imports no SDK."""
+        if self._settings.model_url or self._provider not in _KEYS:
+            return
+        # Each SDK has other ways to sign in, such as ANTHROPIC_AUTH_TOKEN.
+        names = [self._provider, *(a for a, name in _ALIASES.items() if name == self._provider)]
+        prefixes = tuple(f"{name.upper()}_" for name in names)
+        if not any(value for name, value in os.environ.items() if name.startswith(prefixes)):
+            raise ConfigError(f"The model {self.name} needs a key: set {_KEYS[self._provider]}.")
+
     async def complete(self, request: Request, report: Report) -> Completion:
         if self._model is None:
             # A provider's SDK takes seconds to import, which would stall every other task.

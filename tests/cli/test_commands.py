@@ -64,6 +64,7 @@ def test_completion_reaches_a_subcommands_options():
         (["run", "x", "--output", "note.txt"], "note.txt is not a folder"),
         (["run", "x", "--detach"], "Start `deputize up` first"),
         (["up", "--docs", "nowhere"], "nowhere does not exist"),
+        (["up", "--model", "anthropic:a"], "needs a key: set ANTHROPIC_API_KEY"),
         (["up", "--port", "70000"], "port"),
         (["tasks", "list", "--state", "complete"], "did you mean 'completed'"),
         (["tasks", "reply", "abcd"], "Give the answer"),
@@ -72,6 +73,8 @@ def test_completion_reaches_a_subcommands_options():
 def test_bad_input_is_refused_before_anything_starts(args, words, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("DEPUTIZE_MAX_BODY_BYTES", "100")
+    for name in [each for each in os.environ if each.startswith("ANTHROPIC_")]:
+        monkeypatch.delenv(name)
     Path("note.txt").write_text("x" * 50)
     Path("schema.yaml").write_text("title: Answer\ntype: numbre\n")
     with pytest.raises(ConfigError) as raised:

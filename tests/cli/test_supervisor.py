@@ -13,7 +13,7 @@ from deputize.supervisor.launch import Launch
 from deputize.supervisor.network import next_delay
 from support.commands import SECONDS, Home, until
 from support.scripted import network_model, simple_worker
-from support.services import Served
+from support.services import Served, reserve_port
 
 URLS = {
     name: f"http://127.0.0.1:{port}"
@@ -99,6 +99,14 @@ def test_a_taken_port_is_one_line(home):
         refused = home.run("up", "--port", port)
     assert refused.status == 1
     assert re.fullmatch(f"Error: Port {port} is already in use.*\n", refused.stderr)
+
+
+def test_up_says_that_the_models_server_is_down(home):
+    with reserve_port() as holder:
+        address = f"127.0.0.1:{holder.getsockname()[1]}"
+        env = {"DEPUTIZE_MODEL_URL": f"http://{address}/v1"}
+        up = home.start("up", "--port", "0", "--model", "any", env=env)
+        up.expect(f"Warning: the model's server at {address} is not running.\n")
 
 
 def test_a_service_that_cannot_start_stops_the_command_with_its_reason(home):
