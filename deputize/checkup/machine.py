@@ -58,7 +58,7 @@ def check_database(settings: Settings) -> Iterator[Finding]:
         fix = "Restore it from a backup, or move it away to start without its tasks."
         yield Finding("database", "failed", f"{path} cannot be used: {fault}.", fix)
     if not damaged:
-        size = decimal(sum(path.stat().st_size for path in paths))
+        size = decimal(sum(path.stat().st_size for path in settings.home.glob("*.db*")))
         state = f"{len(paths)} sound, {size} in all" if paths else "made on first use"
         yield Finding("database", "ok", f"SQLite files: {state}.")
 

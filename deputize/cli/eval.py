@@ -73,6 +73,8 @@ def evaluate(
     )
     summaries = asyncio.run(evaluation.run(targets))
     note(f"The answers are in {evaluation.results.path}.")
+    if any(each.unanswered for each in summaries):
+        note("Some questions got no answer. --retry-failed asks them again.")
     if as_json:
         print_json({"score": score, "targets": [each.model_dump() for each in summaries]})
     else:

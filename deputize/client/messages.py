@@ -18,9 +18,8 @@ def goal_message(
 ) -> pb.Message:
     data = {name: _plain(value) for name, value in options.items() if value is not None}
     contents = [*([goal] if goal else []), *([data] if data else []), *files]
-    if not contents:
-        raise ConfigError("There is nothing to send: give a goal or a plan.")
-    return _message(contents, context_id=context)
+    # An agent may answer an empty message with its opening line.
+    return _message(contents or [""], context_id=context)
 
 
 def reply_message(task: Task, question: str | None, fields: Mapping[str, Any]) -> pb.Message:

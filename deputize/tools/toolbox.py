@@ -217,6 +217,8 @@ async def _run(tool: Tool, call: Call) -> _Outcome:
     except OutcomeUnknownError as error:
         text = str(error)
     except (DeputizeError, ValueError, LookupError) as error:
+        # It may be a bug as well as a refusal, and then its author needs the line.
+        log.debug("The tool %s refused a call.", tool.name, exc_info=True)
         reason = f"Not found: {error}" if isinstance(error, KeyError) else str(error)
         return _Outcome(text=_cap(reason or type(error).__name__, tool.max_output))
     except TimeoutError:

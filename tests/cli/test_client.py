@@ -24,6 +24,11 @@ async def test_a_goal_goes_in_with_its_files_and_an_answer_comes_out(client):
     assert follow_up.answer == task.answer
 
 
+async def test_an_empty_goal_is_sent_for_an_agents_opening_line(client):
+    task = await client.run("")
+    assert (task.state, task.goal) == ("completed", "")
+
+
 async def test_a_reply_can_be_data(client):
     task = await client.run("ask Which seats?")
     assert [(each.kind, each.text) for each in task.questions] == [("input", "Which seats?")]

@@ -191,7 +191,7 @@ async def test_bad_arguments_are_told_the_cause(front):
     async with over_http(front) as client:
         for arguments, cause in [
             ({"gaol": "x"}, "gaol"),
-            ({"goal": ""}, "nothing to send"),
+            ({"goal": ""}, "goal"),
             ({"goal": "x", "agent": "nobody"}, "nobody"),
             ({"goal": "x", "plan": {"steps": 1}}, "plan.steps"),
             ({"goal": "x", "context_id": "\0"}, "printable"),
