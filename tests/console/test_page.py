@@ -217,7 +217,7 @@ def test_markup_from_an_agent_stays_text(console, stage):
     with website() as site:
         card = {
             "name": MARKUP,
-            "description": MARKUP,
+            "description": f"{MARKUP}!",
             "version": "1",
             "supportedInterfaces": [
                 {"url": site.url, "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}
@@ -239,7 +239,7 @@ def test_markup_from_an_agent_stays_text(console, stage):
         console.get_by_label("Name", exact=True).fill("marked")
         button(console, "Register").click()
         listed = console.get_by_role("article", name="marked")
-        expect(listed.get_by_text(MARKUP, exact=True)).to_have_count(3)
+        expect(listed.get_by_text(MARKUP)).to_have_count(3)
         expect(listed).to_contain_text("Unsigned")
         expect_inert()
 

@@ -29,13 +29,16 @@ export function AgentCard({ agent, onRemoved }) {
   const [tone, signature] = SIGNATURES[agent.signature];
   const facts = [
     AUTH_TYPES[agent.auth.type],
-    agent.pool && `Pool ${agent.pool}`,
+    agent.pool && agent.pool !== agent.name && `Pool ${agent.pool}`,
     agent.latency_ms !== null && `${Math.round(agent.latency_ms)} ms`,
     agent.load > 0 && `${agent.load} running`,
   ];
   const more = agent.skills.length - SHOWN_SKILLS;
   const skill = ({ name, description }) => html`
-    <li class="clamp"><strong>${name}</strong> <span class="muted">${description}</span></li>
+    <li>
+      <strong class="clip">${name}</strong>
+      ${description !== agent.description && html`<p class="clamp muted">${description}</p>`}
+    </li>
   `;
   const read = () => reading.run(async () => setCard((await api(path)).card));
   const ask = () => setRemoving(true);

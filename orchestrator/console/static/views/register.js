@@ -52,7 +52,7 @@ export function Register({ onRegistered }) {
           name="url"
           inputmode="url"
           aria-label="Agent URL"
-          placeholder="Paste the URL of an agent or of its card"
+          placeholder="Agent or card URL"
           autocomplete="off"
           required
         />
