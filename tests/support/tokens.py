@@ -14,6 +14,7 @@ from deputize.auth.minting import administrator
 from deputize.auth.records import NewClient
 from deputize.auth.store import Store
 from deputize.settings import Settings
+from support import services
 
 
 def claims_of(token):
@@ -34,6 +35,9 @@ class Keys:
     name = "test"
 
     def __init__(self, home, **settings):
+        if services.postgres is not None:
+            for name, value in services.postgres.settings(home).items():
+                settings[name.removeprefix("DEPUTIZE_").lower()] = value
         self.settings = Settings(home=home, **settings)
         self.store = Store(self.settings)
         self.admin = Administration(self, self.store, administrator(self.store.load()))
