@@ -49,7 +49,7 @@ services:
       DEPUTIZE_AGENTS: http://planner:8400 http://worker:8400 http://reviewer:8400
       # Docker's gateway, which a proxy on the host connects from.
       DEPUTIZE_TRUSTED_PROXIES: 172.16.0.0/12
-      # For commands that are run in this container, which would otherwise start a network.
+      # For commands that are run in this container.
       DEPUTIZE_URL: http://localhost:8400
     # So it also stops first, and does not take its agents' leaving for their failure.
     depends_on:

@@ -43,7 +43,7 @@ spec:
             - {name: DEPUTIZE_TRUSTED_PROXIES, value: 10.0.0.0/8}
             # The Ingress passes every path on.
             - {name: DEPUTIZE_PRIVATE_METRICS, value: "true"}
-            # For commands that are run in this pod, which would otherwise start a network.
+            # For commands that are run in this pod.
             - {name: DEPUTIZE_URL, value: "http://localhost:8400"}
           startupProbe:
             httpGet: {path: /healthz, port: http}

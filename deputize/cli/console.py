@@ -9,9 +9,8 @@ from deputize.auth.links import LINK_MINUTES, make_link
 from deputize.auth.store import Store
 from deputize.cli.terminal import note, say
 from deputize.errors import ConfigError
-from deputize.hosting.home import running_at
 from deputize.settings import Settings
-from deputize.supervisor.launch import ORCHESTRATOR
+from deputize.supervisor.discovery import orchestrator_at
 
 app = typer.Typer()
 
@@ -22,7 +21,7 @@ def console(
 ) -> None:
     """Print a one-time link that signs you in to the web console as the administrator."""
     settings = Settings.load()
-    url = settings.url or running_at(settings.home, ORCHESTRATOR)
+    url = settings.url or orchestrator_at(settings)
     if url is None:
         raise ConfigError(f"No network is running in {settings.home}. Start `deputize up`.")
     store = Store(settings)

@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from deputize.errors import ConfigError
-from deputize.hosting.home import running_at
 from deputize.settings import Settings
 from deputize.supervisor.control import Running, dial, is_claimed
-from deputize.supervisor.launch import ORCHESTRATOR, Launch
+from deputize.supervisor.discovery import orchestrator_at
+from deputize.supervisor.launch import Launch
 from deputize.supervisor.lease import lease
 
 _NOT_LASTING = "Nothing would run the task once this command ends. Start `deputize up` first."
@@ -40,13 +40,14 @@ async def is_supervised(settings: Settings) -> bool:
 
 
 async def _served_by_hand(settings: Settings) -> str | None:
-    """The address of a `deputize serve orchestrator` in this home."""
-    while url := running_at(settings.home, ORCHESTRATOR):
+    """The address of a `deputize serve orchestrator` in this home, or on its database."""
+    while url := await asyncio.to_thread(orchestrator_at, settings):
         if is_claimed(settings.home):
             return None
         # The orchestrator of a supervisor that was killed takes a moment to follow it.
         await asyncio.sleep(0.2)
-        if running_at(settings.home, ORCHESTRATOR) == url and not is_claimed(settings.home):
+        again = await asyncio.to_thread(orchestrator_at, settings)
+        if again == url and not is_claimed(settings.home):
             return url
     return None
 

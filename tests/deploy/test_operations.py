@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
-import psycopg
 import pytest
 
+from support.commands import Home
 from support.manual import ROOT, blocks
 from support.postgres import Postgres
 from support.programs import require
@@ -85,12 +85,6 @@ def postgres():
         yield server
 
 
-def new_database(server, name):
-    with psycopg.connect(server.url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-    return f"{server.url.removesuffix('/postgres')}/{name}"
-
-
 async def test_a_home_is_backed_up_while_it_runs_and_restored(tmp_path, stack):
     require("sqlite3")
     backup, restore = blocks("operations.md", "SQLite")
@@ -110,17 +104,28 @@ async def test_a_home_is_backed_up_while_it_runs_and_restored(tmp_path, stack):
 async def test_postgresql_is_dumped_while_it_runs_and_restored(tmp_path, stack, postgres):
     require("pg_dump")
     backup, restore = blocks("operations.md", "PostgreSQL")
-    first = new_database(postgres, "first")
-    network = Network(tmp_path, stack, DEPUTIZE_DATABASE_URL=first, DEPUTIZE_SECRET_KEY="kept")
+    network = Network(tmp_path, stack, **postgres.settings(tmp_path))
     await network.begin()
     network.shell(backup)
 
     network.kill()
     shutil.rmtree(network.home, ignore_errors=True)
-    network.env["DEPUTIZE_DATABASE_URL"] = second = new_database(postgres, "second")
+    empty = postgres.settings(tmp_path / "restored")
+    network.env |= empty
     network.shell(restore)
-    network.restart(DEPUTIZE_DATABASE_URL=second)
+    network.restart(**empty)
     await network.finish()
+
+
+def test_a_command_uses_the_network_on_its_database_and_starts_no_other(tmp_path, postgres):
+    shared = postgres.settings(tmp_path)
+    with Home(tmp_path / "operator", **shared) as operator:
+        assert "No network is running" in operator.run("console").stderr
+        with Served("orchestrator", home=tmp_path / "server", env=shared) as orchestrator:
+            assert operator.run("console").stdout.startswith(f"{orchestrator.url}/console#link=")
+            assert operator.json("agents", "list") == {"agents": []}
+            assert not (operator.path / "logs").exists()
+        assert "No network is running" in operator.run("console").stderr
 
 
 async def test_both_kinds_of_key_are_rotated_under_running_tasks(tmp_path, stack):
