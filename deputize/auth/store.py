@@ -13,6 +13,7 @@ from deputize.auth.records import Records
 from deputize.auth.vault import Vault
 from deputize.errors import StorageError, explain
 from deputize.settings import Settings
+from deputize.storage.retry import patiently
 
 Change = Callable[[Records], Records]
 
@@ -42,6 +43,9 @@ class Store:
         self._loading = asyncio.Lock()
 
     async def current(self) -> Records:
+        return await patiently(self._current)
+
+    async def _current(self) -> Records:
         if self._loaded is None or self._loading.locked() or self._shelf.changed():
             async with self._loading:
                 if self._loaded is None or self._shelf.changed():

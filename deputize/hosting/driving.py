@@ -9,7 +9,7 @@ from deputize.errors import DeputizeError, RejectedError
 from deputize.hosting.log import reading
 from deputize.hosting.service import Driver
 from deputize.hosting.turn import Turn
-from deputize.storage.retry import until_stored
+from deputize.storage.retry import accepted_work
 from deputize.telemetry.content import describe
 from deputize.telemetry.tasks import turn_of
 from deputize.telemetry.tracing import Span
@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 async def drive(turn: Turn, driver: Driver) -> None:
+    accepted_work.set(True)
     with turn_of(turn.host.name, turn.record, recovered=turn.recovered) as span:
         await _work(turn, driver, span)
 
@@ -30,9 +31,7 @@ async def _work(turn: Turn, driver: Driver, span: Span) -> None:
         return
     if turn.recovered or record.turn > 1:
         await turn.journal.resume(record.id, record.turn)
-        written = await until_stored(
-            lambda: turn.host.database.read(lambda db: reading.keys(db, record.id))
-        )
+        written = await turn.host.database.read(lambda db: reading.keys(db, record.id))
         turn.writer.remember(written)
     state, reason = pb.TASK_STATE_FAILED, ""
     try:

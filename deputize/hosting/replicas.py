@@ -28,7 +28,7 @@ class Replicas:
         self._host, self._roster, self._turns, self._courier = host, roster, turns, courier
         self._sweep_due = asyncio.Event()
         roster.load = lambda: None if turns.draining else turns.running()
-        host.log.on_doubt = self._sweep_due.set
+        host.database.on_doubt = self._sweep_due.set
 
     async def listen(self) -> None:
         roster = self._roster

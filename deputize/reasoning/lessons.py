@@ -11,6 +11,8 @@ from weakref import WeakSet
 
 import sqlalchemy as sa
 
+from deputize.storage.retry import patiently
+
 if TYPE_CHECKING:
     from deputize.hosting.context import TaskContext
     from deputize.storage.database import Database
@@ -60,9 +62,8 @@ class Lessons:
     async def _prepare(self) -> None:
         if self._database not in _migrated:
             async with _migrating:
-                await asyncio.to_thread(
-                    self._database.migrate, Path(__file__).parent / "migrations"
-                )
+                folder = Path(__file__).parent / "migrations"
+                await patiently(lambda: asyncio.to_thread(self._database.migrate, folder))
             _migrated.add(self._database)
 
 

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 
 from deputize.errors import ConfigError, StorageError
 from deputize.settings import Settings
+from deputize.storage.retry import patiently
 
 T = TypeVar("T")
 Work = Callable[[sa.Connection], T]
@@ -56,6 +57,8 @@ class Database:
             self._reading = self.engine.execution_options(isolation_level="AUTOCOMMIT")
         self.shared = self.schema is not None
         """Replicas may be using it too."""
+        self.on_doubt: Callable[[], None] = lambda: None
+        """Called when a commit may have been made although its writers were given an error."""
         self._announced: set[str] = set()
         self._readers = ThreadPoolExecutor(4, "database-reader")
         self._writer = ThreadPoolExecutor(1, "database-writer")
@@ -101,15 +104,12 @@ class Database:
             with storage_errors(), self._reading.connect() as connection:
                 return work(connection)
 
-        return await asyncio.get_running_loop().run_in_executor(self._readers, run)
+        loop = asyncio.get_running_loop()
+        return await patiently(lambda: loop.run_in_executor(self._readers, run))
 
     async def write(self, work: Work[T]) -> T:
         """Run `work` in a transaction, and return once it is committed."""
-        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append((work, done))
-        if self._flushing is None:
-            self._flushing = asyncio.create_task(self._flush())
-        return await done
+        return await patiently(lambda: self._queue(work))
 
     def announce(self, word: str) -> None:
         """In a function given to `write`: tell the other replicas a word when it is committed."""
@@ -122,6 +122,13 @@ class Database:
         self.engine.dispose()
         self.write_engine.dispose()
 
+    def _queue(self, work: Work[T]) -> asyncio.Future[T]:
+        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._waiting.append((work, done))
+        if self._flushing is None:
+            self._flushing = asyncio.create_task(self._flush())
+        return done
+
     async def _flush(self) -> None:
         loop = asyncio.get_running_loop()
         try:
@@ -129,6 +136,8 @@ class Database:
                 group, self._waiting = self._waiting[:_GROUP_SIZE], self._waiting[_GROUP_SIZE:]
                 works = [work for work, _ in group]
                 outcomes = await loop.run_in_executor(self._writer, self._commit, works)
+                if isinstance(outcomes[0][1], CommitInDoubtError):
+                    self.on_doubt()
                 for (_, done), (result, error) in zip(group, outcomes, strict=True):
                     if done.cancelled():
                         continue

@@ -1,14 +1,17 @@
 """The finished steps of a task, kept as DBOS checkpoints and found again by key."""
 
 import asyncio
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
 
 from dbos import DBOS
 from dbos import error as dbos_errors
 
+from deputize.storage.database import storage_errors
 from deputize.storage.retry import until_stored
 from deputize.storage.workflows import detached, few_at_once, workflow_id
+
+T = TypeVar("T")
 
 _CHECKPOINT: Any = {"name": "results"}
 
@@ -77,7 +80,7 @@ class Journal:
             return results
 
         try:
-            await until_stored(lambda: DBOS.run_step_async(_CHECKPOINT, give))
+            await _insist(lambda: DBOS.run_step_async(_CHECKPOINT, give))
         except dbos_errors.DBOSWorkflowConflictIDError:
             self.lost = True
             self._on_lost()
@@ -102,4 +105,12 @@ async def _read(task_id: str, turns: int) -> tuple[dict[str, Any], int]:
 
 async def _checkpoints(workflow: str) -> list[Any]:
     async with few_at_once:
-        return await until_stored(lambda: detached(DBOS.list_workflow_steps_async(workflow)))
+        return await _insist(lambda: detached(DBOS.list_workflow_steps_async(workflow)))
+
+
+async def _insist(call: Callable[[], Awaitable[T]]) -> T:
+    async def attempt() -> T:
+        with storage_errors():
+            return await call()
+
+    return await until_stored(attempt)

@@ -12,7 +12,6 @@ from deputize.media import input_modes
 from deputize.parts import text_of
 from deputize.schemas.progress import Note
 from deputize.schemas.questions import Reply
-from deputize.storage.retry import until_stored
 from deputize.telemetry.calls import delegation
 
 from .desk import Call, Desk
@@ -79,7 +78,7 @@ class Attempt:
                 )
                 desk.meter.begin(sent.step_call)
             try:
-                peer = await until_stored(lambda: desk.directory.peer(self._agent))
+                peer = await desk.directory.peer(self._agent)
             except DeputizeError as error:
                 raise StepError(str(error), final=desk.ledger.get(Sent, key) is not None) from error
             desk.turn.check_running()

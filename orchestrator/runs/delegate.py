@@ -9,7 +9,6 @@ from itertools import count
 from deputize.errors import DeputizeError
 from deputize.schemas.progress import Note
 from deputize.schemas.usage import Usage
-from deputize.storage.retry import until_stored
 
 from .attempt import Attempt, leg_key
 from .desk import Call, Desk
@@ -88,8 +87,6 @@ async def _attempts(desk: Desk, call: Call) -> Done:
 
 async def _candidates(desk: Desk, call: Call) -> list[str]:
     try:
-        return await until_stored(
-            lambda: desk.directory.candidates(call.agent, call.skill, adviser=call.label is None)
-        )
+        return await desk.directory.candidates(call.agent, call.skill, adviser=call.label is None)
     except DeputizeError as error:
         raise StepError(str(error)) from error

@@ -15,7 +15,6 @@ from deputize.hosting.turn import Turn
 from deputize.schemas.progress import Progress, StepChanged, StepState
 from deputize.schemas.questions import Question
 from deputize.schemas.usage import Budget, Usage
-from deputize.storage.retry import until_stored
 
 from .directory import Directory
 from .ledger import Ledger
@@ -65,7 +64,7 @@ class Desk:
         """Read what may change, such as the registry. A resumed run gets the same JSON."""
         journal = self.turn.journal
         if key not in journal.results:
-            journal.put(key, to_jsonable_python(await until_stored(look)))
+            journal.put(key, to_jsonable_python(await look()))
         return journal.results[key]
 
     def report(self, key: str, progress: Progress) -> None:

@@ -94,6 +94,8 @@ async def act(task):
         case "sign-in":
             return (await task.ask("Sign in.", kind="auth")).text
         case "earlier":
+            if rest:
+                await gate(rest)
             return " ".join(each.output for each in await task.earlier())
         case "fail":
             raise TaskError(rest)

@@ -45,7 +45,9 @@ def replicas(started_together):
 
 async def running(replica):
     lines = (await replica.rpc.http.get("/metrics")).text.splitlines()
-    return next(float(each.split()[1]) for each in lines if each.startswith("deputize_tasks_running"))
+    return next(
+        float(each.split()[1]) for each in lines if each.startswith("deputize_tasks_running")
+    )
 
 
 async def watch(replica, task_id):
@@ -180,11 +182,13 @@ async def test_a_turn_that_a_stale_replica_claims_goes_back_to_its_runner(replic
 async def test_a_database_crash_loses_nothing_and_interrupts_nobody(replicas, postgres, tag):
     a, b, _ = replicas
     ending, lasting = await a.hold("hold", tag), await a.hold("hold", f"{tag}-lasting")
+    reading = await b.hold("earlier", f"{tag}-reading")
     await eventually(lambda: noted(b, ending))
     watcher = await watch(b, ending)
     postgres.crash()
     try:
         a.open(tag)
+        b.open(f"{tag}-reading")
         with pytest.raises(httpx.HTTPStatusError, match="503"):
             await b.rpc.send("say x")
         assert (await b.rpc.http.get("/readyz")).status_code == 503
@@ -192,6 +196,7 @@ async def test_a_database_crash_loses_nothing_and_interrupts_nobody(replicas, po
     finally:
         postgres.start()
     assert kinds(await watcher) == ["artifactUpdate", "statusUpdate"]
+    assert state(await b.rpc.until(reading)) == "completed"
     await asyncio.sleep(2)
     a.open(f"{tag}-lasting")
     assert text(await b.rpc.until(lasting)) == "first ran 1x"

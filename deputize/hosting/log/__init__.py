@@ -16,7 +16,7 @@ from deputize.hosting.events import Entry
 from deputize.hosting.log import reading
 from deputize.hosting.log.followers import Follower
 from deputize.hosting.log.record import Change, Record
-from deputize.storage.database import CommitInDoubtError, Database
+from deputize.storage.database import Database
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 
@@ -26,8 +26,6 @@ class TaskLog:
         self.database = database
         self.listeners: list[Callable[[Change], None]] = []
         """Each is called after every commit that this process makes."""
-        self.on_doubt: Callable[[], None] = lambda: None
-        """Called when a commit may have been made that followers and listeners did not hear of."""
         self._followers: dict[str, set[Follower]] = {}
 
     async def write(self, work: Callable[[sa.Connection], Change]) -> Change:
@@ -40,11 +38,7 @@ class TaskLog:
             return change
 
         async def commit() -> Change:
-            try:
-                change = await self.database.write(announced)
-            except CommitInDoubtError:
-                self.on_doubt()
-                raise
+            change = await self.database.write(announced)
             self.offer(change.record, change.entries)
             for listener in self.listeners:
                 listener(change)
