@@ -19,6 +19,7 @@ from deputize.schemas.questions import Question, Reply
 from deputize.schemas.usage import Usage
 from deputize.storage.journal import Journal
 from deputize.storage.retry import until_stored
+from deputize.storage.workflows import workflow_id
 
 if TYPE_CHECKING:
     from deputize.hosting.service import Host
@@ -44,7 +45,7 @@ class Turn:
         self.caller = Caller.model_validate_json(record.caller)
         self.events = record.events
         self.writer = Writer(host.log, record)
-        self.journal = Journal(self.stop)
+        self.journal = Journal(host.database, workflow_id(record.id, record.turn), self.stop)
         self.activity = Activity()
         self.usage = Usage()
         self.needs_clean_up = False

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 from dbos import DBOS
 from dbos import error as dbos_errors
 
-from deputize.storage.database import storage_errors
+from deputize.storage.database import Database, storage_errors
 from deputize.storage.retry import until_stored
-from deputize.storage.workflows import detached, few_at_once, workflow_id
+from deputize.storage.workflows import checkpoint, detached, few_at_once, workflow_id
 
 T = TypeVar("T")
 
@@ -27,8 +27,9 @@ class Journal:
     Once the workflow is another replica's, `on_lost` is called and whoever waits is cancelled.
     """
 
-    def __init__(self, on_lost: Callable[[], None]) -> None:
+    def __init__(self, database: Database, workflow: str, on_lost: Callable[[], None]) -> None:
         self.lost = False
+        self._database, self._workflow = database, workflow
         self._on_lost = on_lost
         self.results: dict[str, Any] = {}
         self._unsaved: dict[str, Any] = {}
@@ -37,6 +38,8 @@ class Journal:
 
     async def resume(self, task_id: str, turn: int) -> None:
         self.results, filled = await _read(task_id, turn)
+        if not self._database.shared:
+            return
         # Move this workflow past the positions that it filled before the crash.
         for _ in range(filled):
             async with few_at_once:
@@ -64,11 +67,19 @@ class Journal:
     async def _save(self, previous: asyncio.Task[None] | None) -> None:
         if previous is not None:
             await previous
+        if not self._database.shared:
+            work = checkpoint(self._workflow, _CHECKPOINT["name"], self._take())
+            await until_stored(lambda: self._database.write(work))
+            return
         async with few_at_once:
-            results, self._unsaved, self._next = self._unsaved, {}, None
+            results = self._take()
             # DBOS notices that a successor has the workflow only past what that one has filled.
             while not await self._checkpoint(results):
                 pass
+
+    def _take(self) -> dict[str, Any]:
+        results, self._unsaved, self._next = self._unsaved, {}, None
+        return results
 
     async def _checkpoint(self, results: dict[str, Any]) -> bool:
         """False if this position was filled already: DBOS then stores nothing, and says nothing."""

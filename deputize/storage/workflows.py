@@ -4,13 +4,14 @@ import asyncio
 import contextvars
 import json
 import logging
+import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from dbos import DBOS, DBOSConfig, Serializer, SetWorkflowID, WorkflowStatus
 
-from deputize.storage.database import PROCESS, Database, storage_errors
+from deputize.storage.database import PROCESS, Database, Work, storage_errors
 from deputize.storage.retry import until_stored
 
 T = TypeVar("T")
@@ -20,11 +21,22 @@ logger = logging.getLogger(__name__)
 # Steps are found by name (see `Journal`), so any release can resume any other's.
 _VERSION = "1"
 _MAX_RECOVERIES = 1000
+_APPLICATION = "deputize"
 _QUEUE = "turns"
 
 # DBOS gives each call a thread. Hundreds of them, fighting over the interpreter and one SQLite
 # connection, would starve the task log's writer; so all but a few wait here.
 few_at_once = asyncio.Semaphore(3)
+
+_APPEND_STEP = """
+    INSERT INTO operation_outputs (
+        workflow_uuid, function_id, function_name, output, serialization, application_name,
+        started_at_epoch_ms, completed_at_epoch_ms, retention_timestamp
+    )
+    SELECT :workflow, coalesce(max(function_id), 0) + 1, :name, :output, :format, :application,
+        :now, :now, :now
+    FROM operation_outputs WHERE workflow_uuid = :workflow
+"""
 
 
 class _Json(Serializer):
@@ -44,6 +56,25 @@ def workflow_id(task_id: str, turn: int) -> str:
     return f"{task_id}/{turn}"
 
 
+def checkpoint(workflow: str, name: str, output: Any) -> Work[None]:
+    """For SQLite: a write that adds a step's row to a workflow, as DBOS would.
+
+    DBOS spends a thread, three statements and a commit on a step, which doubles the cost of a run.
+    This shares the task log's commits. It does not ask whose the workflow is, since a SQLite file
+    has one process.
+    """
+    serializer = _Json()
+    row = {
+        "workflow": workflow,
+        "name": name,
+        "output": serializer.serialize(output),
+        "format": serializer.name(),
+        "application": _APPLICATION,
+        "now": time.time_ns() // 1_000_000,
+    }
+    return lambda connection: connection.exec_driver_sql(_APPEND_STEP, row).close()
+
+
 def detached(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     """Run outside the current workflow, where DBOS would count the call as one of its steps."""
     return asyncio.create_task(work, context=contextvars.Context())
@@ -54,7 +85,7 @@ class Workflows:
 
     def __init__(self, database: Database, run: Callable[[str, int, int], Awaitable[None]]) -> None:
         config: DBOSConfig = {
-            "name": "deputize",
+            "name": _APPLICATION,
             "application_version": _VERSION,
             "system_database_url": database.write_engine.url.render_as_string(),
             "system_database_engine": database.write_engine,
