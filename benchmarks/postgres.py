@@ -20,7 +20,7 @@ sys.path.append(str(HERE.parent / "tests"))
 
 from support.postgres import Postgres
 
-RUNS = 600
+RUNS = 480
 IDLE_SECONDS = 5
 
 # The statistics views lag by seconds. These two counters do not.
@@ -48,12 +48,12 @@ def read_meters(database: psycopg.Connection[Any], replicas: list[Server]) -> di
     }
 
 
-async def measure(five: FiveCalls, replicas: list[Server], url: str) -> None:
+async def measure(five: FiveCalls, replicas: list[Server], url: str) -> list[str]:
     turns = itertools.cycle(replicas)
     concurrency = CONCURRENCY * len(replicas)
     with psycopg.connect(url, autocommit=True) as database:
         async with client() as http:
-            await repeat(lambda: five.run(next(turns), http), 2 * concurrency, concurrency)
+            await repeat(lambda: five.run(next(turns), http), concurrency, concurrency)
             before = read_meters(database, replicas)
             await repeat(lambda: five.run(next(turns), http), RUNS, concurrency)
         await asyncio.sleep(1)
@@ -61,15 +61,16 @@ async def measure(five: FiveCalls, replicas: list[Server], url: str) -> None:
         await asyncio.sleep(IDLE_SECONDS)
         rested, idle = read_meters(database, replicas), time.monotonic() - began
     cost = {name: (after[name] - before[name]) / RUNS for name in after}
-    print(f"Replicas: {len(replicas)}, with {CONCURRENCY} runs open on each")
+    lines = [f"Replicas: {len(replicas)}, with {CONCURRENCY} runs open on each"]
     for name, figure in cost.items():
         at_rest = (rested[name] - after[name]) / idle
-        print(f"  {name:<20}{figure:6.1f} a run,{at_rest:6.1f} an idle second")
+        lines.append(f"  {name:<20}{figure:6.1f} a run,{at_rest:6.1f} an idle second")
     ratio = cost["orchestrator CPU-ms"] / cost["database CPU-ms"]
-    print(f"  One core of the database serves {ratio:.1f} of the orchestrator's.")
+    return [*lines, f"  One core of the database serves {ratio:.1f} of the orchestrator's."]
 
 
 def main() -> None:
+    report = []
     for count in (1, 3):
         with (
             new_home() as home,
@@ -86,7 +87,9 @@ def main() -> None:
             replicas = [
                 stack.enter_context(five.orchestrator(home, **settings)) for _ in range(count)
             ]
-            asyncio.run(measure(five, replicas, postgres.url))
+            report += asyncio.run(measure(five, replicas, postgres.url))
+    # Last, below all that PostgreSQL prints.
+    print(*report, sep="\n")
 
 
 if __name__ == "__main__":
