@@ -9,7 +9,7 @@ import httpx
 from a2a.types import a2a_pb2 as pb
 
 from deputize.auth.credentials import sign_in
-from deputize.client.messages import goal_message, reply_message
+from deputize.client.messages import budget_metadata, goal_message, reply_message
 from deputize.client.task import STATES, State, Task
 from deputize.errors import ConfigError, RefusedError, RemoteError
 from deputize.parts import File, progress_of, text_of
@@ -103,11 +103,12 @@ class Client:
             "inputs": inputs or None,
             "review": review,
             "acceptance": list(acceptance) or None,
-            "budget": budget,
             "approve_plan": approve_plan or None,
             "plan_only": plan_only or None,
         }
-        return await self._send(goal_message(goal, files, context, options))
+        return await self._send(
+            goal_message(goal, files, context, options), budget_metadata(budget)
+        )
 
     async def run(self, goal: str = "", **options: Any) -> Task:
         """`submit`, then `wait`."""
@@ -222,11 +223,12 @@ class Client:
                 raise
         return self._peer
 
-    async def _send(self, message: pb.Message) -> Task:
+    async def _send(self, message: pb.Message, metadata: Mapping[str, Any] | None = None) -> Task:
         peer, backoff = await self._agent(), Backoff(self._patience)
         while True:
             try:
-                async with aclosing(peer.send(message, patience=self._patience)) as updates:
+                updates = peer.send(message, metadata=metadata, patience=self._patience)
+                async with aclosing(updates):
                     first = await anext(updates)
                 break
             except DeclinedError as error:

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from a2a.types import a2a_pb2 as pb
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from deputize.client.task import Task
-from deputize.errors import ConfigError
+from deputize.errors import ConfigError, explain
 from deputize.parts import File, to_part
 from deputize.schemas.questions import Question
+from deputize.schemas.usage import Budget
 
 
 def goal_message(
@@ -20,6 +21,16 @@ def goal_message(
     contents = [*([goal] if goal else []), *([data] if data else []), *files]
     # An agent may answer an empty message with its opening line.
     return _message(contents or [""], context_id=context)
+
+
+def budget_metadata(budget: Budget | Mapping[str, float] | None) -> dict[str, Any]:
+    """A lone agent reads its budget from the request's metadata only, and a network does too."""
+    if budget is None:
+        return {}
+    try:
+        return {"budget": Budget.model_validate(budget).model_dump(exclude_none=True)}
+    except ValidationError as error:
+        raise ConfigError(f"Bad budget: {explain(error)}.") from error
 
 
 def reply_message(task: Task, question: str | None, fields: Mapping[str, Any]) -> pb.Message:

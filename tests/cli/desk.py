@@ -43,6 +43,8 @@ async def agent(task):
         case "hostile":
             await task.progress(HOSTILE)
             return HOSTILE
+        case "budget":
+            return f"{task.budget.tokens} tokens, and the data {task.data}"
         case "earlier":
             return " | ".join(result.output for result in await task.earlier())
     return task.text

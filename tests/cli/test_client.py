@@ -29,6 +29,13 @@ async def test_an_empty_goal_is_sent_for_an_agents_opening_line(client):
     assert (task.state, task.goal) == ("completed", "")
 
 
+async def test_a_budget_reaches_a_lone_agent_as_its_budget(client):
+    task = await client.run("budget", budget={"tokens": 500})
+    assert task.answer == "500 tokens, and the data []"
+    with pytest.raises(ConfigError, match="Bad budget: cost"):
+        await client.run("budget", budget={"cost": float("inf")})
+
+
 async def test_a_reply_can_be_data(client):
     task = await client.run("ask Which seats?")
     assert [(each.kind, each.text) for each in task.questions] == [("input", "Which seats?")]
