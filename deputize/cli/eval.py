@@ -147,7 +147,7 @@ class _Evaluation:
             case "url" if self.flags:
                 raise ConfigError(f"The agent at {target.value} would ignore --{self.flags[0]}.")
             case "url":
-                return Client(target.value, settings=self.settings)
+                return Client(target.value, settings=target.signing_in(self.settings))
             case "network" | "registered":
                 return connect(self.settings, agents=True, flags=self.flags)
         return serve(target, self.settings, note)

@@ -15,6 +15,7 @@ from typing import Any, Literal, Self
 import yaml
 from pydantic import SecretStr
 
+from deputize.auth.addresses import same_address
 from deputize.client import Client
 from deputize.errors import ConfigError
 from deputize.files import read_text
@@ -54,6 +55,12 @@ class Target:
             # Or a question's result would depend on those before it, and on where a run resumed.
             options.setdefault("remember", False)
         return cls(given, "strategy", json.dumps(options, sort_keys=True))
+
+    def signing_in(self, settings: Settings) -> Settings:
+        """Credentials that were set beside a network's address go to no other address."""
+        if settings.url is None or same_address(settings.url, self.value):
+            return settings
+        return settings.model_copy(update=dict.fromkeys(("token", "client_id", "client_secret")))
 
     def setup(self, settings: Settings) -> str:
         """A digest of what decides its answers, as far as can be told from here."""

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from deputize.testing import ScriptedModel, ToolCall
+from support.canned import canned
+from support.mock_agent import card
 from support.scripted import network_model
 from support.services import environment
 from support.wire import eventually
@@ -87,6 +89,26 @@ def test_the_network_reports_the_wrong_answers_that_it_approved(command):
     [network] = json.loads(out)["targets"]
     assert (network["accuracy"], network["wrong_approved"]) == (0.5, 1)
     assert network["model_calls"] >= 3
+
+
+@pytest.mark.parametrize("is_the_network", [True, False])
+def test_a_networks_token_goes_to_no_other_agent(command, is_the_network):
+    def reply(request):
+        if request.path == "/.well-known/agent-card.json":
+            return 200, {}, card(agent.url, streaming=False)
+        if request.method == "GET":
+            return 404, {}, {}
+        message = {"messageId": "m", "role": "ROLE_AGENT", "parts": [{"text": "b"}]}
+        return 200, {}, {"jsonrpc": "2.0", "id": request.json["id"], "result": {"message": message}}
+
+    with canned(reply) as agent:
+        network = agent.url if is_the_network else f"{agent.url}/network"
+        env = {"DEPUTIZE_URL": network, "DEPUTIZE_TOKEN": "sesame"}
+        rows = [{"question": "a", "answer": "b"}]
+        out, _ = finish(command(rows, "--agent", agent.url, "--json", env=env))
+    assert json.loads(out)["targets"][0]["accuracy"] == 1
+    sent = {request.headers.get("Authorization") for request in agent.requests}
+    assert ("Bearer sesame" in sent) == is_the_network
 
 
 def test_an_agent_that_does_not_start_is_one_line(command, tmp_path):
