@@ -173,7 +173,8 @@ class Agent:
     async def _lifespan(self, host: Host) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
             for toolset in self._toolsets:
-                await stack.enter_async_context(toolset.running(host))
+                await toolset._migrate(host)
+                await stack.enter_async_context(toolset.running(host.settings))
             yield
 
     async def _run(self, task: TaskContext) -> Any:

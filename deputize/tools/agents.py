@@ -18,7 +18,6 @@ from deputize.auth.exchange import on_behalf_of
 from deputize.errors import ConfigError, DeputizeError, RemoteError
 from deputize.hosting.context import TaskContext, host_of, loose_ends_of
 from deputize.hosting.log.record import Record
-from deputize.hosting.service import Host
 from deputize.parts import data_of, files_of, from_struct, questions_of, text_of, to_part
 from deputize.remote.backoff import patiently
 from deputize.remote.errors import DeclinedError, OutcomeUnknownError
@@ -26,6 +25,7 @@ from deputize.remote.outbound import Outbound
 from deputize.remote.peer import Peer
 from deputize.remote.updates import Completed, Failed, Outcome, Started, Update, Waiting
 from deputize.schemas.usage import Usage
+from deputize.settings import Settings
 from deputize.telemetry.content import describe
 from deputize.tools.tool import Call, Delegating, Tool
 
@@ -71,8 +71,8 @@ class AgentTool(Delegating):
         self.names = (name or "ask_*",)
 
     @asynccontextmanager
-    async def running(self, host: Host) -> AsyncIterator[None]:
-        self._outbound = Outbound(host.settings, allow=[self._url])
+    async def running(self, settings: Settings) -> AsyncIterator[None]:
+        self._outbound = Outbound(settings, allow=[self._url])
         async with aclosing(self._outbound):
             yield
 

@@ -17,6 +17,7 @@ from deputize.schemas.usage import Usage
 if TYPE_CHECKING:
     from deputize.hosting.context import TaskContext
     from deputize.hosting.service import Host
+    from deputize.settings import Settings
 
 Effect = Literal["read-only", "idempotent", "neither"]
 Arguments = dict[str, Any]
@@ -104,7 +105,7 @@ class Toolset(ABC):
     """The names that its tools may have, with wildcards. They show up a misspelt rule."""
 
     @asynccontextmanager
-    async def running(self, host: Host) -> AsyncIterator[None]:
+    async def running(self, settings: Settings) -> AsyncIterator[None]:
         """Hold what the tools need while the agent is served. A ConfigError stops it starting."""
         yield
 
@@ -115,6 +116,9 @@ class Toolset(ABC):
     async def briefing(self, task: TaskContext) -> str:
         """What a model should know before it starts. It follows the agent's instructions."""
         return ""
+
+    async def _migrate(self, host: Host) -> None:  # noqa: B027
+        """For the library's own tools that keep a table in the service's database."""
 
 
 class Delegating(Toolset):

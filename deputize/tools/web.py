@@ -12,8 +12,8 @@ import httpx
 
 from deputize.errors import ConfigError, RemoteError
 from deputize.hosting.context import TaskContext, host_of
-from deputize.hosting.service import Host
 from deputize.remote.outbound import Outbound, read_body
+from deputize.settings import Settings
 from deputize.tools.documents.formats import read_document
 from deputize.tools.encoding import decode_any
 from deputize.tools.tool import Arguments, Tool, Toolset, tool
@@ -86,9 +86,9 @@ class WebSearch(Toolset):
         self._backend, self._key, self._limit = backend, api_key.strip(), results
 
     @asynccontextmanager
-    async def running(self, host: Host) -> AsyncIterator[None]:
+    async def running(self, settings: Settings) -> AsyncIterator[None]:
         # The operator named this address, so it may be a private one. `fetch_url` still may not.
-        self._outbound = Outbound(host.settings, allow=[self._url])
+        self._outbound = Outbound(settings, allow=[self._url])
         async with aclosing(self._outbound):
             yield
 

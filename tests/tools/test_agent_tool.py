@@ -38,7 +38,7 @@ async def test_a_third_party_gets_its_token_the_task_and_what_is_left_of_the_bud
         _turn=SimpleNamespace(journal=SimpleNamespace(results={}, put=lambda *_: None)),
     )
     toolset = AgentTool(f"{site.url}/tides", token="sesame")
-    async with toolset.running(task):
+    async with toolset.running(task.settings):
         assert await toolset.tools(task) == [] and "is left out" in notes[0]
         site.pages["/tides/.well-known/agent-card.json"] = (200, JSON, json.dumps(card).encode())
         [tool] = await toolset.tools(task)

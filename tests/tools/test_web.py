@@ -1,5 +1,4 @@
 import json
-from types import SimpleNamespace
 
 import pytest
 
@@ -60,7 +59,7 @@ async def test_brave_gets_the_query_as_text_and_the_key_as_a_header(lab, site):
 async def test_tavily_and_its_failures(site):
     search = WebSearch("tavily", url=f"{site.url}/tavily", api_key="key", results=1)
     hits = [{"title": name, "url": "https://tea.test/", "content": "Hot"} for name in "AB"]
-    async with search.running(SimpleNamespace(settings=Settings.load())):
+    async with search.running(Settings.load()):
         site.pages["/tavily"] = (200, {}, json.dumps({"results": hits}).encode())
         assert await search.web_search("tea") == "[https://tea.test/]\nA: Hot"
         assert json.loads(site.requests[-1].body) == {"query": "tea", "max_results": 1}

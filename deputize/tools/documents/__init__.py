@@ -17,11 +17,8 @@ from deputize.tools.tool import Tool, Toolset, tool
 
 if TYPE_CHECKING:
     from deputize.hosting.context import TaskContext
-    from deputize.hosting.service import Host
+    from deputize.settings import Settings
 
-__all__ = ["NO_MATCH", "Documents", "excerpts", "split_passages"]
-
-NO_MATCH = "No passage matches"
 _NAMED = 10
 
 
@@ -41,9 +38,9 @@ class Documents(Toolset):
         self._limit = passages
 
     @asynccontextmanager
-    async def running(self, host: Host) -> AsyncIterator[None]:
-        if self._folder is None and host.settings.docs:
-            self._folder = Folder(host.settings.docs)
+    async def running(self, settings: Settings) -> AsyncIterator[None]:
+        if self._folder is None and settings.docs:
+            self._folder = Folder(settings.docs)
         yield
 
     async def tools(self, task: TaskContext) -> Sequence[Tool]:
@@ -57,7 +54,7 @@ class Documents(Toolset):
             """Search the documents by keywords. Gives the best passages, each with its source."""
             if found := corpus.search(query, self._limit):
                 return "\n\n".join(map(str, found))
-            return f"{NO_MATCH} those words. {_name_skipped(corpus.skipped)}".strip()
+            return f"No passage matches those words. {_name_skipped(corpus.skipped)}".strip()
 
         room = max(8000, self._limit * MAX_LENGTH * 2)
         return [tool(search_documents, effect="read-only", max_output=room)]

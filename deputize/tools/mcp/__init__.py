@@ -20,7 +20,7 @@ from deputize.tools.tool import Tool, Toolset
 
 if TYPE_CHECKING:
     from deputize.hosting.context import TaskContext
-    from deputize.hosting.service import Host
+    from deputize.settings import Settings
     from deputize.tools.mcp.connection import Connection
 
 
@@ -36,7 +36,7 @@ class McpServers(Toolset):
         self.names = [re.sub(r"[^A-Za-z0-9_-]|^[\d-]", "_", name) + "__*" for name in self._servers]
 
     @asynccontextmanager
-    async def running(self, host: Host) -> AsyncIterator[None]:
+    async def running(self, settings: Settings) -> AsyncIterator[None]:
         from deputize.tools.mcp.connection import Connection
 
         self._offers = {Connection(name, server): [] for name, server in self._servers.items()}

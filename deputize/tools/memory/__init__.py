@@ -2,8 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -29,12 +28,10 @@ class Memory(Toolset):
     def __init__(self, variables: Mapping[str, str]) -> None:
         self._variables = dict(variables)
 
-    @asynccontextmanager
-    async def running(self, host: Host) -> AsyncIterator[None]:
+    async def _migrate(self, host: Host) -> None:
         await asyncio.to_thread(host.database.migrate, Path(__file__).with_name("migrations"))
-        yield
 
-    async def values(self, task: TaskContext) -> dict[str, str]:
+    async def _values(self, task: TaskContext) -> dict[str, str]:
         """What is remembered for this task's caller."""
         query = sa.select(_VALUES.c.name, _VALUES.c.value).where(
             _VALUES.c.owner == task.caller.owner, _VALUES.c.name.in_(self._variables)
@@ -48,7 +45,7 @@ class Memory(Toolset):
         return dict(await task.step("memory", read))
 
     async def briefing(self, task: TaskContext) -> str:
-        known = await self.values(task)
+        known = await self._values(task)
         lines = ["What you remember of this caller. Use the tool remember when you learn more."]
         for name, purpose in self._variables.items():
             value = json.dumps(known[name], ensure_ascii=False) if name in known else "unknown"
