@@ -1,9 +1,7 @@
 """Where an administration command acts: on a network's API, or on this home's own records."""
 
-import asyncio
 import getpass
 from dataclasses import dataclass
-from typing import Any
 
 from deputize.auth.administration import Administration
 from deputize.auth.minting import administrator
@@ -29,13 +27,3 @@ def at_home(settings: Settings) -> Administration:
     except (KeyError, OSError):
         name = "command"  # A container's user often has no name.
     return Administration(_Command(settings, name), store, administrator(store.load()))
-
-
-def call(settings: Settings, method: str, path: str, **options: Any) -> Any:
-    from deputize.cli.connect import connect
-
-    async def request() -> Any:
-        async with connect(settings) as client:
-            return await client.request(method, path, **options)
-
-    return asyncio.run(request())

@@ -1,6 +1,5 @@
 """`deputize agents`."""
 
-import asyncio
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -197,11 +196,7 @@ def _best_skill(agent: dict[str, Any]) -> list[str]:
 
 
 def _request(method: str, path: str, **options: Any) -> Any:
-    from deputize.cli.connect import connect
+    from deputize.cli.connect import call
     from deputize.settings import Settings
 
-    async def ask() -> Any:
-        async with connect(Settings.load()) as client:
-            return await client.request(method, path, **options)
-
-    return asyncio.run(ask())
+    return call(Settings.load(), method, path, **options)

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from deputize.auth.audit import AuditQuery, Entry, read_audit
-from deputize.cli.administer import call, is_remote
+from deputize.cli.administer import is_remote
+from deputize.cli.connect import call
 from deputize.cli.terminal import JsonFlag, note, print_json, print_table
 from deputize.errors import ConfigError
 from deputize.settings import Settings

@@ -7,7 +7,8 @@ import typer
 from pydantic import ValidationError
 
 from deputize.auth.records import NewClient
-from deputize.cli.administer import at_home, call, is_remote
+from deputize.cli.administer import at_home, is_remote
+from deputize.cli.connect import call
 from deputize.cli.terminal import JsonFlag, note, one_line, print_json, print_table, say
 from deputize.errors import ConfigError, explain
 from deputize.settings import Settings

@@ -1,10 +1,11 @@
 """Reaching the network: the one at `DEPUTIZE_URL`, else this home's, started if need be."""
 
+import asyncio
 import sys
 from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from deputize.cli.terminal import note
 from deputize.errors import ConfigError
@@ -46,6 +47,16 @@ async def reach(
         if agents:
             _check_options(settings, running, flags)
         yield await stack.enter_async_context(Client(running.url, settings=settings)), running
+
+
+def call(settings: Settings, method: str, path: str, **options: Any) -> Any:
+    """Make one request of the network's API, and return its JSON."""
+
+    async def request() -> Any:
+        async with connect(settings) as client:
+            return await client.request(method, path, **options)
+
+    return asyncio.run(request())
 
 
 def _check_options(settings: Settings, running: Running, flags: Collection[str]) -> None:

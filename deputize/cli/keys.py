@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
-from deputize.cli.administer import at_home, call, is_remote
+from deputize.cli.administer import at_home, is_remote
+from deputize.cli.connect import call
 from deputize.cli.terminal import JsonFlag, print_json, print_table
 from deputize.settings import Settings
 

@@ -74,13 +74,11 @@ class RunView:
     def apply(self, event: Progress) -> None:
         self.loading = event if isinstance(event, Loading) else None
         match event:
-            case Planned(step=None):
+            case Planned():
                 self._replan(event)
-            case Reviewed(step=None):
+            case Reviewed():
                 self.verdicts.append(event.verdict)
                 self.own.note = ""
-            case Planned() | Reviewed():  # A step's agent may be a network itself.
-                self._step(event.step).note = str(event.model_copy(update={"step": None}))
             case StepChanged():
                 self._step(event.step).change(event)
                 self.own.note = ""
