@@ -1,6 +1,5 @@
-"""An agent's YAML file. `python -m deputize.agent_file` prints its JSON Schema."""
+"""An agent's YAML file."""
 
-import json
 import pkgutil
 import sys
 from collections.abc import Iterator
@@ -244,12 +243,3 @@ def _blame(file: YamlFile, *location: str | int) -> Iterator[None]:
         if not location:
             raise ConfigError(f"{file.path}: {error}") from error
         raise file.error(str(error), location) from error
-
-
-def json_schema() -> str:
-    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return json.dumps(schema | AgentFile.model_json_schema(), indent=2)
-
-
-if __name__ == "__main__":
-    print(json_schema())

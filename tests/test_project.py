@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 
 
-def test_cards_and_schemas_are_in_step_with_the_code():
+def test_generated_files_are_in_step_with_the_code():
     generated = runpy.run_path(ROOT / "scripts" / "generate.py")["generated"]()
     stale = [path.name for path, text in generated.items() if path.read_text() != text]
     assert not stale, "Run: .venv/bin/python scripts/generate.py"

@@ -109,9 +109,3 @@ def test_a_new_agent_passes_its_own_test(flags, tmp_path):
 
     with pytest.raises(ConfigError, match="already exists"):
         CliRunner().invoke(app, ["init", str(folder)], catch_exceptions=False)
-
-
-def test_the_settings_page_is_in_step_with_the_code():
-    command = [sys.executable, ROOT / "scripts" / "generate-settings", "--print"]
-    page = (ROOT / "docs" / "settings.md").read_text()
-    assert subprocess.check_output(command, text=True) == page, "run scripts/generate-settings"

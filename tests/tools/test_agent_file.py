@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 import yaml
 
-from deputize.agent_file import json_schema, load_agent
+from deputize.agent_file import load_agent
 from deputize.errors import ConfigError
 
 ROOT = Path(__file__).parents[2]
@@ -23,12 +23,6 @@ def load(tmp_path, monkeypatch):
         return load_agent(tmp_path / "agent.yaml")
 
     return write_and_load
-
-
-def test_the_published_schema_is_current():
-    assert json.loads(SCHEMA.read_text()) == json.loads(json_schema()), (
-        "Run: python -m deputize.agent_file > docs/schemas/agent.json"
-    )
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/agents/*.yaml")), ids=lambda p: p.name)
