@@ -118,7 +118,7 @@ async def test_http_with_a_header_or_oauth_and_a_server_that_comes_and_goes():
         ({"command": "no-such-program"}, "no-such-program: No such file"),
         ({"command": sys.executable, "args": ["-c", "pass"]}, "it exited"),
         ({"url": "localhost/mcp"}, "must start with http"),
-        ({"url": "http://localhost/sse", "type": "sse"}, "type"),
+        ({"url": "http://localhost/sse", "type": "sse"}, "SSE transport"),
     ],
 )
 async def test_a_server_that_cannot_work_stops_the_agent_starting(server, why):
