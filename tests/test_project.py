@@ -10,7 +10,7 @@ ROOT = Path(__file__).parent.parent
 
 
 def test_generated_files_are_in_step_with_the_code():
-    generated = runpy.run_path(ROOT / "scripts" / "generate.py")["generated"]()
+    generated = runpy.run_path(str(ROOT / "scripts" / "generate.py"))["generated"]()
     stale = [path.name for path, text in generated.items() if path.read_text() != text]
     assert not stale, "Run: .venv/bin/python scripts/generate.py"
 
