@@ -2,11 +2,14 @@
 
 import ast
 import inspect
+import re
 import subprocess
 import sys
 from types import SimpleNamespace
 
 import deputize
+from deputize import errors, testing
+from support.manual import ROOT
 
 PUBLIC = """
 Agent AgentTool Client Documents File McpServers Memory Model Policy Rule Skill Task TaskContext
@@ -21,6 +24,14 @@ progress settings spend step step_key stream text usage
 def test_the_public_names():
     assert sorted(deputize.__all__) == PUBLIC.split()
     assert all(getattr(deputize, name) for name in deputize.__all__)
+
+
+def test_every_public_name_is_in_the_manual():
+    manual = " ".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    defined = [name for name, each in vars(errors).items() if inspect.getmodule(each) is errors]
+    names = [*deputize.__all__, *testing.__all__, *defined]
+    assert "TaskError" in names
+    assert [name for name in names if not re.search(rf"[`.[]{name}\b", manual)] == []
 
 
 def test_a_type_checker_sees_the_same_names():
