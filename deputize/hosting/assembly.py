@@ -2,15 +2,15 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from fastapi import FastAPI
 
 from deputize.auth.vault import Vault
 from deputize.auth.verifier import open_verifier
-from deputize.errors import StorageError
 from deputize.hosting.card import Cards
 from deputize.hosting.function import FunctionDriver
 from deputize.hosting.gate import Admission, Gate
@@ -31,6 +31,7 @@ from deputize.hosting.turns import Turns
 from deputize.remote.outbound import Outbound
 from deputize.settings import Settings
 from deputize.storage.database import Database
+from deputize.storage.retry import until_stored
 from deputize.telemetry import tracing
 from deputize.telemetry.requests import ContinueTrace
 from deputize.telemetry.tasks import note_change
@@ -65,7 +66,7 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
             driver = FunctionDriver(driver, direct=service.direct)
         roster = _join_replicas(host.database, stack) if host.database.shared else None
         courier = Courier(host)
-        _run_in_background(courier.run(), stack)
+        _run_in_background(courier.run, stack)
         if grpc is not None:
             stack.push_async_callback(grpc.stop)
         stack.callback(host.log.end_followers)
@@ -74,12 +75,16 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
         turns = Turns(host, driver, roster)
         stack.push_async_callback(turns.close, settings.drain_seconds)
         await reconcile(host, turns, roster)
-        _run_in_background(_upkeep(host, turns), stack)
-        if roster is not None:
+        if days := settings.retention_days:
+            expire = partial(delete_expired, host.database, turns.workflows, days)
+            _run_in_background(expire, stack, every=_UPKEEP_SECONDS)
+        if roster is None:
+            _run_in_background(partial(reconcile, host, turns), stack, every=_UPKEEP_SECONDS)
+        else:
             replicas = Replicas(host, roster, turns, courier)
-            _run_in_background(replicas.sweep(), stack)
+            _run_in_background(replicas.sweep, stack)
             # Streams and cancels go on while turns drain.
-            _run_in_background(replicas.listen(), while_draining)
+            _run_in_background(replicas.listen, while_draining)
 
         host.tasks = Tasks(host, driver, turns, direct=service.direct)
         handler = Handler(cards, host.tasks, PushConfigs(host))
@@ -122,18 +127,17 @@ def _join_replicas(database: Database, stack: AsyncExitStack) -> "Roster":
     return roster
 
 
-def _run_in_background(work: Coroutine[Any, Any, None], stack: AsyncExitStack) -> None:
-    stack.callback(asyncio.create_task(work).cancel)
+def _run_in_background(
+    work: Callable[[], Awaitable[None]], stack: AsyncExitStack, *, every: float = 1
+) -> None:
+    """Repeat `work` until the stack closes, whether it returns or fails."""
 
+    async def repeat() -> None:
+        while True:
+            try:
+                await until_stored(work)
+            except Exception:
+                logger.exception("Background work failed, and is tried again in %g s.", every)
+            await asyncio.sleep(every)
 
-async def _upkeep(host: Host, turns: Turns) -> None:
-    while True:
-        try:
-            if days := host.settings.retention_days:
-                await delete_expired(host.database, turns.workflows, days)
-            await asyncio.sleep(_UPKEEP_SECONDS)
-            if not host.database.shared:
-                await reconcile(host, turns)
-        except StorageError as error:
-            logger.warning("%s", error)
-            await asyncio.sleep(_UPKEEP_SECONDS)
+    stack.callback(asyncio.create_task(repeat()).cancel)

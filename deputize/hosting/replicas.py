@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 from collections.abc import Collection
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from deputize.hosting.log import reading
@@ -17,8 +17,6 @@ from deputize.storage.retry import until_stored
 
 if TYPE_CHECKING:
     from deputize.storage.roster import Roster
-
-logger = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 30
 
@@ -45,16 +43,11 @@ class Replicas:
     async def sweep(self) -> None:
         """Take over from the dead, and make up for whatever was not announced or not heard."""
         while True:
-            try:
+            with suppress(TimeoutError):
                 async with asyncio.timeout(_SWEEP_SECONDS):
                     await self._sweep_due.wait()
-            except TimeoutError:
-                pass
             self._sweep_due.clear()
-            try:
-                await until_stored(self._sweep)
-            except Exception:
-                logger.exception("Cannot look for work that other replicas left.")
+            await until_stored(self._sweep)
 
     async def _sweep(self) -> None:
         roster, turns = self._roster, self._turns

@@ -90,7 +90,7 @@ class Turns:
             task.cancel()
         if unfinished:
             await asyncio.wait(unfinished, timeout=2 * _UNWIND_SECONDS)
-        await asyncio.to_thread(self.workflows.close)
+        await self.workflows.close()
 
     def _changed(self, change: Change) -> None:
         record = change.record

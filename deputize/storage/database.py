@@ -64,6 +64,7 @@ class Database:
         self._writer = ThreadPoolExecutor(1, "database-writer")
         self._waiting: list[tuple[Work[Any], asyncio.Future[Any]]] = []
         self._flushing: asyncio.Task[None] | None = None
+        self._closed = False
 
     def migrate(self, migrations: Path) -> None:
         """Apply a folder of Alembic revisions. Each package that has tables keeps its own."""
@@ -92,7 +93,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
         """A blocking write transaction, for code that is not on the event loop."""
-        with storage_errors(), self.write_engine.connect() as connection:
+        with storage_errors(), self._connect(self.write_engine) as connection:
             if self.path:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -101,7 +102,7 @@ class Database:
 
     async def read(self, work: Work[T]) -> T:
         def run() -> T:
-            with storage_errors(), self._reading.connect() as connection:
+            with storage_errors(), self._connect(self._reading) as connection:
                 return work(connection)
 
         loop = asyncio.get_running_loop()
@@ -117,10 +118,16 @@ class Database:
             self._announced.add(word)
 
     def close(self) -> None:
-        self._writer.shutdown()
-        self._readers.shutdown()
+        """Finish the commit in progress. A request that comes later gets a `StorageError`."""
+        self._closed = True
+        self._writer.submit(lambda: None).result()
         self.engine.dispose()
         self.write_engine.dispose()
+
+    def _connect(self, engine: sa.Engine) -> sa.Connection:
+        if self._closed:
+            raise StorageError("The service is stopping.")
+        return engine.connect()
 
     def _queue(self, work: Work[T]) -> asyncio.Future[T]:
         done: asyncio.Future[T] = asyncio.get_running_loop().create_future()

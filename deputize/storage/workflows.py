@@ -7,6 +7,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from dbos import DBOS, DBOSConfig, Serializer, SetWorkflowID, WorkflowStatus
@@ -23,6 +24,8 @@ _VERSION = "1"
 _MAX_RECOVERIES = 1000
 _APPLICATION = "deputize"
 _QUEUE = "turns"
+_ENDING_SECONDS = 0.25
+_CLOSE_SECONDS = 2
 
 # DBOS gives each call a thread. Hundreds of them, fighting over the interpreter and one SQLite
 # connection, would starve the task log's writer; so all but a few wait here.
@@ -80,6 +83,20 @@ def detached(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     return asyncio.create_task(work, context=contextvars.Context())
 
 
+async def _queue_for_ending() -> None:
+    """Hold a place in `few_at_once` for DBOS to write the current workflow's end.
+
+    Only briefly: if the workflow has been taken away, DBOS waits instead until its new owner ends
+    it. That may be this same process, which needs a place to do so.
+    """
+    if workflow := asyncio.current_task():
+        await few_at_once.acquire()
+        place = ExitStack()
+        place.callback(few_at_once.release)
+        workflow.add_done_callback(lambda _: place.close())
+        asyncio.get_running_loop().call_later(_ENDING_SECONDS, place.close)
+
+
 class Workflows:
     """One per process. On SQLite, making it resumes the turns that the last process left."""
 
@@ -102,10 +119,7 @@ class Workflows:
         @DBOS.workflow(name="turn", max_recovery_attempts=_MAX_RECOVERIES)
         async def turn(task_id: str, number: int, queued_at: int = 0) -> None:
             await run(task_id, number, queued_at)
-            if workflow := asyncio.current_task():
-                # DBOS writes the workflow's end once this returns.
-                await few_at_once.acquire()
-                workflow.add_done_callback(lambda _: few_at_once.release())
+            await _queue_for_ending()
 
         self._turn = turn
         self._database = database
@@ -163,5 +177,9 @@ class Workflows:
         with storage_errors():
             await DBOS.delete_workflows_async(list(ids))
 
-    def close(self) -> None:
-        DBOS.destroy(destroy_registry=True)
+    async def close(self) -> None:
+        # DBOS has made its threads the loop's own, and `to_thread` must outlive them.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
+        # `destroy` joins threads that do not end while the database is away.
+        destroying = asyncio.create_task(asyncio.to_thread(DBOS.destroy, destroy_registry=True))
+        await asyncio.wait([destroying], timeout=_CLOSE_SECONDS)

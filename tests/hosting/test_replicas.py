@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import httpx
 import psycopg
@@ -177,6 +177,51 @@ async def test_a_turn_that_a_stale_replica_claims_goes_back_to_its_runner(replic
         connection.execute("UPDATE tasks SET epoch = epoch + 1 WHERE id = %s", [task_id])
     a.open(tag)
     assert text(await a.rpc.until(task_id)) == "first ran 1x"
+
+
+async def test_turns_that_end_after_being_taken_away_hold_up_no_others(replicas, tag):
+    a = replicas[0]
+    held = [await a.hold("hold", f"{tag}-{number}") for number in range(3)]
+    assert await running(a) == 3
+    url = a.env["DEPUTIZE_DATABASE_URL"]
+    with psycopg.connect(url, options="-c search_path=deputize_subject") as connection:
+        connection.execute(
+            "UPDATE workflow_status SET owner_xid = 'another' WHERE workflow_uuid = ANY(%s)",
+            [[f"{each}/1" for each in held]],
+        )
+    for number, task_id in enumerate(held):
+        a.open(f"{tag}-{number}")
+        await a.rpc.until(task_id)
+    async with asyncio.timeout(20):
+        assert text(await a.rpc.send("say free")) == "free"
+
+
+async def test_to_its_last_moment_a_replica_that_stops_says_to_come_back(replicas):
+    a = replicas[0]
+    rpc = a.rpc
+    a.process.terminate()
+    with suppress(httpx.TransportError):
+        while True:
+            try:
+                await rpc.send("say x")
+            except httpx.HTTPStatusError as error:
+                assert error.response.status_code == 503
+    assert await asyncio.to_thread(a.process.wait) == 0
+
+
+async def test_a_replica_stops_while_the_database_is_away(replicas, postgres, tag):
+    a, b, _ = replicas
+    task_id = await a.hold("late-step", tag)
+    postgres.crash()
+    try:
+        a.open(tag)
+        await asyncio.sleep(2)
+        a.process.terminate()
+        assert await asyncio.to_thread(a.process.wait, 10) == 0
+    finally:
+        postgres.start()
+    await b.marked(f"{tag}.reached", 2)
+    assert state(await b.rpc.until(task_id)) == "completed"
 
 
 async def test_a_database_crash_loses_nothing_and_interrupts_nobody(replicas, postgres, tag):

@@ -36,6 +36,13 @@ async def test_a_write_that_fails_takes_none_of_its_group_with_it(database):
     assert stored == [1, 2]
 
 
+async def test_a_closed_database_refuses_as_one_that_is_away_does(database):
+    database.close()
+    for use in (database.read, database.write):
+        with pytest.raises(StorageError, match="stopping"):
+            await use(lambda db: db.scalar(sa.select(1)))
+
+
 def test_the_migrations_make_the_tables_that_the_code_uses(database):
     database.migrate(MIGRATIONS)
     with database.engine.connect() as connection:

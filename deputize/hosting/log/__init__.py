@@ -27,6 +27,7 @@ class TaskLog:
         self.listeners: list[Callable[[Change], None]] = []
         """Each is called after every commit that this process makes."""
         self._followers: dict[str, set[Follower]] = {}
+        self._ended = False
 
     async def write(self, work: Callable[[sa.Connection], Change]) -> Change:
         """Commit a change and announce it, even if whoever asked for it stops waiting."""
@@ -69,6 +70,8 @@ class TaskLog:
     @contextmanager
     def follow(self, task_id: str) -> Iterator[Follower]:
         follower = Follower(self.database, task_id)
+        if self._ended:
+            follower.end()
         followers = self._followers.setdefault(task_id, set())
         followers.add(follower)
         try:
@@ -92,6 +95,7 @@ class TaskLog:
                 follower.offer(record.seq, payloads)
 
     def end_followers(self) -> None:
+        self._ended = True
         for followers in self._followers.values():
             for follower in followers:
                 follower.end()

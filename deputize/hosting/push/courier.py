@@ -40,13 +40,14 @@ class Courier:
         self._deliveries: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._changed: set[str] = set()
         self._woken = asyncio.Event()
-        self._look_at_all = True
+        self._look_at_all = False
         host.log.listeners.append(self._notice)
 
     async def run(self) -> None:
         """Deliver what a crash left, and then whatever is written."""
         owed = sa.select(webhooks.c.task_id, webhooks.c.id).join_from(webhooks, tasks)
         owed = owed.where(webhooks.c.delivered < tasks.c.seq)
+        self._look_at_all = True
         try:
             while True:
                 query = owed if self._look_at_all else owed.where(tasks.c.id.in_([*self._changed]))
