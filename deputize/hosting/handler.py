@@ -22,7 +22,8 @@ from a2a.utils.proto_utils import validate_proto_required_fields
 from a2a.utils.task import apply_history_length, validate_history_length, validate_page_size
 from google.protobuf.message import Message as Protobuf
 
-from deputize.auth.caller import ORCHESTRATOR, READ, RUN, Caller
+from deputize.auth.caller import READ, RUN, Caller
+from deputize.auth.tokens import is_hop
 from deputize.errors import RefusedError, StorageError
 from deputize.hosting import checks
 from deputize.hosting.card import Cards
@@ -230,7 +231,7 @@ def _to_read(context: ServerCallContext, *, listing: bool = False) -> str:
     the orchestrator lists, to find a task whose id a crash lost.
     """
     caller: Caller = context.state["call"].caller
-    acting = caller.actors[:1] == (ORCHESTRATOR,) if listing else bool(caller.actors)
+    acting = is_hop(caller) if listing else bool(caller.actors)
     return RUN if acting and caller.has(RUN) else READ
 
 

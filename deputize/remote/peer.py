@@ -120,22 +120,18 @@ class Peer:
         return await patiently(lambda: self._binding.list(request), patience)
 
     async def find(
-        self, message_id: str, context_id: str, *, task_id: str = "", patience: float = 30
+        self, message_id: str, *, task_id: str = "", patience: float = 30
     ) -> pb.Task | Missing:
         """The task that holds a message whose delivery is in doubt. A reply names its `task_id`."""
         try:
             if task_id and _holds(task := await self.get(task_id, patience=patience), message_id):
                 return task
-            found = await self._scan(message_id, context_id, patience)
-            if context_id and not isinstance(found, pb.Task):
-                # An agent may ignore the context that it was given, and make its own.
-                return await self._scan(message_id, "", patience)
+            return await self._scan(message_id, patience)
         except RemoteError:
             return Missing.UNKNOWN
-        return found
 
-    async def _scan(self, message_id: str, context_id: str, patience: float) -> pb.Task | Missing:
-        request = pb.ListTasksRequest(context_id=context_id, page_size=100, history_length=10_000)
+    async def _scan(self, message_id: str, patience: float) -> pb.Task | Missing:
+        request = pb.ListTasksRequest(page_size=100, history_length=10_000)
         verdict = Missing.ABSENT
         for _ in range(_MOST_PAGES):
             page = await self.list(request, patience=patience)

@@ -13,7 +13,7 @@ from deputize.auth.audit import AuditQuery, read_audit
 from deputize.auth.caller import ADMIN
 from deputize.auth.records import NewClient
 from deputize.auth.store import Store
-from deputize.errors import RefusedError, StorageError, explain
+from deputize.errors import RefusedError, explain
 from deputize.hosting.service import Host
 from deputize.schemas.base import Written
 
@@ -36,8 +36,6 @@ def admin_routes(host: Host, store: Store) -> APIRouter:
             shown = await asyncio.to_thread(work, Administration(host, store, caller))
         except ValidationError as error:
             raise RefusedError(f"Bad request: {explain(error)}.", status=422) from error
-        except StorageError as error:
-            raise RefusedError(str(error), status=503, retry_after=5) from error
         return JSONResponse(shown, status, {"Cache-Control": "no-store"})
 
     @router.get("/clients")

@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from pydantic import Field, ValidationError
 
 from deputize.auth.caller import AGENTS, READ, RUN, Caller
-from deputize.errors import RefusedError, RemoteError, StorageError, explain
+from deputize.errors import RefusedError, RemoteError, explain
 from deputize.remote.outbound import origin_of
 from deputize.schemas.base import Schema
 
@@ -41,8 +41,6 @@ def agent_routes(registry: Registry, registrar: Registrar) -> APIRouter:
             raise RefusedError(f"Bad request: {explain(error)}.", status=422) from None
         except RemoteError as error:
             raise RefusedError(str(error), status=422) from error
-        except StorageError as error:
-            raise RefusedError(str(error), status=503, retry_after=5) from error
         return JSONResponse(_details(registry, _entry(registry, name, caller)), 201 if new else 200)
 
     @router.get("")
@@ -67,10 +65,7 @@ def agent_routes(registry: Registry, registrar: Registrar) -> APIRouter:
         caller.require(AGENTS)
         await registry.store.sync()
         _entry(registry, name, caller)
-        try:
-            await registrar.remove(name, caller)
-        except StorageError as error:
-            raise RefusedError(str(error), status=503, retry_after=5) from error
+        await registrar.remove(name, caller)
         registry.forget(name)
         return Response(status_code=204)
 

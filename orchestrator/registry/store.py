@@ -33,10 +33,16 @@ class Store:
 
     async def sync(self, *, older_than: float = 0) -> None:
         """Take in what other replicas changed. With SQLite there are none."""
-        shared = self._database.schema is not None
-        if self._revision < 0 or (shared and time.monotonic() - self._synced >= older_than):
+        wanted = time.monotonic() - older_than
+
+        def is_stale() -> bool:
+            return self._revision < 0 or (self._database.shared and self._synced <= wanted)
+
+        if is_stale():
             async with self._lock:
-                await self._load()
+                # Steps that start together share one read.
+                if is_stale():
+                    await self._load()
 
     async def change(
         self, name: str, decide: Callable[[Entry | None], Entry | None]
@@ -74,7 +80,7 @@ class Store:
         return old
 
     async def _load(self) -> None:
-        known, since = self.entries, self._revision
+        known, since, began = self.entries, self._revision, time.monotonic()
 
         def read(connection: sa.Connection) -> tuple[int, dict[str, Entry]]:
             revision = connection.execute(sa.select(_COUNTER.c.value)).scalar_one()
@@ -86,7 +92,7 @@ class Store:
             return revision, kept | {row.name: _entry(row) for row in rows}
 
         self._revision, self.entries = await self._database.read(read)
-        self._synced = time.monotonic()
+        self._synced = began
 
 
 def _entry(row: sa.Row[tuple[str, str, bytes, int]]) -> Entry:

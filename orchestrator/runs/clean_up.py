@@ -46,7 +46,7 @@ async def cancel_loose(turn: Turn, directory: Directory) -> None:
 async def _look_up(peer: Peer, sent: Sent) -> str:
     for pause in (0, SETTLE_SECONDS):
         await asyncio.sleep(pause)
-        found = await peer.find(sent.message_id, "", patience=_LOOK_SECONDS)
+        found = await peer.find(sent.message_id, patience=_LOOK_SECONDS)
         if isinstance(found, pb.Task):
             return found.id
     return ""

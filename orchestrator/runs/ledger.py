@@ -3,6 +3,8 @@
 A *call* is one piece of work for an agent. It takes one or more *attempts*, each a remote task.
 An attempt has a *leg* for its first message and one for each reply. A leg is written down before
 its message is sent, when its remote task is known, and when it ends.
+
+An entry is stored under the name of its class, so these classes cannot be renamed.
 """
 
 from collections.abc import Iterator, Mapping

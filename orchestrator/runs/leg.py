@@ -110,7 +110,7 @@ class Leg:
         if self._in_doubt and not (peer.recognises_repeats or self._call.idempotent):
             await asyncio.sleep(SETTLE_SECONDS)
             found = await peer.find(
-                message.message_id, "", task_id=message.task_id, patience=self._patience
+                message.message_id, task_id=message.task_id, patience=self._patience
             )
             if found is Missing.UNKNOWN:
                 return None

@@ -109,7 +109,7 @@ async def test_cancelling(connect, kind):
 async def test_finding_a_message(connect, kind):
     peer, sent = await connect(kind), message()
     task = (await collect(peer.send(sent)))[-1].task
-    assert (await peer.find(sent.message_id, task.context_id)).id == task.id
+    assert (await peer.find(sent.message_id)).id == task.id
 
 
 @pytest.mark.parametrize("kind", OURS[::2])

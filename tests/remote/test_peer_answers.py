@@ -242,14 +242,14 @@ async def test_find_tells_found_from_absent_from_unknown(agent, outbound):
         return task("working", id=f"task-{id}", history=[said("go", id, "ROLE_USER")])
 
     peer = await Peer.at(agent.url, outbound)
-    assert await peer.find("m2", "") is Missing.UNKNOWN
+    assert await peer.find("m2") is Missing.UNKNOWN
     agent.on("ListTasks", {"tasks": [asked("m1")], "nextPageToken": "x"}, {"tasks": [asked("m2")]})
-    assert (await peer.find("m2", "c1")).id == "task-m2"
-    assert await peer.find("m3", "c1") is Missing.ABSENT
+    assert (await peer.find("m2")).id == "task-m2"
+    assert await peer.find("m3") is Missing.ABSENT
     agent.on("ListTasks", {"tasks": [task("working")]}).on("GetTask", task("working"))
-    assert await peer.find("m3", "c1") is Missing.UNKNOWN
+    assert await peer.find("m3") is Missing.UNKNOWN
     agent.on("ListTasks", error(-32603))
-    assert await peer.find("m3", "c1") is Missing.UNKNOWN
+    assert await peer.find("m3") is Missing.UNKNOWN
 
 
 def test_a_timestamp_with_no_zone_is_utc():

@@ -26,7 +26,7 @@ class Admission:
         self._refusals = Throttle(1000, 600)
         self._unlogged = 0
 
-    async def admit(self, authorization: str | None, peer: str | None = None) -> Caller:
+    async def admit(self, authorization: str | None) -> Caller:
         caller = await self.identify(authorization)
         self.count(caller)
         return caller

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from deputize.auth.caller import ADMIN
 from deputize.auth.card import CARD_KEYS, card_key_set
 from deputize.auth.discovery import RESOURCE_METADATA, TOKEN_ENDPOINT
-from deputize.errors import RefusedError
+from deputize.errors import RefusedError, StorageError
 from deputize.hosting.gate.admission import Admission, Guarded
 from deputize.hosting.gate.bodies import read_body, replay, too_large
 from deputize.hosting.gate.browsers import Sites
@@ -37,7 +37,10 @@ class Gated(Guarded, Protocol):
 
 
 class Gate:
-    """Admits a request and sets `scope["caller"]`. A route refuses by raising RefusedError."""
+    """Admits a request and sets `scope["caller"]`.
+
+    A route refuses by raising RefusedError. A StorageError from any route is a 503.
+    """
 
     def __init__(self, app: ASGIApp, host: Gated) -> None:
         self._app = app
@@ -73,7 +76,8 @@ class Gate:
             await app(scope, receive, sending)
         except ClientDisconnect:
             return
-        except RefusedError as error:
+        except (RefusedError, StorageError) as raised:
+            error = raised if isinstance(raised, RefusedError) else _unavailable(raised, scope)
             host = self._host
             peer = scope["client"][0] if scope.get("client") else None
             target = f"{scope['method']} {path}"
@@ -124,6 +128,12 @@ class Gate:
         else:
             return None
         return JSONResponse(document)
+
+
+def _unavailable(error: StorageError, scope: Scope) -> RefusedError:
+    # Its words may name the database's host, which is not for callers without a token.
+    reason = str(error) if "caller" in scope else "The database cannot be used."
+    return RefusedError(reason, status=503, retry_after=5)
 
 
 def _text(headers: dict[bytes, bytes], name: bytes) -> str | None:
