@@ -28,6 +28,11 @@ def remember(caller: Caller, token: str) -> None:
         del _latest[next(iter(_latest))]
 
 
+def needs_callers_token(settings: Settings) -> bool:
+    """Whether acting for a caller takes the token that they sent to this process."""
+    return bool(client_of(settings) and settings.issuer)
+
+
 def on_behalf_of(caller: Caller, url: str, *, settings: Settings, actor: str) -> Bearer:
     """Sign in to the agent at `url` as `caller`, with the agent named `actor` acting.
 

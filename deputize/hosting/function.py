@@ -17,7 +17,7 @@ class FunctionDriver(Driver):
         self._function = function
         self._direct = direct
         self._tidy = tidy
-        self.cleans_up = tidy is not None
+        self.delegates = self.cleans_up = tidy is not None
 
     async def drive(self, turn: Turn) -> None:
         events = turn.events

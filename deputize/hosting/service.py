@@ -31,6 +31,8 @@ class Driver(ABC):
 
     asks_questions = True
     """A later message must answer an open question. Otherwise each one gets a turn."""
+    delegates = False
+    """It calls further agents on its caller's behalf."""
     cleans_up = False
     """A task that is cancelled gets one more turn, for `clean_up`."""
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from a2a.utils.errors import TaskNotFoundError
 
+from deputize.auth.exchange import needs_callers_token
 from deputize.hosting.driving import drive
 from deputize.hosting.log.record import Change, Received, Record
 from deputize.hosting.service import Driver, Host
@@ -34,6 +35,7 @@ class Turns:
         self.draining = False
         self._host = host
         self._roster = roster
+        self._keeps_turns = driver.delegates and needs_callers_token(host.settings)
         self._running: dict[str, Turn] = {}
         self._starting: dict[str, tuple[Record, list[Received] | None]] = {}
         self._background: set[asyncio.Task[Any]] = set()
@@ -97,7 +99,7 @@ class Turns:
         self.notice(record)
         if not change.starts_turn or self._closing:
             return
-        if self._roster is not None and (other := self._roster.relief()):
+        if self._roster and not self._keeps_turns and (other := self._roster.relief()):
             turn = record.id, record.turn, record.epoch
             self._spawn(until_stored(lambda: self.workflows.enqueue(*turn, other)))
         else:

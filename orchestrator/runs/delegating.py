@@ -25,6 +25,7 @@ from .meter import spent
 class DelegatingDriver(Driver):
     """However its task ends, the remote tasks that it leaves behind are cancelled."""
 
+    delegates = True
     cleans_up = True
 
     @abstractmethod
