@@ -22,8 +22,8 @@ _REPLY_SECONDS = 60
 
 
 def check_model(settings: Settings) -> Iterator[Finding]:
-    timeout = min(settings.model_timeout, _REPLY_SECONDS)
-    backend = open_backend(None, settings.model_copy(update={"model_timeout": timeout}))
+    timeout = min(settings.model_timeout_seconds, _REPLY_SECONDS)
+    backend = open_backend(None, settings.model_copy(update={"model_timeout_seconds": timeout}))
     yield _check_local(backend, settings) if backend.local else asyncio.run(_ask(backend))
 
 

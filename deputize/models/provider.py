@@ -70,9 +70,9 @@ class ProviderBackend(Backend):
             self._takes_schemas = False
             return reply
         except TimeoutError:
-            seconds = self._settings.model_timeout
+            seconds = self._settings.model_timeout_seconds
             raise ModelError(
-                f"{self._where()} did not reply in {seconds:g} s (DEPUTIZE_MODEL_TIMEOUT)."
+                f"{self._where()} did not reply in {seconds:g} s (DEPUTIZE_MODEL_TIMEOUT_SECONDS)."
             ) from None
         except exceptions.ModelAPIError as error:
             raise self._explain(error) from error
@@ -86,11 +86,11 @@ class ProviderBackend(Backend):
 
         from deputize.models import wire
 
-        async with asyncio.timeout(self._settings.model_timeout):
+        async with asyncio.timeout(self._settings.model_timeout_seconds):
             response = await model_request(
                 model,
                 wire.history(request.messages),
-                model_settings=wire.options(request, self._settings.model_timeout + 5),
+                model_settings=wire.options(request, self._settings.model_timeout_seconds + 5),
                 model_request_parameters=wire.parameters(request, constrained),
             )
         return wire.completion(response, priced=not self._settings.model_url)

@@ -13,7 +13,9 @@ class ModelSettings(BaseModel):
     model: str | None = Field(None, description="`provider:name`. Unset means the embedded model.")
     model_url: Url | None = Field(None, description="An OpenAI-compatible `/v1` address.")
     model_key: SecretStr | None = Field(None, description="The API key for `model_url`.")
-    model_timeout: float = Field(300, gt=0, description="Seconds to wait for a provider's reply.")
+    model_timeout_seconds: float = Field(
+        300, gt=0, description="Seconds to wait for a provider's reply."
+    )
     model_retries: int = Field(
         3, ge=0, le=10, description="Further tries after a rate limit, an outage or an empty reply."
     )

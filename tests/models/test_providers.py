@@ -230,7 +230,7 @@ async def test_a_failure_says_what_happened(reply, said, desk):
 async def test_a_model_that_hangs_times_out(desk):
     slow = canned(lambda _: time.sleep(2) or (200, {}, chat("late")))
     with slow as server, pytest.raises(ModelError, match=r"did not reply in 0\.2 s"):
-        await think(desk("served", server.url, model_timeout=0.2))
+        await think(desk("served", server.url, model_timeout_seconds=0.2))
 
 
 async def test_openai_s_key_is_not_sent_to_another_server(monkeypatch):
