@@ -44,8 +44,8 @@ class Turn:
         self.recovered = recovered
         self.caller = Caller.model_validate_json(record.caller)
         self.events = record.events
-        self.writer = Writer(host.log, record)
         self.journal = Journal(host.database, workflow_id(record.id, record.turn), self.stop)
+        self.writer = Writer(host.log, record, self.journal)
         self.activity = Activity()
         self.usage = Usage()
         self.needs_clean_up = False
@@ -100,7 +100,6 @@ class Turn:
 
     async def end(self, event: pb.StreamResponse) -> None:
         """Put the task in a terminal state."""
-        await self.journal.flush()
         self.set_status(event)
         if self.needs_clean_up:
             self.writer.edit(lambda change: change.record.next_turn())

@@ -10,6 +10,7 @@ from a2a.utils.errors import TaskNotFoundError
 from deputize.hosting.events import Entry
 from deputize.hosting.log import TaskLog
 from deputize.hosting.log.record import Change, Record
+from deputize.storage.journal import Journal
 from deputize.storage.retry import until_stored
 
 Edit = Callable[[Change], None]
@@ -19,10 +20,13 @@ _MAX_WAITING_BYTES = 512 * 1024
 
 
 class Writer:
-    """The agent does not wait for each commit: what it writes meanwhile shares the next one."""
+    """The agent does not wait for each commit: what it writes meanwhile shares the next one.
 
-    def __init__(self, log: TaskLog, record: Record) -> None:
-        self._log = log
+    Events follow the journal's entries so far, so that no caller sees a result that a crash loses.
+    """
+
+    def __init__(self, log: TaskLog, record: Record, journal: Journal) -> None:
+        self._log, self._journal = log, journal
         self._task_id, self._epoch = record.id, record.epoch
         self._written: set[str] = set()
         self._waiting: list[Entry | Edit] = []
@@ -83,6 +87,7 @@ class Writer:
                 self._waiting, self._waiting_bytes, self._next = [], 0, None
                 try:
                     if self._error is None:
+                        await self._journal.flush()
                         await self._commit(edits)
                 except Exception as error:
                     # Later events must not follow a gap. The turn fails at its next flush.

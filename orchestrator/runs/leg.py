@@ -73,7 +73,8 @@ class Leg:
         except RemoteError as failure:
             ended = self._failure(failure)
         ended = ended.model_copy(update={"usage": desk.meter.of(sent.attempt)})
-        await desk.ledger.record(self._key, ended)
+        # It shares a commit with whatever is sent next, and no event is seen before it is stored.
+        desk.ledger.put(self._key, ended)
         return ended
 
     async def _see_through(self, peer: Peer, message: pb.Message) -> Ended:
@@ -89,8 +90,8 @@ class Leg:
                         if ended := await self._take(update):
                             return ended
             except BrokenAnswerError as error:
-                # A proxy's 502 or 504 says nothing of what became of the message behind it.
-                if error.status not in (502, 504) or self._begun:
+                # A proxy says 502 while the agent behind it restarts, maybe with the message.
+                if error.status != 502 or self._begun or not self._may_repeat(peer):
                     raise
             except OutcomeUnknownError:
                 if self._begun:
@@ -107,7 +108,7 @@ class Leg:
         """Reattach if we can, send if that is safe, and otherwise give None."""
         if self._begun:
             return peer.follow(self._begun.task_id)
-        if self._in_doubt and not (peer.recognises_repeats or self._call.idempotent):
+        if self._in_doubt and not self._may_repeat(peer):
             await asyncio.sleep(SETTLE_SECONDS)
             found = await peer.find(
                 message.message_id, task_id=message.task_id, patience=self._patience
@@ -124,6 +125,9 @@ class Leg:
         # A refused connection does not show that an earlier try failed to arrive.
         patience = _FOREVER if self._in_doubt or message.task_id else self._patience
         return peer.send(message, metadata=metadata, patience=patience)
+
+    def _may_repeat(self, peer: Peer) -> bool:
+        return peer.recognises_repeats or self._call.idempotent
 
     async def _take(self, update: Update) -> Ended | None:
         if isinstance(update, Started):
