@@ -1,6 +1,9 @@
 """What the A2A specification has a server check in a request."""
 
+import math
 import re
+from functools import cache
+from typing import Any
 
 from a2a.types import a2a_pb2 as pb
 from a2a.utils.constants import VERSION_HEADER
@@ -10,7 +13,9 @@ from a2a.utils.errors import (
     InvalidParamsError,
     VersionNotSupportedError,
 )
-from google.protobuf.json_format import MessageToDict, SerializeToJsonError
+from a2a.utils.proto_utils import validate_proto_required_fields
+from google.api.field_behavior_pb2 import REQUIRED, field_behavior
+from google.protobuf.message import Message
 from google.protobuf.struct_pb2 import Struct
 from starlette.requests import Request
 
@@ -81,15 +86,42 @@ def check_message(card: pb.AgentCard, request: pb.SendMessageRequest) -> None:
 
 def is_json(holder: pb.Message | pb.Artifact, *metadata: Struct) -> bool:
     """Whether JSON can say all of it. If not, no client could read the task that held it."""
-    try:
-        for struct in (holder.metadata, *metadata):
-            if struct.fields:
-                MessageToDict(struct)
-        for part in holder.parts:
-            if part.HasField("data"):
-                MessageToDict(part.data)
-            if part.HasField("metadata"):
-                MessageToDict(part.metadata)
-    except (ValueError, SerializeToJsonError):
-        return False
+    values = [part.data for part in holder.parts if part.HasField("data")]
+    for struct in (holder.metadata, *metadata, *(part.metadata for part in holder.parts)):
+        values += struct.fields.values()
+    while values:
+        match (value := values.pop()).WhichOneof("kind"):
+            case "number_value" if not math.isfinite(value.number_value):
+                return False
+            case "struct_value":
+                values += value.struct_value.fields.values()
+            case "list_value":
+                values += value.list_value.values
     return True
+
+
+def check_required(request: Message) -> None:
+    """The SDK words the error. It is not asked first, since it walks every value of a data part."""
+    if not _has_required(request):
+        validate_proto_required_fields(request)
+
+
+def _has_required(message: Message) -> bool:
+    present = dict(message.ListFields())
+    if not _required(message.DESCRIPTOR) <= present.keys():
+        return False
+    return all(
+        _has_required(item)
+        for field, value in present.items()
+        if field.message_type and field.message_type.file is pb.DESCRIPTOR
+        for item in ([value] if isinstance(value, Message) else value)
+    )
+
+
+@cache
+def _required(descriptor: Any) -> frozenset[Any]:
+    return frozenset(
+        field
+        for field in descriptor.fields
+        if REQUIRED in field.GetOptions().Extensions[field_behavior]
+    )

@@ -18,7 +18,6 @@ from a2a.utils.errors import (
     UnsupportedOperationError,
     VersionNotSupportedError,
 )
-from a2a.utils.proto_utils import validate_proto_required_fields
 from a2a.utils.task import apply_history_length, validate_history_length, validate_page_size
 from google.protobuf.message import Message as Protobuf
 
@@ -199,7 +198,7 @@ class Handler(RequestHandler):
                 )
             if push:
                 self._check_push()
-            validate_proto_required_fields(params)
+            checks.check_required(params)
             yield call
         except A2AError:
             raise

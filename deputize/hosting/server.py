@@ -60,6 +60,8 @@ async def serve(service: Service, settings: Settings, *, join: str | None = None
             serving.add_done_callback(lambda _: stop.set())
             # What is loaded by now stays for good; the collector need not walk it again.
             gc.freeze()
+            # At the default of 700 objects, it walks each task's several times while they live.
+            gc.set_threshold(20_000)
             logger.info("Serving %s at %s", service.name, url)
             await _until(stop, _join(settings, join, url, service.card.name) if join else None)
         server.should_exit = True
