@@ -11,6 +11,8 @@ os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+LONG_FILES = ("test_chaos.py", "test_running.py", "test_operations.py", "test_replicas.py")
+
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="serve on PostgreSQL, not SQLite")
@@ -21,6 +23,8 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
+    # The longest files go first, so that none is left running alone at the end.
+    items.sort(key=lambda item: item.path.name not in LONG_FILES)
     if config.getoption("postgres"):
         fixed = [item for item in items if item.get_closest_marker("own_database")]
         config.hook.pytest_deselected(items=fixed)
