@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from deputize.errors import ConfigError
 from deputize.hosting import process
 from deputize.settings import Settings
 
@@ -42,6 +43,12 @@ def serve(
     if join is not None:
         flags["url"] = join if "://" in join else f"http://{join}"
     settings = Settings.load(**flags)
+    if join is not None and settings.public_url == settings.url:
+        # The network would read its own card, and register itself under this agent's name.
+        raise ConfigError(
+            f"This agent's public URL is that of the network it joins, {settings.url}. "
+            "Give its own address with --public-url, or unset DEPUTIZE_PUBLIC_URL."
+        )
     if join is not None and settings.issuer is None:
         settings = Settings.load(**flags, issuer=settings.url)
     process.prepare(settings)

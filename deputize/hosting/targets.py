@@ -50,7 +50,7 @@ def _find(target: str) -> object:
     if not (colon and module and all(name.isidentifier() for name in attribute.split("."))):
         raise ConfigError(
             f"Cannot serve {target!r}{suggest(target, built_in.names)}. Give a YAML file, "
-            f"module:attr, or one of {', '.join(sorted(built_in.names))}."
+            f"module:attr, file.py:attr, or one of {', '.join(sorted(built_in.names))}."
         )
     return _import(module, attribute)
 

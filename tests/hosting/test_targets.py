@@ -6,6 +6,7 @@ import pytest
 
 from deputize.errors import ConfigError
 from deputize.hosting.targets import load_service
+from support.commands import Home
 
 EXECUTOR = "class Made:\n    execute = cancel = None\n"
 
@@ -15,6 +16,7 @@ EXECUTOR = "class Made:\n    execute = cancel = None\n"
     [
         ("planer", "", "planner"),
         ("served:", "", "module:attr"),
+        ("served.py", "", "file.py:attr"),
         ("http://localhost:8000", "", "module:attr"),
         ("absent:it", "", "no module 'absent'"),
         ("served:agnt", "agent = 1", "'agent'"),
@@ -39,3 +41,10 @@ def test_a_bad_target_is_named(tmp_path, monkeypatch, target, source, said):
     finally:
         sys.modules.pop("served", None)
     assert "\n" not in str(refused.value)
+
+
+def test_an_agent_cannot_join_under_the_networks_own_address(tmp_path):
+    with Home(tmp_path, DEPUTIZE_PUBLIC_URL="http://127.0.0.1:1/") as home:
+        done = home.run("serve", "absent:it", "--join", "127.0.0.1:1")
+        assert done.status == 1
+        assert "--public-url" in done.stderr
