@@ -14,7 +14,7 @@ from a2a.utils.errors import (
     VersionNotSupportedError,
 )
 from a2a.utils.proto_utils import validate_proto_required_fields
-from google.api.field_behavior_pb2 import REQUIRED, field_behavior
+from google.api.field_behavior_pb2 import REQUIRED, field_behavior  # type: ignore[import-untyped]
 from google.protobuf.message import Message
 from google.protobuf.struct_pb2 import Struct
 from starlette.requests import Request
