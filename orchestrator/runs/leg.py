@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from deputize.errors import RefusedError, RemoteError
 from deputize.hosting.fold import TERMINAL
-from deputize.parts import data_of, from_struct, progress_of, text_of
+from deputize.parts import data_of, from_struct, progress_of, questions_of, text_of
 from deputize.remote.errors import (
     BrokenAnswerError,
     DeclinedError,
@@ -206,6 +206,8 @@ def _relayable(message: pb.Message) -> Progress | None:
             return None  # It cannot be answered through us until that task waits.
         case ToolCalled() | ToolReturned() | Loading():
             return progress
+    if questions_of(message):
+        return None  # After a reply, the task's history still has the question.
     text = str(progress) if progress else text_of(message.parts)
     return Note(text=text[:_MAX_NOTE]) if text.strip() else None
 

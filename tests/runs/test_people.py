@@ -19,7 +19,9 @@ async def test_a_question_reaches_the_caller_and_the_reply_goes_to_the_same_remo
     [question] = questions(task)
     assert (question["text"], question["step"]) == (f"{tag}?", "a")
     assert question["data"] == [{"form": f"{tag}?"}]
-    assert text(await stage.rpc.send("blue", taskId=task["id"])) == "blue!"
+    task = await stage.rpc.send("blue", taskId=task["id"])
+    assert text(task) == "blue!"
+    assert tag not in str(progress(task, "note"))
     assert len(stage.calls(tag)) == 1
 
 
