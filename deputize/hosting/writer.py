@@ -93,6 +93,12 @@ class Writer:
                     # Later events must not follow a gap. The turn fails at its next flush.
                     self._error = error
                 done.set_result(None)
+        except asyncio.CancelledError:
+            # The journal was lost to another replica, so these events are never written.
+            done.cancel()
+            if self._next is not None:
+                self._next.cancel()
+            raise
         finally:
             self._committing = None
 

@@ -164,7 +164,7 @@ async def test_every_accepted_task_completes_and_no_effect_is_missing_or_doubled
             havoc.wreak(stop), *(caller(doors, number, stop, expected) for number in range(CALLERS))
         )
         stored = await doors.call("ListTasks", pageSize=1)
-        crashed = [each.target for each in orchestrators if "Traceback" in each.output()]
+        logged = "".join(each.output() for each in (*orchestrators, *workers.values()))
 
     with closing(sqlite3.connect(world)) as connection:
         effects = Counter(name for (name,) in connection.execute("SELECT name FROM effects"))
@@ -173,4 +173,5 @@ async def test_every_accepted_task_completes_and_no_effect_is_missing_or_doubled
     assert stored["totalSize"] == sum(runs)
     assert effects == Counter(expected)
     assert late == 0
-    assert not crashed
+    if (at := logged.find("Traceback")) >= 0:
+        pytest.fail(logged[max(at - 300, 0) : at + 8000])
