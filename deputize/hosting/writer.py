@@ -75,7 +75,7 @@ class Writer:
 
     async def flush(self) -> None:
         """Wait until everything queued so far is committed."""
-        if self._last is not None and not self._last.done():
+        if self._last is not None:
             await asyncio.shield(self._last)
         if self._error is not None:
             raise self._error
