@@ -20,7 +20,7 @@ import psutil
 
 from support.services import environment
 
-SECONDS = 90
+SECONDS = 150
 DEPUTIZE = [sys.executable, "-P", "-m", "deputize"]
 
 

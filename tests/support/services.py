@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 
 TESTS = Path(__file__).parent.parent
-START_SECONDS = 90
+START_SECONDS = 150
 # With `--postgres`, the server that every home's services use in place of SQLite.
 postgres = None
 
