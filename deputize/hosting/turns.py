@@ -14,6 +14,7 @@ from deputize.hosting.driving import drive
 from deputize.hosting.log.record import Change, Received, Record
 from deputize.hosting.service import Driver, Host
 from deputize.hosting.turn import Turn
+from deputize.storage.database import PROCESS
 from deputize.storage.retry import until_stored
 from deputize.storage.workflows import Workflows, detached, workflow_id
 
@@ -74,8 +75,7 @@ class Turns:
     def start_late(self, record: Record) -> None:
         """Start a turn that has no workflow. Another replica may be about to, so it is queued."""
         if self._roster is not None:
-            turn = record.id, record.turn, record.epoch
-            self._spawn(until_stored(lambda: self.workflows.enqueue(*turn)))
+            self._enqueue(record, PROCESS)
         elif not self.holds(record.id):
             self._start(record)
 
@@ -100,8 +100,7 @@ class Turns:
         if not change.starts_turn or self._closing:
             return
         if self._roster and not self._keeps_turns and (other := self._roster.relief()):
-            turn = record.id, record.turn, record.epoch
-            self._spawn(until_stored(lambda: self.workflows.enqueue(*turn, other)))
+            self._enqueue(record, other)
         else:
             # A new task's first turn need not read back what was written a moment ago.
             self._start(record, [change.received] if change.new and change.received else None)
@@ -109,6 +108,10 @@ class Turns:
     def _start(self, record: Record, received: list[Received] | None = None) -> None:
         self._starting[record.id] = record, received
         self._spawn(until_stored(lambda: self.workflows.start(record.id, record.turn)))
+
+    def _enqueue(self, record: Record, replica: str) -> None:
+        turn = record.id, record.turn, record.epoch
+        self._spawn(until_stored(lambda: self.workflows.enqueue(*turn, replica)))
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = detached(work)

@@ -21,6 +21,8 @@ _Outcome = tuple[Any, Exception | None]
 
 PROCESS = f"deputize-{uuid.uuid4().hex[:16]}"
 """Names this process to PostgreSQL, and to the other replicas."""
+REPLICAS = sa.table("replicas", sa.column("id"))
+"""The roster's table, which only PostgreSQL has."""
 
 _BUSY_SECONDS = 5
 # The ids of this many tasks fit in the 8,000 bytes of one NOTIFY.

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from psycopg import sql
 
 from deputize.errors import StorageError
-from deputize.storage.database import PROCESS, Database, storage_errors
+from deputize.storage.database import PROCESS, REPLICAS, Database, storage_errors
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +39,6 @@ _DISCONNECT = """
 SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 WHERE application_name = ANY(%s) AND usename = current_user
 """
-_replicas = sa.table("replicas", sa.column("id"), sa.column("seen_at"))
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
@@ -93,11 +92,11 @@ class Roster:
         return other
 
     async def members(self) -> set[str]:
-        return await self._database.read(lambda db: set(db.scalars(sa.select(_replicas.c.id))))
+        return await self._database.read(lambda db: set(db.scalars(sa.select(REPLICAS.c.id))))
 
     async def strike(self, dead: Sequence[str]) -> None:
         """Take replicas off the roster. One that was only paused is back with its next beat."""
-        delete = _replicas.delete().where(_replicas.c.id.in_(dead))
+        delete = REPLICAS.delete().where(REPLICAS.c.id.in_(dead))
         await self._database.write(lambda connection: connection.execute(delete))
 
     def _connect(self) -> Connection:

@@ -135,7 +135,7 @@ class Workflows:
             with storage_errors(), SetWorkflowID(workflow_id(task_id, turn)):
                 await DBOS.start_workflow_async(self._turn, task_id, turn)
 
-    async def enqueue(self, task_id: str, turn: int, epoch: int, replica: str = PROCESS) -> None:
+    async def enqueue(self, task_id: str, turn: int, epoch: int, replica: str) -> None:
         """Queue a turn, unless it was started before, and wake a replica to take it.
 
         Should that one not, another does within a second.

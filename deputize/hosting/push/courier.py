@@ -19,7 +19,7 @@ from deputize.hosting.log.record import Change
 from deputize.hosting.log.tables import tasks, webhooks
 from deputize.hosting.push.configs import one_webhook, unseal
 from deputize.hosting.service import Host
-from deputize.storage.database import PROCESS
+from deputize.storage.database import PROCESS, REPLICAS
 from deputize.storage.retry import until_stored
 from deputize.storage.workflows import detached
 
@@ -29,7 +29,6 @@ _TIMEOUT_SECONDS = 15
 # The wait doubles up to five minutes, so these attempts span about a day.
 _ATTEMPTS = 300
 _MAX_DELAY = 300
-_replicas = sa.table("replicas", sa.column("id"))
 
 
 class Courier:
@@ -133,7 +132,7 @@ class Courier:
         """Become the one replica that delivers to a webhook, unless another that lives is."""
         if not self._host.database.shared:
             return True
-        taken = sa.exists().where(_replicas.c.id == webhooks.c.courier, _replicas.c.id != PROCESS)
+        taken = sa.exists().where(REPLICAS.c.id == webhooks.c.courier, REPLICAS.c.id != PROCESS)
         update = webhooks.update().where(one_webhook(task_id, config_id), ~taken)
         return await self._write(update.values(courier=PROCESS))
 
