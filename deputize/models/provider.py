@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import re
+import threading
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -28,6 +29,8 @@ _ALIASES = {"gemini": "google", "google-gla": "google"}
 _KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY", "google": "GOOGLE_API_KEY"}
 _TOO_LONG = re.compile(r"context.{0,12}(length|size|window)|prompt is too long", re.IGNORECASE)
 _UNKNOWN_CONTEXT = 32_000
+# The SDKs import themselves in circles, so a second thread would meet a half-made module.
+_connecting = threading.Lock()
 
 
 class ProviderBackend(Backend):
@@ -53,20 +56,19 @@ class ProviderBackend(Backend):
             raise ConfigError(f"The model {self.name} needs a key: set {_KEYS[self._provider]}.")
 
     async def complete(self, request: Request, report: Report) -> Completion:
-        if self._model is None:
-            # A provider's SDK takes seconds to import, which would stall every other task.
-            self._model = await asyncio.to_thread(self._connect)
+        # A provider's SDK takes seconds to import, which would stall every other task.
+        model = self._model or await asyncio.to_thread(self._connect_once)
         from pydantic_ai import exceptions
 
         constrained = request.json_schema is not None and self._takes_schemas
         try:
             try:
-                return await self._send(self._model, request, constrained)
+                return await self._send(model, request, constrained)
             except (exceptions.UserError, exceptions.ModelHTTPError) as error:
                 if not constrained or getattr(error, "status_code", 400) not in (400, 422):
                     raise
             # The prompt also states the schema, so a server that cannot enforce it still serves.
-            reply = await self._send(self._model, request, constrained=False)
+            reply = await self._send(model, request, constrained=False)
             self._takes_schemas = False
             return reply
         except TimeoutError:
@@ -94,6 +96,11 @@ class ProviderBackend(Backend):
                 model_request_parameters=wire.parameters(request, constrained),
             )
         return wire.completion(response, priced=not self._settings.model_url)
+
+    def _connect_once(self) -> Model:
+        with _connecting:
+            self._model = self._model or self._connect()
+            return self._model
 
     def _connect(self) -> Model:
         os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
