@@ -87,6 +87,7 @@ def completion(response: ai.ModelResponse, *, priced: bool) -> Completion:
         usage=Usage(
             model_calls=1,
             input_tokens=response.usage.input_tokens,
+            cached_tokens=response.usage.cache_read_tokens,
             output_tokens=response.usage.output_tokens,
             cost=cost,
         ),

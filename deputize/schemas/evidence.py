@@ -1,4 +1,7 @@
-"""What a tool was asked, and what it returned."""
+"""What a tool was asked, what it returned, and the citations among those calls."""
+
+import unicodedata
+from collections.abc import Iterable
 
 from pydantic import JsonValue
 
@@ -17,3 +20,48 @@ class Evidence(Schema):
     """The policy or a person did not let it run. It has `failed` as well."""
     acted: bool = False
     """The tool can change something, so its result may confirm an action."""
+
+
+class Citation(Schema):
+    source: str
+    """The file, with the page or the heading."""
+    quotation: str
+    passage: str
+    """The text in which the quotation was found."""
+
+
+def citations(evidence: Iterable[Evidence]) -> list[Citation]:
+    """What the `cite` tool found. Its result is `[SOURCE]` on one line, and then the passage."""
+    found = {}
+    for call in evidence:
+        if call.tool == "cite" and not call.failed:
+            label, _, passage = call.result.partition("\n")
+            source = label.removeprefix("[").removesuffix("]")
+            quotation = str(call.arguments.get("quotation", ""))
+            found[source, quotation] = Citation(source=source, quotation=quotation, passage=passage)
+    return list(found.values())
+
+
+def quotes(text: str, quotation: str) -> bool:
+    """Whether a text holds a quotation, whatever their spacing, case, quote marks and dashes."""
+    wanted = comparable(quotation).strip(".,;:-\N{IDEOGRAPHIC FULL STOP}")
+    return bool(wanted) and wanted in comparable(text)
+
+
+def comparable(text: str) -> str:
+    """A text without the differences that copying it may bring."""
+    return unicodedata.normalize("NFKC", text).casefold().translate(_COPIED)
+
+
+class _Copied(dict[int, str]):
+    """A table for `str.translate` that is filled as characters are met."""
+
+    def __missing__(self, code: int) -> str:
+        char = chr(code)
+        kind = unicodedata.category(char)
+        if char.isspace() or char in "\"'`*\u201a\u201e" or kind in ("Pi", "Pf", "Cf"):
+            char = ""
+        return self.setdefault(code, "-" if kind == "Pd" else char)
+
+
+_COPIED = _Copied()

@@ -2,10 +2,12 @@
 
 from typing import Literal
 
-from pydantic import JsonValue
+from pydantic import JsonValue, computed_field
 
 from deputize.schemas.base import Schema, Written
 from deputize.schemas.evidence import Evidence
+
+Outcome = Literal["checked", "not-verified", "not-found"]
 
 
 class Acceptance(Written):
@@ -57,3 +59,14 @@ class Verdict(Schema):
     """For `revise`: the steps to run again, and what each is told."""
     final: bool = False
     """Another round cannot help, as when the documents lack a fact: fail with this reason."""
+    not_found: bool = False
+    """The documents lack what the goal asks for."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def outcome(self) -> Outcome:
+        """`checked` means that there were checks, and that every one of them passed."""
+        if self.not_found:
+            return "not-found"
+        passed = {check.outcome for check in self.checks} == {"passed"}
+        return "checked" if passed and self.decision == "approve" else "not-verified"

@@ -12,6 +12,8 @@ from deputize.schemas.base import Schema, Written
 class Usage(Schema):
     model_calls: int = Field(0, ge=0)
     input_tokens: int = Field(0, ge=0)
+    cached_tokens: int = Field(0, ge=0)
+    """Those of the input tokens that the model had cached, and did not read again."""
     output_tokens: int = Field(0, ge=0)
     cost: float = Field(0, ge=0)
     """In US dollars, where the model's price is known."""
