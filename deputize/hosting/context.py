@@ -24,6 +24,7 @@ from deputize.schemas.usage import Budget, Usage
 from deputize.settings import Settings
 
 _EARLIER_TASKS = 20
+_EARLIER_MESSAGES = 200
 _steps: ContextVar[tuple[str, ...]] = ContextVar("steps", default=())
 
 
@@ -210,6 +211,29 @@ class TaskContext:
 def host_of(task: TaskContext) -> Host:
     """The service behind a task. It is for the library's own tools, and not for agents."""
     return task._turn.host
+
+
+async def earlier_files(task: TaskContext) -> list[File]:
+    """The files that the caller sent in this context's earlier tasks, oldest first.
+
+    Only the newest of each name is kept, and none that this task's own message replaces.
+    With that message they fit in one request, so they can be sent on to another agent.
+    """
+    turn, message = task._turn, task._message
+    if not message.context_id:
+        return []
+    # Bytes travel as base64, which takes four for every three. The rest is room for text.
+    room = task.settings.max_body_bytes * 2 // 3 - message.ByteSize()
+    messages = await turn.host.database.read(
+        lambda db: reading.earlier_messages(db, turn.record, _EARLIER_MESSAGES, room)
+    )
+    names = {file.name for file in task.files}
+    files: list[File] = []
+    for each in messages:
+        sent = [file for file in files_of(each.parts) if file.name not in names]
+        names.update(file.name for file in sent)
+        files = sent + files
+    return files
 
 
 def loose_ends_of(task: TaskContext) -> LooseEnds:

@@ -12,6 +12,7 @@ from a2a.types import a2a_pb2 as pb
 
 from deputize import Agent
 from deputize.errors import RejectedError, TaskError
+from deputize.hosting.context import earlier_files
 
 FOLDER = Path(os.environ.get("SUBJECT_FOLDER", "."))
 
@@ -97,6 +98,8 @@ async def act(task):
             if rest:
                 await gate(rest)
             return " ".join(each.output for each in await task.earlier())
+        case "files":
+            return " ".join(f"{f.name}={f.content.decode()}" for f in await earlier_files(task))
         case "fail":
             raise TaskError(rest)
         case "reject":

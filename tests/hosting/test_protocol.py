@@ -98,6 +98,19 @@ async def test_a_context_carries_over_to_its_next_task(agent, tag):
     assert text(await agent.rpc.send("earlier", contextId=tag)) == "one two"
 
 
+async def test_a_context_keeps_the_newest_file_of_each_name(agent, tag):
+    def file(name, content):
+        return {"filename": name, "raw": base64.b64encode(content).decode()}
+
+    await agent.rpc.send("say one", file("a.txt", b"old"), file("b.txt", b"kept"), contextId=tag)
+    await agent.rpc.send("say elsewhere", file("c.txt", b"other"))
+    await agent.rpc.send("fail no", file("a.txt", b"new"), contextId=tag)
+    assert text(await agent.rpc.send("files", contextId=tag)) == "b.txt=kept a.txt=new"
+    replacing = await agent.rpc.send("files", file("b.txt", b"newest"), contextId=tag)
+    assert text(replacing) == "a.txt=new"
+    assert text(await agent.rpc.send("files")) == ""
+
+
 @pytest.mark.parametrize(("length", "kept"), [(0, []), (1, ["big"]), (2, ["Size?", "big"])])
 async def test_history_length(agent, tag, length, kept):
     task_id = (await agent.rpc.send(f"ask {tag}"))["id"]

@@ -16,6 +16,7 @@ _PAGE_EVENTS = 1000
 _PAGE_BYTES = 1024 * 1024
 _UNENDED = sorted(set(pb.TaskState.values()) - TERMINAL)
 
+_HOLDS_MESSAGE = sa.and_(events.c.task_id == messages.c.task_id, events.c.seq == messages.c.seq)
 _OF_TASK = events.c.task_id == sa.bindparam("task_id")
 _AFTER = sa.and_(_OF_TASK, events.c.seq > sa.bindparam("after"))
 _SIZES = sa.select(events.c.size).where(_AFTER).order_by(events.c.seq).limit(_PAGE_EVENTS)
@@ -67,19 +68,17 @@ def keys(connection: sa.Connection, task_id: str) -> set[str]:
 
 def received(connection: sa.Connection, task_id: str, *, skip: int = 0) -> list[Received]:
     """The caller's messages to a task, oldest first."""
-    held_by = sa.and_(events.c.task_id == messages.c.task_id, events.c.seq == messages.c.seq)
     query = (
         sa.select(events.c.payload, messages.c.envelope, messages.c.extensions, messages.c.replies)
-        .join_from(messages, events, held_by)
+        .join_from(messages, events, _HOLDS_MESSAGE)
         .where(messages.c.task_id == task_id)
         .order_by(messages.c.seq)
         .offset(skip)
     )
     found = []
     for payload, envelope, extensions, replies in connection.execute(query):
-        event = pb.StreamResponse.FromString(payload)
         request = pb.SendMessageRequest.FromString(envelope)
-        request.message.CopyFrom(reply_in(event.status_update) or event.task.history[0])
+        request.message.CopyFrom(_message_in(pb.StreamResponse.FromString(payload)))
         found.append(
             Received(request, frozenset(extensions.split()), REPLIES.validate_json(replies))
         )
@@ -152,3 +151,41 @@ def earlier(connection: sa.Connection, record: Record, limit: int) -> list[pb.Ta
     )
     records = [Record(*row) for row in connection.execute(query)]
     return snapshots(connection, records[::-1], artifacts=True)
+
+
+def earlier_messages(
+    connection: sa.Connection, record: Record, limit: int, max_bytes: int
+) -> list[pb.Message]:
+    """The caller's last messages to the other tasks that had ended in this context, newest first.
+
+    A message that would take their size past `max_bytes` is left out.
+    """
+    query = (
+        sa.select(messages.c.task_id, messages.c.seq, events.c.size)
+        .join_from(tasks, messages)
+        .join(events, _HOLDS_MESSAGE)
+        .where(*_ended_before(record))
+        .order_by(tasks.c.created_at.desc(), messages.c.seq.desc())
+        .limit(limit)
+    )
+    found = []
+    for task_id, seq, size in connection.execute(query).all():
+        if size <= max_bytes and (held := event(connection, task_id, seq)):
+            max_bytes -= size
+            found.append(_message_in(held))
+    return found
+
+
+def _ended_before(record: Record) -> list[sa.ColumnElement[bool]]:
+    """A task that has ended never changes, so a resumed task finds the same ones."""
+    return [
+        tasks.c.context_id == record.context_id,
+        tasks.c.owner == record.owner,
+        tasks.c.id != record.id,
+        tasks.c.state.in_(sorted(TERMINAL)),
+        tasks.c.updated_at <= record.created_at,
+    ]
+
+
+def _message_in(event: pb.StreamResponse) -> pb.Message:
+    return reply_in(event.status_update) or event.task.history[0]
