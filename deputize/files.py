@@ -1,6 +1,5 @@
 """Reading the files that people write, however their editor saved them."""
 
-import codecs
 import difflib
 import re
 from collections.abc import Collection, Iterable
@@ -8,11 +7,12 @@ from pathlib import Path
 
 from deputize.errors import ConfigError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+# Among all the encodings that chardet knows, a short file is too often given a rare one.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig"),
+    *(f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")),
+    *(f"cp{page}" for page in (866, 874, 932, 949, *range(1250, 1259))),
+    *("iso8859-2", "iso8859-5", "koi8-r", "koi8-u", "gb18030", "big5hkscs", "euc_jis_2004"),
 )
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -20,14 +20,28 @@ _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
 _FENCED = re.compile(r"(\s*)```\w* *(\n.*\n)```\s*", re.DOTALL)
 
 
-def decode(raw: bytes) -> str:
-    """Decode by the byte-order mark, else as UTF-8, else as Windows-1252; lines end in LF."""
-    encoding = next((name for mark, name in _MARKS if raw.startswith(mark)), "utf-8-sig")
-    try:
-        text = raw.decode(encoding)
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def encoding_of(raw: bytes) -> str | None:
+    """The name of the codec that reads these bytes, or None if they do not look like text."""
+    import chardet
+
+    # All of it is examined, since the first accent may come late.
+    found = chardet.detect(
+        raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS, compat_names=False
+    )
+    return found["encoding"]
+
+
+def decode(raw: bytes, *, strict: bool = False) -> str:
+    """Text in whatever encoding it was saved, with lines that end in LF.
+
+    With `strict`, binary data raises ValueError.
+    """
+    encoding = encoding_of(raw)
+    text = raw.decode(encoding or "utf-8", errors="replace")
+    # chardet also names no encoding for a log with colours, which is text all the same.
+    if strict and not encoding and {"\0", "\ufffd"} & set(text.rstrip("\0\r\n")):
+        raise ValueError("it is not text")
+    return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path) -> str:

@@ -13,9 +13,8 @@ import yaml
 from pydantic import Field
 
 from deputize.errors import ConfigError
-from deputize.files import read_text, suggest
+from deputize.files import decode, read_text, suggest
 from deputize.schemas.base import Written
-from deputize.tools.encoding import decode_any
 from deputize.tools.paths import inside
 from deputize.tools.tool import Tool, Toolset, tool
 
@@ -126,4 +125,4 @@ def _read_bundled(root: Path, file: str) -> str:
         raise ValueError(f"This skill has no file {file}.")
     if path.stat().st_size > _MAX_FILE_BYTES:
         raise ValueError(f"{file} is larger than 1 MiB.")
-    return decode_any(path.read_bytes())
+    return decode(path.read_bytes(), strict=True)

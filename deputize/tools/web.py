@@ -11,11 +11,11 @@ from typing import Any, Literal, get_args
 import httpx
 
 from deputize.errors import ConfigError, RemoteError
+from deputize.files import decode
 from deputize.hosting.context import TaskContext, host_of
 from deputize.remote.outbound import Outbound, read_body
 from deputize.settings import Settings
 from deputize.tools.documents.formats import read_document
-from deputize.tools.encoding import decode_any
 from deputize.tools.tool import Arguments, Tool, Toolset, tool
 
 Backend = Literal["searxng", "brave", "tavily"]
@@ -56,7 +56,7 @@ def _page_text(response: httpx.Response, body: bytes) -> str:
     if "html" in kind:
         blocks = read_document("page.html", body)
     elif kind.startswith("text/") or kind.endswith(("json", "xml")):
-        return decode_any(body)
+        return decode(body, strict=True)
     else:
         blocks = read_document(response.url.path, body, kind)
     lines: list[str] = []

@@ -1,5 +1,6 @@
 """Tools that read, write and run things in one folder, and nowhere else."""
 
+import codecs
 import os
 import stat
 import threading
@@ -12,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from deputize.errors import ConfigError
+from deputize.files import decode, encoding_of
 from deputize.hosting.context import TaskContext
 from deputize.tools.command import command_tool
-from deputize.tools.encoding import decode_any, encoding_of
 from deputize.tools.paths import inside
 from deputize.tools.tool import Arguments, Effect, Tool, tool
 
@@ -69,7 +70,7 @@ class Workspace:
     def _read_file(self, task: TaskContext, path: str, line: int = 1) -> str:
         """Read a text file of the workspace, from a line onwards."""
         with self._folder(task, Path(path).parent, about=path) as folder:
-            lines = decode_any(_read(folder, Path(path).name)).split("\n")
+            lines = decode(_read(folder, Path(path).name), strict=True).split("\n")
         if not 1 <= line <= len(lines):
             raise ValueError(f"{path} has lines 1 to {len(lines)}.")
         end, size = line, len(lines[line - 1])
@@ -155,7 +156,10 @@ def _write(folder: int, name: str, content: bytes) -> None:
 
 def _edited(raw: bytes, old: str, new: str) -> bytes:
     """The file keeps its encoding and its line ends, neither of which the model is shown."""
-    encoding = encoding_of(raw)
+    decode(raw, strict=True)
+    encoding = (encoding_of(raw) or "ascii").replace("ascii", "utf-8")
+    if encoding in ("utf-16", "utf-32"):  # These would write the machine's own byte order.
+        encoding += "-le" if raw.startswith(codecs.BOM_LE) else "-be"
     text = raw.decode(encoding)
     if "\r\n" in text and (old not in text or "\n" not in old):
         old, new = (each.replace("\r\n", "\n").replace("\n", "\r\n") for each in (old, new))
@@ -163,4 +167,8 @@ def _edited(raw: bytes, old: str, new: str) -> bytes:
         raise ValueError("`old` is not in it. Read the file and copy the text exactly")
     if text.find(old) != text.rfind(old):
         raise ValueError("`old` is in it more than once. Give more of the text around it")
-    return text.replace(old, new).encode(encoding)
+    try:
+        return text.replace(old, new).encode(encoding)
+    except UnicodeEncodeError as error:
+        lacking = error.object[error.start]
+        raise ValueError(f"its encoding, {encoding}, has no {lacking!r}") from None

@@ -43,6 +43,7 @@ async def test_write_edit_list_and_read(lab, space):
         (b"", "utf-8"),
         (codecs.BOM_UTF8, "utf-8"),
         (codecs.BOM_UTF16_LE, "utf-16-le"),
+        (codecs.BOM_UTF16_BE, "utf-16-be"),
         (b"", "cp1252"),
     ],
 )
@@ -53,6 +54,18 @@ async def test_an_edit_keeps_encoding_line_ends_and_mode(lab, space, mark, encod
     await lab.one("edit_file", path="saved.txt", old="café\nold", new="thé\nnew\nline")
     assert file.read_bytes() == mark + "thé\r\nnew\r\nline\r\nend\r\n".encode(encoding)
     assert file.stat().st_mode & 0o777 == 0o750
+
+
+async def test_an_edit_of_ascii_writes_utf8_and_a_legacy_file_stays_one(lab, space):
+    (space / "plain.txt").write_text("tea")
+    await lab.one("edit_file", path="plain.txt", old="tea", new="thé")
+    assert (space / "plain.txt").read_bytes() == "thé".encode()
+    czech = "Příliš žluťoučký kůň úpěl ďábelské ódy."
+    (space / "old.txt").write_bytes(czech.encode("cp1250"))
+    await lab.one("edit_file", path="old.txt", old="kůň", new="býček")
+    assert (space / "old.txt").read_bytes() == czech.replace("kůň", "býček").encode("cp1250")
+    found = await lab.one("edit_file", path="old.txt", old="býček", new="马")
+    assert found["failed"] and "cp1250, has no '马'" in found["result"]
 
 
 async def test_parallel_edits_of_one_file_all_land(lab, space):

@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterator
 from pathlib import PurePath
 from typing import Any
 
+from deputize.files import decode
 from deputize.tools.documents.markup import read_html, read_markdown
 from deputize.tools.documents.outline import Outline
 from deputize.tools.documents.passages import MAX_LENGTH, Block
-from deputize.tools.encoding import decode_any
 
 MAX_BYTES = 32 * 1024 * 1024
 _SUFFIXES = {
@@ -54,7 +54,7 @@ def reader_for(name: str, size: int, media_type: str = "") -> Callable[[bytes], 
     if suffix in _BINARY:
         return _BINARY[suffix]
     if suffix in _TEXT:
-        return lambda raw: _TEXT[suffix](decode_any(raw))
+        return lambda raw: _TEXT[suffix](decode(raw, strict=True))
     raise ValueError(f"{suffix} files are not read")
 
 
