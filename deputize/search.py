@@ -1,14 +1,24 @@
 """Lexical search, over text in any script. Skills and documents share it."""
 
+from __future__ import annotations
+
 import logging
+import math
 import re
 import threading
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import Stemmer
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Scores = NDArray[np.float64]
 
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana, Han, and Hangul, whose particles join their nouns.
 _UNSPACED = (
@@ -38,35 +48,75 @@ class Index:
     """Ranks texts by BM25. It never changes; build another when the texts do."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._build([tokenize(text) for text in texts])
+        self._segments = [_Segment([tokenize(text) for text in texts])]
 
     @classmethod
     def from_tokens(cls, documents: Sequence[list[str]]) -> Self:
         """Index texts that `tokenize` has already split."""
         index = cls(())
-        index._build(documents)
+        index._segments = [_Segment(documents)]
+        return index
+
+    def __add__(self, other: Index) -> Index:
+        """An index of these texts and then the other's. Neither is indexed again."""
+        index = Index(())
+        index._segments = [*self._segments, *other._segments]
         return index
 
     def search(self, query: str, limit: int) -> list[Hit]:
         """The best texts first. One that shares no word with the query is never a hit."""
-        if self._ranker is None:
-            return []
-        known = [word for word in dict.fromkeys(tokenize(query)) if word in self._ranker.vocab_dict]
-        if not known:
-            return []
-        scores = self._ranker.get_scores(known)
+        scores = self.scores(tokenize(query))
         matching = scores.nonzero()[0]
         best = matching[(-scores[matching]).argsort(kind="stable")[:limit]]
         return [Hit(int(position), float(scores[position])) for position in best]
 
-    def _build(self, documents: Sequence[list[str]]) -> None:
-        self._ranker = None
-        if any(documents):
-            import bm25s  # It loads numpy, which most commands never need.
+    def scores(self, words: Iterable[str]) -> Scores:
+        """Each text's score for these tokens."""
+        import numpy as np  # Most commands never need it.
+
+        total = np.zeros(sum(each.size for each in self._segments))
+        for word in dict.fromkeys(words):
+            if holders := self.count(word):
+                weights = np.concatenate([each.weights(word) for each in self._segments])
+                total += weights * _rarity(holders, len(total))
+        return total
+
+    def count(self, word: str) -> int:
+        """How many of the texts have this token."""
+        return sum(each.counts[word] for each in self._segments)
+
+
+class _Segment:
+    """Texts that were indexed together."""
+
+    def __init__(self, documents: Sequence[list[str]]) -> None:
+        self.size = len(documents)
+        self.counts = Counter(word for each in documents for word in set(each))
+        if self.counts:
+            import bm25s
 
             logging.getLogger("bm25s").setLevel(logging.WARNING)  # It sets DEBUG at import.
             self._ranker = bm25s.BM25()
             self._ranker.index(list(documents), show_progress=False)
+
+    def weights(self, word: str) -> Scores:
+        """A word's scores without its rarity, which is measured over all of the segments."""
+        import numpy as np
+
+        if word not in self.counts:
+            return np.zeros(self.size)
+        return np.asarray(self._ranker.get_scores([word])) / _rarity(self.counts[word], self.size)
+
+
+def _rarity(holders: int, texts: int) -> float:
+    """The inverse document frequency, in Lucene's form, as bm25s has it."""
+    return math.log(1 + (texts - holders + 0.5) / (holders + 0.5))
+
+
+def phrase(text: str) -> str:
+    """The words with a space around each, so that `phrase(name) in phrase(text)` finds a name."""
+    runs = _RUNS.findall(unicodedata.normalize("NFKC", text).casefold())
+    return f" {' '.join(word or ' '.join(unspaced) for unspaced, word in runs)} "
 
 
 def tokenize(text: str) -> list[str]:

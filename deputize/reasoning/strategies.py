@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -65,18 +64,23 @@ async def solve(
     question: str | None = None,
 ) -> str:
     """Answer the task's message, or `question`, by a strategy."""
+    # A caller that can search, and words the question itself, has chosen what the model reads.
+    gathered = question is not None and "search_documents" in toolbox.tools
     if question is None:
         question = "\n\n".join(filter(None, map(describe, task.parts)))
     if not question.strip():
         raise RejectedError("The message is empty.")
     strategy = read_strategy(strategy)
     model = model if isinstance(model, Model) else Model(task, model)
-    if task.files and not (_calls_tools(strategy) and "search_documents" in toolbox.tools):
-        from deputize.tools.documents import excerpts
+    if (task.files or earlier) and not gathered:
+        from deputize.tools.documents.attachments import attachments, show_attachments
 
+        files = await attachments(task, earlier=bool(earlier))
         # A token is three bytes or more, so this is at most half of the context.
-        shown = await asyncio.to_thread(excerpts, task.files, question, model.context * 3 // 2)
-        question = f"{shown}\n\n{question}"
+        room = model.context * 3 // 2
+        tools = toolbox.tools if _calls_tools(strategy) else ()
+        if shown := await show_attachments(task, files, question, room, tools):
+            question = f"{shown}\n\n{question}"
     job = Job(
         task=task,
         model=model,

@@ -1,16 +1,22 @@
+import base64
 import io
 import json
 
 import docx
+import pptx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deputize import Documents
+from deputize import Documents, File, calculator, tool
 from deputize.errors import ConfigError
-from deputize.tools.documents.corpus import Document, Folder
-from deputize.tools.documents.passages import MAX_LENGTH, Block, cut
+from deputize.schemas.evidence import Evidence, citations
+from deputize.testing import ScriptedModel
+from deputize.tools.documents.corpus import Corpus, Document
+from deputize.tools.documents.folder import Folder
+from deputize.tools.documents.passages import MAX_LENGTH, Block, cut, show
 from support.lab import evidence, order
+from support.thinking import Desk, think
 from support.wire import progress
 
 
@@ -45,9 +51,8 @@ def test_markdown_keeps_headings_columns_and_lead_ins():
     assert passages("port.md", text) == [
         "[port.md]\ntitle: Port guide",
         "[port.md/Harbour/Ferries]\nThe Gull was built in 1984.",
-        "[port.md/Harbour/Ferries]\nRoute: North; Fare: 12.50",
-        "[port.md/Harbour/Ferries]\nRoute: South; Fare: 8",
-        "[port.md/Staff/The pilots are]\nInes; Oskar",
+        "[port.md/Harbour/Ferries]\nRoute: North; Fare: 12.50\nRoute: South; Fare: 8",
+        "[port.md/Staff/The pilots are]\nInes\nOskar",
         "[port.md/Harbour/Staff]\n# not a heading",
     ]
 
@@ -76,19 +81,15 @@ def test_html_whose_tags_never_end_does_not_hang():
     ],
 )
 def test_a_csv_row_carries_its_column_names(text):
-    assert passages("p.csv", text)[-2:] == [
-        "[p.csv]\nName: Tea; Price: 1,5",
-        "[p.csv]\nName: Rum; Price: 9",
-    ]
+    assert passages("p.csv", text)[-1] == "[p.csv]\nName: Tea; Price: 1,5\nName: Rum; Price: 9"
 
 
 def test_json_records_stay_whole_and_numbers_as_written():
     lines = '{"ship": "Gull", "fare": 12.50, "crew": {"pilot": "Ines"}}\n{"ship": "Tern"}'
     assert passages("s.jsonl", lines) == [
-        "[s.jsonl]\nship: Gull; fare: 12.50; crew: (pilot: Ines)",
-        "[s.jsonl]\nship: Tern",
+        "[s.jsonl]\nship: Gull; fare: 12.50; crew: (pilot: Ines)\nship: Tern",
     ]
-    fleet = {"fleet": [{"ship": f"Ship {n}", "built": 1950 + n} for n in range(40)]}
+    fleet = {"fleet": [{"ship": f"Ship {n}", "built": 1950 + n} for n in range(80)]}
     assert passages("s.json", json.dumps(fleet))[7] == "[s.json/fleet]\nship: Ship 7; built: 1957"
 
 
@@ -135,7 +136,7 @@ def test_a_stray_nul_does_not_make_text_binary():
 
 def test_a_long_paragraph_is_cut_between_sentences():
     sentence = "Dr. J. Moss sailed 3.5 miles past the old light on a calm day in May."
-    cuts = [each.text for each in cut("a", [Block((), " ".join([sentence] * 20))])]
+    cuts = [each.text for each in cut("a", [Block((), " ".join([sentence] * 50))])]
     assert {each.replace(sentence, "").strip() for each in cuts} == {""}
     assert len(cuts) == 4
 
@@ -143,8 +144,8 @@ def test_a_long_paragraph_is_cut_between_sentences():
 @given(st.lists(st.lists(st.sampled_from(["Word", " ", ". ", "。", "港", "\n", "x" * 300]))))
 def test_cutting_loses_nothing_and_keeps_to_the_limit(paragraphs):
     found = cut("a", [Block((), "".join(each)) for each in paragraphs])
-    assert all(0 < len(each.text) <= MAX_LENGTH for each in found)
-    kept = "".join(each.text for each in found).replace(";", "")
+    assert all(0 < len(each.text.encode()) <= MAX_LENGTH for each in found)
+    kept = "".join(each.text for each in found)
     assert "".join(kept.split()) == "".join("".join(map("".join, paragraphs)).split())
 
 
@@ -171,7 +172,7 @@ def test_what_cannot_be_read_is_named_with_the_reason(tmp_path):
         "data.txt (it is not text)",
         "huge.txt (it is larger than 32 MiB)",
         "link.txt (it is a link that leaves the folder)",
-        "photo.png (.png files are not read)",
+        "photo.png (it is not text)",
         "scan.pdf (it has no text)",
     ]
 
@@ -184,15 +185,84 @@ def test_a_missing_folder_is_refused(tmp_path):
 async def test_an_agent_sees_changes_and_each_task_only_its_own_files(lab):
     search = order(("search_documents", {"query": "ferry fare"}))
     (lab.folder / "docs/fares.txt").write_text("The ferry fare is 9.")
-    (lab.folder / "docs/map.png").write_bytes(b"")
+    (lab.folder / "docs/map.png").write_bytes(bytes(range(256)))
     attached = {"raw": "VGhlIGZlcnJ5IGZhcmUgd2FzIDcu", "filename": "old.md"}
     task = await lab.send(search, attached)
     assert sorted(Documents.split(evidence(task)[0]["result"])) == [
         ("fares.txt", "The ferry fare is 9."),
         ("old.md", "The ferry fare was 7."),
     ]
-    assert progress(task, "note")[0]["text"] == "Not searched: map.png (.png files are not read)."
+    assert progress(task, "note")[0]["text"] == "Not searched: map.png (it is not text)."
     (lab.folder / "docs/fares.txt").write_text("The ferry fare is 10.")
     assert evidence(await lab.send(search))[0]["result"] == "[fares.txt]\nThe ferry fare is 10."
     nothing = (await lab.one("search_documents", query="zebra"))["result"]
     assert nothing.startswith("No passage matches") and "map.png" in nothing
+
+
+def attachment(name, content):
+    raw = content.encode() if isinstance(content, str) else content
+    return {"raw": base64.b64encode(raw).decode(), "filename": name}
+
+
+def corpus_of(files, base=None):
+    return Corpus([Document.read(name, text.encode()) for name, text in files.items()], base)
+
+
+async def test_a_long_document_is_read_whole_part_by_part(lab):
+    pages = [f"Page {n} begins. " + "The tide turns twice a day. " * 30 for n in range(1, 8)]
+    calls = [("read_document", {"name": "tides", "part": part}) for part in (1, 2, 3, 4)]
+    task = await lab.send(order(*calls), attachment("tides.pdf", pdf(*pages)))
+    *parts, beyond = evidence(task)
+    assert [pair for each in parts for pair in Documents.split(each["result"])] == [
+        (f"tides.pdf › page {n}", text.strip()) for n, text in enumerate(pages, 1)
+    ]
+    note = "Part 1 of 3 of tides.pdf. For the next, call read_document again with part=2."
+    assert parts[0]["result"].endswith(f"\n\n[{note}]")
+    assert note in [each["text"] for each in progress(task, "note")]
+    assert (beyond["failed"], beyond["result"]) == (True, "tides.pdf has parts 1 to 3.")
+
+
+async def test_a_page_or_a_heading_is_read_alone(lab):
+    task = await lab.send(
+        order(
+            ("read_document", {"name": "a.pdf", "page": 2}),
+            ("read_document", {"name": "port.md", "heading": "fares"}),
+            ("read_document", {"name": "a.pdf", "page": 9}),
+            ("read_document", {"name": "port.md", "heading": "Crew"}),
+            ("read_document", {"name": "prot.md"}),
+            ("read_document", {"name": "b.bin"}),
+        ),
+        attachment("a.pdf", pdf("One.", "Two.")),
+        attachment("port.md", "# Fares\nNine.\n## Children\nFour.\n# Times\nNoon."),
+        attachment("b.bin", bytes(range(256))),
+    )
+    page, heading, no_page, no_heading, no_name, binary = (e["result"] for e in evidence(task))
+    assert page == "[a.pdf › page 2]\nTwo."
+    assert heading == "[port.md › Fares]\nNine.\n\n[port.md › Fares › Children]\nFour."
+    assert no_page.startswith("a.pdf has no page 9")
+    assert no_heading.endswith("It has: Fares, Children, Times.")
+    assert "did you mean 'port.md'" in no_name
+    assert binary == "b.bin cannot be read: it is not text."
+
+
+async def test_a_quotation_is_looked_up_and_becomes_a_citation(lab):
+    quotations = ["the GULL’s fare – nine", "ends here and goes on", "The Gull's fare - ten", " "]
+    task = await lab.send(
+        order(*(("cite", {"quotation": each}) for each in quotations)),
+        attachment("a.pdf", pdf("It ends here", "and goes on.")),
+        attachment("fares.md", "# Fares\nThe Gull's fare -\nnine."),
+    )
+    calls = [Evidence.model_validate(each) for each in evidence(task)]
+    assert [(each.source, each.passage) for each in citations(calls)] == [
+        ("fares.md › Fares", "The Gull's fare - nine."),
+        ("a.pdf › page 1, page 2", "It ends here\nand goes on."),
+    ]
+    assert all(each.failed and "not in the documents" in each.result for each in calls[2:])
+
+
+async def test_a_follow_up_has_the_earlier_files_and_the_newer_of_two(lab):
+    files = attachment("a.txt", "Old A."), attachment("b.txt", "Old B.")
+    first = await lab.send(order(), *files, contextId="follow-up")
+    reads = order(*(("read_document", {"name": name}) for name in ("a.txt", "b.txt")))
+    second = await lab.send(reads, attachment("b.txt", "New B."), contextId=first["contextId"])
+    assert [each["result"] for each in evidence(second)] == ["[a.txt]\nOld A.", "[b.txt]\nNew B."]

@@ -1,4 +1,4 @@
-"""The `search_documents` tool, over a folder and the files that come with a task."""
+"""Tools that search, read and cite a folder of documents and the files that come with a task."""
 
 from __future__ import annotations
 
@@ -8,34 +8,49 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from deputize.errors import ConfigError
-from deputize.parts import File
-from deputize.tools.documents.corpus import Corpus, Document, Folder
-from deputize.tools.documents.passages import MAX_LENGTH, split_passages
+from deputize.models.model import Model
+from deputize.tools.documents.attachments import attachments
+from deputize.tools.documents.corpus import Corpus, Document, listed
+from deputize.tools.documents.folder import Folder
+from deputize.tools.documents.passages import MAX_LENGTH, show, split_passages
 from deputize.tools.tool import Tool, Toolset, tool
 
 if TYPE_CHECKING:
     from deputize.hosting.context import TaskContext
+    from deputize.models.messages import Backend
     from deputize.settings import Settings
 
-_NAMED = 10
+_SMALL_PART = 3000
+_LARGE_PART = 40_000
+_FEW = 20
 
 
 class Documents(Toolset):
-    """Searches `folder`, by default the `docs` setting, and the files that a task was sent.
+    """The documents in `folder`, by default the `docs` setting, and the files of a task.
 
-    With neither, it offers no tool. A search returns up to `passages` passages.
+    With neither, it offers no tool. A search returns up to `passages` passages. A document is read
+    in parts of a size that suits `model`, by default the one in the settings.
     """
 
-    names = ("search_documents",)
+    names: Sequence[str] = ("search_documents", "read_document", "cite")
     split = staticmethod(split_passages)
 
-    def __init__(self, folder: str | os.PathLike[str] | None = None, *, passages: int = 3) -> None:
+    def __init__(
+        self,
+        folder: str | os.PathLike[str] | None = None,
+        *,
+        passages: int = 3,
+        model: str | Backend | None = None,
+    ) -> None:
         if passages < 1:
             raise ConfigError("A search must return at least one passage.")
         self._folder = None if folder is None else Folder(Path(folder).expanduser().absolute())
         self._limit = passages
+        self._model = model
+        self._opened: WeakKeyDictionary[TaskContext, Corpus] = WeakKeyDictionary()
 
     @asynccontextmanager
     async def running(self, settings: Settings) -> AsyncIterator[None]:
@@ -43,50 +58,96 @@ class Documents(Toolset):
             self._folder = Folder(settings.docs)
         yield
 
+    async def open(self, task: TaskContext) -> Corpus:
+        """The task's documents: the folder's, its own files, and those of its earlier turns."""
+        if task not in self._opened:
+            stored = await asyncio.to_thread(self._folder.corpus) if self._folder else Corpus(())
+            attached = await attachments(task, earlier=True)
+            self._opened[task] = Corpus(attached, stored) if attached else stored
+        return self._opened[task]
+
     async def tools(self, task: TaskContext) -> Sequence[Tool]:
-        if self._folder is None and not task.files:
+        corpus = await self.open(task)
+        if self._folder is None and not corpus.documents:
             return []
-        corpus = await asyncio.to_thread(self._gather, task.files)
         if corpus.skipped:
-            await task.progress(_name_skipped(corpus.skipped))
+            await task.progress(_name_skipped(corpus))
 
         def search_documents(query: str) -> str:
             """Search the documents by keywords. Gives the best passages, each with its source."""
             if found := corpus.search(query, self._limit):
-                return "\n\n".join(map(str, found))
-            return f"No passage matches those words. {_name_skipped(corpus.skipped)}".strip()
+                return show(found)
+            return f"No passage matches those words. {_name_skipped(corpus)}".strip()
 
-        room = max(8000, self._limit * MAX_LENGTH * 2)
-        return [tool(search_documents, effect="read-only", max_output=room)]
+        async def read_document(name: str, part: int = 1, page: int = 0, heading: str = "") -> str:
+            """Read a document in order, a part at a time, or only one page or heading of it."""
+            document = corpus.named(name)
+            if document.skipped:
+                raise ValueError(f"{document.name} cannot be read: {document.skipped}.")
+            parts = await asyncio.to_thread(
+                document.parts, self._part_size(task), page=page, heading=heading
+            )
+            section = f", page {page}" if page else f", under {heading!r}" if heading else ""
+            if not 1 <= part <= len(parts):
+                raise ValueError(f"{document.name}{section} has parts 1 to {len(parts)}.")
+            if len(parts) == 1:
+                return show(parts[0])
+            note = f"Part {part} of {len(parts)} of {document.name}{section}."
+            if part < len(parts):
+                note += f" For the next, call read_document again with part={part + 1}."
+            await task.progress(note)
+            return show(parts[part - 1], note)
 
-    def _gather(self, files: Sequence[File]) -> Corpus:
-        stored = self._folder.corpus() if self._folder else Corpus(())
-        return Corpus([*stored.documents, *map(_read, files)]) if files else stored
+        def cite(quotation: str) -> str:
+            """Check that these exact words are in the documents. Gives the passage with them."""
+            if passage := corpus.quoted(quotation):
+                return str(passage)
+            raise ValueError("That quotation is not in the documents. Copy the words exactly.")
+
+        # These tools keep to their own limits, and say what they leave out.
+        room = 2 * max(_LARGE_PART, self._limit * MAX_LENGTH)
+        made = (
+            tool(search_documents, effect="read-only", max_output=room),
+            tool(read_document, effect="read-only", max_output=room),
+            tool(cite, effect="read-only", max_output=room),
+        )
+        return [each for each in made if each.name in self.names]
+
+    async def briefing(self, task: TaskContext) -> str:
+        corpus = await self.open(task)
+        attached = [each for each in corpus.documents if each.attached and not each.skipped]
+        stored = [each for each in corpus.documents if not (each.attached or each.skipped)]
+        lines = []
+        if len(stored) > _FEW:
+            lines.append(f"There are {len(stored)} documents to search.")
+        elif stored:
+            lines.append(f"Documents: {await self._describe(task, stored)}.")
+        if attached:
+            lines.append(f"Attached files: {await self._describe(task, attached)}.")
+        if corpus.skipped:
+            lines.append(f"Could not be read: {listed(corpus.skipped)}.")
+        return "\n".join(lines)
+
+    async def _describe(self, task: TaskContext, documents: Sequence[Document]) -> str:
+        if "read_document" not in self.names:
+            return listed([each.name for each in documents], _FEW)
+        size = self._part_size(task)
+        counts = await asyncio.to_thread(lambda: [len(each.parts(size)) for each in documents])
+        names = [
+            f"{each.name} ({count} part{'s' * (count != 1)})"
+            for each, count in zip(documents, counts, strict=True)
+        ]
+        return listed(names, _FEW)
+
+    def _part_size(self, task: TaskContext) -> int:
+        try:
+            model = Model(task, self._model)
+        except ConfigError:  # An agent that names its own model may never use the settings'.
+            return _SMALL_PART
+        # A token is three bytes or more, so a large part takes at most a quarter of the context.
+        quarter = model.context * 3 // 4
+        return _SMALL_PART if model.small else max(_SMALL_PART, min(quarter, _LARGE_PART))
 
 
-def excerpts(files: Sequence[File], query: str, room: int) -> str:
-    """The files' text if it fits in `room` bytes, or else the passages that best match."""
-    corpus = Corpus(map(_read, files))
-    passages = corpus.passages
-    if sum(len(str(each).encode()) for each in passages) > room:
-        passages = corpus.search(query, room // 100) or passages
-    shown = []
-    for text in map(str, passages):
-        if (room := room - len(text.encode())) < 0:
-            break
-        shown.append(text)
-    if len(shown) < len(corpus.passages):
-        shown.append("(The rest of the files is left out.)")
-    return "\n\n".join([*shown, *(f"(Not read: {each})" for each in corpus.skipped[:_NAMED])])
-
-
-def _read(file: File) -> Document:
-    name = file.name if file.name.strip("./ ") else "attachment"
-    if file.content is None:
-        return Document(name, skipped="it was sent as an address, without its content")
-    return Document.read(name, file.content, file.media_type)
-
-
-def _name_skipped(skipped: Sequence[str]) -> str:
-    more = f" and {len(skipped) - _NAMED} more" if len(skipped) > _NAMED else ""
-    return f"Not searched: {', '.join(skipped[:_NAMED])}{more}." if skipped else ""
+def _name_skipped(corpus: Corpus) -> str:
+    return f"Not searched: {listed(corpus.skipped)}." if corpus.skipped else ""

@@ -1,20 +1,21 @@
-"""A searchable set of documents, and a folder of them that is read again as it changes."""
+"""A document, and a set of them in which to search and to look up names and quotations."""
 
-import os
-import threading
-from collections.abc import Iterable, Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path, PurePath
+from itertools import pairwise
+from pathlib import PurePath
 
-from deputize.errors import ConfigError
-from deputize.parts import valid_text
-from deputize.search import Index, tokenize
-from deputize.tools.documents.formats import read_document, reader_for
-from deputize.tools.documents.passages import Passage, cut
+from deputize.files import suggest
+from deputize.schemas.evidence import quotes
+from deputize.search import phrase
+from deputize.tools.documents.formats import read_document
+from deputize.tools.documents.passages import SEPARATOR, Passage, cut, size_of
+from deputize.tools.documents.ranking import Ranking, words_of
 
-# A passage that scores under this share of the best one only distracts a model.
-_RELEVANT = 0.35
+_NAMED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,92 +24,117 @@ class Document:
     passages: Sequence[Passage] = ()
     skipped: str = ""
     """Why it could not be read."""
+    attached: bool = False
+    """It came with the task, or with an earlier one in its context."""
 
     @classmethod
-    def read(cls, name: str, raw: bytes, media_type: str = "") -> "Document":
+    def read(cls, name: str, raw: bytes, media_type: str = "") -> Document:
         try:
             return cls(name, cut(name, read_document(name, raw, media_type)))
         except ValueError as error:
             return cls(name, skipped=str(error))
 
     @cached_property
+    def size(self) -> int:
+        """Of its text, in UTF-8 bytes."""
+        return sum(size_of(each.text) for each in self.passages)
+
+    @cached_property
     def tokens(self) -> list[list[str]]:
-        # A passage often says "it" or "she" where its file or heading has the name.
-        title = PurePath(self.name).with_suffix("").as_posix() if self.passages else ""
-        return [tokenize(" ".join((title, *each.headings, each.text))) for each in self.passages]
+        return [words_of(each) for each in self.passages]
+
+    def parts(self, size: int, *, page: int = 0, heading: str = "") -> list[list[Passage]]:
+        """Its passages, or those of a page or a heading, in runs that print in `size` bytes."""
+        passages = self._on(page) if page else self._under(heading) if heading else self.passages
+        parts: list[list[Passage]] = []
+        room = 0
+        for passage in passages:
+            needed = size_of(passage) + 2
+            if needed > room:
+                parts.append([])
+                room = size
+            parts[-1].append(passage)
+            room -= needed
+        return parts
+
+    def _on(self, page: int) -> list[Passage]:
+        names = ((f"page {page}",), (f"slide {page}",))
+        if found := [each for each in self.passages if each.headings in names]:
+            return found
+        raise ValueError(f"{self.name} has no page {page} with text. Ask for it by part.")
+
+    def _under(self, heading: str) -> list[Passage]:
+        wanted = phrase(heading.rpartition(SEPARATOR)[2])
+        known = dict.fromkeys(title for each in self.passages for title in each.headings)
+        meant = {title for title in known if wanted == phrase(title)}
+        meant = meant or {title for title in known if wanted in phrase(title)}
+        if not meant:
+            has = f"It has: {listed([*known], 30)}." if known else "Ask for it by part."
+            raise ValueError(f"{self.name} has no page or heading {heading!r}. {has}")
+        return [each for each in self.passages if meant.intersection(each.headings)]
 
 
 class Corpus:
-    def __init__(self, documents: Iterable[Document]) -> None:
-        self.documents = list(documents)
+    """The documents of `base`, whose index is used as it is, and then `documents`."""
+
+    def __init__(self, documents: Iterable[Document], base: Corpus | None = None) -> None:
+        self._own, self._base = list(documents), base
+        self.documents: list[Document] = [*(base.documents if base else ()), *self._own]
         self.skipped = [f"{each.name} ({each.skipped})" for each in self.documents if each.skipped]
         self.passages = [passage for each in self.documents for passage in each.passages]
 
     @cached_property
-    def _index(self) -> Index:
-        return Index.from_tokens([tokens for each in self.documents for tokens in each.tokens])
+    def _ranking(self) -> Ranking:
+        return Ranking(
+            [passage for each in self._own for passage in each.passages],
+            [tokens for each in self._own for tokens in each.tokens],
+            self._base._ranking if self._base else None,
+        )
 
     def search(self, query: str, limit: int) -> list[Passage]:
-        hits = self._index.search(query, limit * 3)
-        found: dict[tuple[tuple[str, ...], str], Passage] = {}
-        for position, score in hits:
-            passage = self.passages[position]
-            if score >= hits[0].score * _RELEVANT:
-                found.setdefault((passage.headings, passage.text), passage)
-        return list(found.values())[:limit]
+        return self._ranking.search(query, limit)
+
+    def named(self, name: str) -> Document:
+        """A label will do for a name, and so will a name without its folder or its suffix."""
+        label = phrase(name.partition(SEPARATOR)[0])
+        for matches in (
+            lambda each: each == name,
+            lambda each: phrase(each) == label,
+            lambda each: label in (phrase(PurePath(each).name), phrase(PurePath(each).stem)),
+        ):
+            found = [each for each in self.documents if matches(each.name)]
+            found = [each for each in found if each.attached] or found
+            if len(found) > 1:
+                raise ValueError(f"{name!r} may be any of {listed([each.name for each in found])}.")
+            if found:
+                return found[0]
+        names = [each.name for each in self._attached_first]
+        raise ValueError(
+            f"There is no document {name!r}{suggest(name, names)}. There are: {listed(names)}."
+        )
+
+    def quoted(self, quotation: str) -> Passage | None:
+        """The passage that holds a quotation, or two neighbours that do, joined."""
+        documents = self._attached_first
+        singles = (passage for each in documents for passage in each.passages)
+        pairs = (_joined(*pair) for each in documents for pair in pairwise(each.passages))
+        held = (each for some in (singles, pairs) for each in some if quotes(each.text, quotation))
+        return next(held, None)
+
+    @property
+    def _attached_first(self) -> list[Document]:
+        return sorted(self.documents, key=lambda each: not each.attached)
 
 
-class Folder:
-    def __init__(self, path: Path) -> None:
-        if not path.exists():
-            raise ConfigError(f"The documents folder {path} does not exist.")
-        if not os.access(path, os.R_OK):
-            raise ConfigError(f"The documents folder {path} cannot be read.")
-        self._path = path.resolve()
-        self._root = self._path if self._path.is_dir() else self._path.parent
-        self._lock = threading.Lock()
-        self._read: dict[tuple[Path, int, int], Document] = {}
-        self._corpus = Corpus(())
-
-    def corpus(self) -> Corpus:
-        """The documents as they are now. Only files that changed are read. This blocks."""
-        with self._lock:
-            read = {key: self._read.get(key) or self._load(*key[:2]) for key in self._versions()}
-            if read.keys() != self._read.keys():
-                self._read, self._corpus = read, Corpus(read.values())
-            return self._corpus
-
-    def _versions(self) -> Iterator[tuple[Path, int, int]]:
-        for path in _walk(self._path):
-            try:
-                status = path.stat()
-                yield path, status.st_size, status.st_ctime_ns
-            except OSError:
-                yield path, 0, 0
-
-    def _load(self, path: Path, size: int) -> Document:
-        name = valid_text(path.relative_to(self._root).as_posix())
-        if not Path(os.path.realpath(path)).is_relative_to(self._root):
-            return Document(name, skipped="it is a link that leaves the folder")
-        try:
-            if not path.is_file():
-                raise ValueError("it is not a readable file")
-            reader_for(name, size)
-            return Document.read(name, path.read_bytes())
-        except OSError as error:
-            return Document(name, skipped=(error.strerror or "it cannot be read").lower())
-        except ValueError as error:
-            return Document(name, skipped=str(error))
+def listed(names: Sequence[str], most: int = _NAMED) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
-def _walk(path: Path) -> Iterator[Path]:
-    """Every file, and every folder that cannot be entered, but for what tools and editors leave."""
-    try:
-        children = None if path.is_symlink() else sorted(path.iterdir())
-    except OSError:
-        children = None
-    if children is None:
-        yield path
-    for child in children or ():
-        if not child.name.startswith((".", "~$", "__pycache__", "__MACOSX", "node_modules")):
-            yield from _walk(child)
+def _joined(first: Passage, second: Passage) -> Passage:
+    headings, lines = first.headings, first.lines
+    if headings and second.headings and headings != second.headings:
+        headings = (*headings[:-1], f"{headings[-1]}, {second.headings[-1]}")
+    if lines != second.lines:
+        lines = f"{lines}, {second.lines}"
+    return Passage(first.source, headings, f"{first.text}\n{second.text}", lines)

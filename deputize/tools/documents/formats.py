@@ -7,11 +7,12 @@ import logging
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 from typing import Any
 
 from deputize.files import decode
+from deputize.parts import valid_text
 from deputize.tools.documents.markup import read_html, read_markdown
 from deputize.tools.documents.outline import Outline
 from deputize.tools.documents.passages import MAX_LENGTH, Block
@@ -25,52 +26,50 @@ _SUFFIXES = {
     "application/json": ".json",
     "application/pdf": ".pdf",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ".xlsx",
+    "application/vnd.openxmlformats-officedocument.presentationml.presentation": ".pptx",
 }
 
 
 def read_document(name: str, raw: bytes, media_type: str = "") -> list[Block]:
     """A ValueError says why the file cannot be read."""
-    reader = reader_for(name, len(raw), media_type)
+    check_size(len(raw))
+    reader = _reader_for(name, media_type)
     try:
         blocks = reader(raw)
     except ImportError:
         raise ValueError("it needs Deputize's `documents` extra") from None
     except ValueError:
         raise
-    except Exception as error:  # The PDF and docx libraries raise all kinds on a damaged file.
+    except Exception as error:  # The formats' libraries raise all kinds on a damaged file.
         raise ValueError("it is damaged, or not what its name says") from error
-    if not blocks:
+    if not any(block.text.strip() for block in blocks):
         raise ValueError("it has no text")
     return blocks
 
 
-def reader_for(name: str, size: int, media_type: str = "") -> Callable[[bytes], list[Block]]:
-    """Raises ValueError for a file that is not worth opening."""
+def check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise ValueError(f"it is larger than {MAX_BYTES >> 20} MiB")
+
+
+def _reader_for(name: str, media_type: str) -> Callable[[bytes], list[Block]]:
     suffix = PurePath(name).suffix.lower()
     if suffix not in _TEXT and suffix not in _BINARY:
-        suffix = _SUFFIXES.get(media_type.partition(";")[0].strip(), suffix)
+        declared = _SUFFIXES.get(media_type.partition(";")[0].strip(), suffix)
+        # Source code is often sent as text/plain.
+        suffix = suffix if suffix and declared == ".txt" else declared
     if suffix in _BINARY:
         return _BINARY[suffix]
-    if suffix in _TEXT:
-        return lambda raw: _TEXT[suffix](decode(raw, strict=True))
-    raise ValueError(f"{suffix} files are not read")
+    return lambda raw: _TEXT.get(suffix, _lines)(decode(raw, strict=True))
 
 
-def _plain(text: str) -> list[Block]:
-    outline = Outline()
-    for paragraph in re.split(r"\n\s*\n", text):
-        # A line that goes on in lower case, or follows a full one, was only wrapped.
-        lines: list[list[str]] = []
-        for line in filter(None, map(str.strip, paragraph.splitlines())):
-            if lines and (line[0].islower() or len(lines[-1][-1]) >= 60):
-                lines[-1].append(line)
-            else:
-                lines.append([line])
-        for wrapped in lines:
-            outline.text(" ".join(wrapped))
-    return outline.finish()
+def _lines(text: str) -> list[Block]:
+    return [Block((), text, "lines")]
+
+
+def _paragraphs(text: str, *headings: str) -> list[Block]:
+    return [Block(headings, each) for each in re.split(r"\n\s*\n", text) if each.strip()]
 
 
 def _table(text: str) -> list[Block]:
@@ -98,7 +97,7 @@ def _json(text: str) -> list[Block]:
         try:
             value, at = decoder.raw_decode(text, found.start())
         except json.JSONDecodeError:
-            return _plain(text)  # Comments or a trailing comma: its words can still be found.
+            return _lines(text)  # Comments or a trailing comma: its words can still be found.
         blocks += _records(value, ())
     return blocks
 
@@ -118,7 +117,7 @@ def _records(value: Any, path: tuple[str, ...]) -> Iterator[Block]:
 
 
 def _records_of(text: str, path: tuple[str, ...]) -> list[Block]:
-    return [Block(path, text, whole=True)] if text else []
+    return [Block(path, " ".join(text.split()), "row")] if text else []
 
 
 def _flat(value: Any, *, nested: bool = False) -> str:
@@ -138,9 +137,9 @@ def _pdf(raw: bytes) -> list[Block]:
     if reader.is_encrypted and not reader.decrypt(""):
         raise ValueError("it needs a password")
     return [
-        block._replace(headings=(f"page {number}",))
+        block
         for number, page in enumerate(reader.pages, 1)
-        for block in _plain(page.extract_text())
+        for block in _paragraphs(valid_text(page.extract_text()), f"page {number}")
     ]
 
 
@@ -148,11 +147,8 @@ def _docx(raw: bytes) -> list[Block]:
     import docx
     from docx.table import Table
 
-    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > 4 * MAX_BYTES:
-            raise ValueError(f"it unpacks to more than {MAX_BYTES >> 18} MiB")
     outline = Outline()
-    for item in docx.Document(io.BytesIO(raw)).iter_inner_content():
+    for item in docx.Document(_archive(raw)).iter_inner_content():
         if isinstance(item, Table):
             outline.table([cell.text for cell in row.cells] for row in item.rows)
         elif style := re.fullmatch(r"Title|Heading (\d)", (item.style and item.style.name) or ""):
@@ -162,9 +158,52 @@ def _docx(raw: bytes) -> list[Block]:
     return outline.finish()
 
 
-_BINARY = {".pdf": _pdf, ".docx": _docx}
+def _xlsx(raw: bytes) -> list[Block]:
+    from python_calamine import CalamineWorkbook
+
+    def written(cell: object) -> str:
+        return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+
+    workbook, outline = CalamineWorkbook.from_filelike(_archive(raw)), Outline()
+    for name in workbook.sheet_names:
+        outline.heading(1, name)
+        outline.table([*map(written, row)] for row in workbook.get_sheet_by_name(name).to_python())
+    return outline.blocks
+
+
+def _pptx(raw: bytes) -> list[Block]:
+    import pptx
+
+    outline = Outline()
+
+    def read(shapes: Iterable[Any]) -> None:
+        for shape in shapes:
+            if shape.has_text_frame:
+                outline.text(shape.text_frame.text.replace("\v", "\n"), preformatted=True)
+            elif getattr(shape, "has_table", False):
+                outline.table([cell.text for cell in row.cells] for row in shape.table.rows)
+            else:
+                read(getattr(shape, "shapes", ()))  # A group.
+
+    for number, slide in enumerate(pptx.Presentation(_archive(raw)).slides, 1):
+        outline.heading(1, f"slide {number}")
+        read(slide.shapes)
+        if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame):
+            outline.text(notes.text)
+    return outline.blocks
+
+
+def _archive(raw: bytes) -> io.BytesIO:
+    """An Office file, which is a ZIP archive, if it is safe to unpack."""
+    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > 4 * MAX_BYTES:
+            raise ValueError(f"it unpacks to more than {MAX_BYTES >> 18} MiB")
+    return io.BytesIO(raw)
+
+
+_BINARY = {".pdf": _pdf, ".docx": _docx, ".xlsx": _xlsx, ".xlsm": _xlsx, ".pptx": _pptx}
 _TEXT: dict[str, Callable[[str], list[Block]]] = {
-    **dict.fromkeys(("", ".txt", ".text", ".rst", ".log", ".yaml", ".yml"), _plain),
+    **dict.fromkeys((".txt", ".text", ".rst"), _paragraphs),
     **dict.fromkeys((".md", ".markdown", ".mdx"), read_markdown),
     **dict.fromkeys((".html", ".htm", ".xhtml"), read_html),
     **dict.fromkeys((".csv", ".tsv"), _table),

@@ -75,6 +75,8 @@ class _Reader(HTMLParser):
             self.outline.close_list()
         elif tag in _HEADINGS and not self._in_cell:
             self.outline.heading(_HEADINGS[tag], self._take())
+        elif tag == "pre" and not self._in_cell:
+            self.outline.text(self._take(), preformatted=True)
         elif _BREAKS.fullmatch(tag):
             self._break()
 

@@ -13,17 +13,20 @@ class Outline:
         self._lead_ins: list[str] = []
 
     def heading(self, level: int, text: str) -> None:
-        if text := " ".join(text.split()):
+        if text := _one_line(text):
             self._open = [each for each in self._open if each[0] < level] + [(level, text)]
 
-    def text(self, text: str, *, whole: bool = False) -> None:
+    def text(self, text: str, *, preformatted: bool = False) -> None:
         if text.strip():
-            headings = (*(title for _, title in self._open), *filter(None, self._lead_ins[-4:]))
-            self.blocks.append(Block(headings, text, whole))
+            self.blocks.append(Block(self._headings, text if preformatted else _one_line(text)))
+
+    @property
+    def _headings(self) -> tuple[str, ...]:
+        return (*(title for _, title in self._open), *filter(None, self._lead_ins[-4:]))
 
     def open_list(self) -> None:
         """A short line that ends in a colon says what the items are, so it heads them."""
-        last = " ".join(self.blocks[-1].text.split()) if self.blocks else ""
+        last = _one_line(self.blocks[-1].text) if self.blocks else ""
         self._lead_ins.append(last[:-1] if last.endswith(":") and len(last) <= MAX_HEADING else "")
         if self._lead_ins[-1]:
             self.blocks.pop()
@@ -45,8 +48,12 @@ class Outline:
         for row in filled[start + 1 :]:
             cells = zip_longest(filled[start], row, fillvalue="")
             named = (f"{name}: {cell}" if name else cell for name, cell in cells if cell)
-            self.text("; ".join(named), whole=True)
+            self.blocks.append(Block(self._headings, _one_line("; ".join(named)), "row"))
 
     def finish(self) -> list[Block]:
         """The blocks; for a document of nothing but headings, those."""
         return self.blocks or [Block((), title) for _, title in self._open]
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
