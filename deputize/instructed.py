@@ -56,7 +56,7 @@ class Instructed:
             return self.opening
         briefings = [await toolset.briefing(task) for toolset in self.toolsets]
         instructions = [self.instructions.strip(), *briefings]
-        earlier = await task.earlier()
+        earlier = await task.earlier(unfinished=True)
 
         async def attempt(feedback: str = "") -> str:
             return await solve(

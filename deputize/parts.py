@@ -67,8 +67,12 @@ def to_part(content: Any) -> pb.Part:
     return part
 
 
+def label_of(part: pb.Part) -> str:
+    return part.metadata.fields["label"].string_value if "label" in part.metadata.fields else ""
+
+
 def from_part(part: pb.Part) -> Part:
-    label = part.metadata.fields["label"].string_value if "label" in part.metadata.fields else ""
+    label = label_of(part)
     match part.WhichOneof("content"):
         case "data":
             return Part(from_value(part.data), label)

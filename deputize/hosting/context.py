@@ -7,11 +7,13 @@ from collections.abc import AsyncIterable, Awaitable, Callable, Sequence
 from contextvars import ContextVar
 from typing import Any, Literal
 
+from a2a.types import a2a_pb2 as pb
 from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from deputize.auth.caller import Caller
 from deputize.errors import BudgetError, TaskError, explain
+from deputize.hosting.fold import state_name
 from deputize.hosting.log import reading
 from deputize.hosting.loose_ends import LooseEnds
 from deputize.hosting.service import Host
@@ -25,6 +27,7 @@ from deputize.settings import Settings
 
 _EARLIER_TASKS = 20
 _EARLIER_MESSAGES = 200
+_REASON_CHARACTERS = 1000
 _steps: ContextVar[tuple[str, ...]] = ContextVar("steps", default=())
 
 
@@ -188,18 +191,21 @@ class TaskContext:
         if limit := self.budget.reached(self.usage):
             raise BudgetError(f"The task has used its budget of {limit}.")
 
-    async def earlier(self) -> list[Result]:
-        """The last tasks that completed in this context, oldest first."""
+    async def earlier(self, *, unfinished: bool = False) -> list[Result]:
+        """The last tasks that completed in this context, oldest first.
+
+        `unfinished` adds those that were canceled or failed, whose `output` says so and why.
+        An `output` then also gives the words with which the caller denied an approval.
+        """
+        record = self._turn.record
         tasks = await self._turn.host.database.read(
-            lambda connection: reading.earlier(connection, self._turn.record, _EARLIER_TASKS)
+            lambda db: reading.earlier(db, record, _EARLIER_TASKS, unfinished=unfinished)
         )
-        results = []
-        for task in tasks:
-            answers = (each.parts for each in task.artifacts if each.artifact_id == "answer")
-            parts = next(answers, task.status.message.parts)
-            output = text_of(parts, "") or "\n".join(map(json.dumps, data_of(parts)))
-            results.append(Result(id=task.id, input=text_of(task.history[0].parts), output=output))
-        return results
+        describe = _ending if unfinished else _answer
+        return [
+            Result(id=task.id, input=text_of(task.history[0].parts), output=describe(task))
+            for task in tasks
+        ]
 
     def _key(self, *identity: Any) -> str:
         """Name a call by what it is and where it is made, never by when."""
@@ -238,6 +244,28 @@ async def earlier_files(task: TaskContext) -> list[File]:
 
 def loose_ends_of(task: TaskContext) -> LooseEnds:
     return LooseEnds(task._turn)
+
+
+def _answer(task: pb.Task) -> str:
+    answers = (each.parts for each in task.artifacts if each.artifact_id == "answer")
+    parts = next(answers, task.status.message.parts)
+    return text_of(parts, "") or "\n".join(map(json.dumps, data_of(parts)))
+
+
+def _ending(task: pb.Task) -> str:
+    """A task's answer or why it has none, and what its caller denied."""
+    if task.status.state == pb.TASK_STATE_COMPLETED:
+        ending = _answer(task)
+    else:
+        reason = text_of(task.status.message.parts)[:_REASON_CHARACTERS]
+        ending = f"None: the task ended as {state_name(task.status.state)}. {reason}".strip()
+    replies = (each for each in task.history[1:] if each.role == pb.ROLE_USER)
+    for reply in (data for each in replies for data in data_of(each.parts)):
+        if isinstance(reply, dict) and reply.get("approve") is False:
+            words = str(reply.get("text", ""))
+            if not (words and words in ending):
+                ending += f"\nThe caller denied an approval. {words}".rstrip()
+    return ending
 
 
 def _digest(*identity: Any) -> str:

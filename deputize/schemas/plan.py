@@ -146,6 +146,8 @@ class Plan(Written):
     """Have the reviewer check the result."""
     approve: bool = False
     """The caller must approve the plan first."""
+    partial: bool = False
+    """A planner's plan that is not the whole: its steps run, and the planner is asked again."""
     max_parallel: int | None = Field(None, ge=1)
 
     @field_validator("inputs", mode="before")

@@ -23,10 +23,15 @@ class PlanRequest(Schema):
     goal: str
     shortlist: list[Candidate]
     files: list[str] = []
-    """The names of the files that came with the goal. Steps that need no other step get them."""
+    """The names of the files of the goal and of its conversation. Every step gets them."""
     earlier: list[Result] = []
-    """Earlier goals in this context with their answers, oldest first."""
+    """Earlier goals in this context with their answers, or why they have none, oldest first."""
+    clarifications: list[str] = []
+    """What the planner has asked the caller about this goal, each with the reply."""
     finished: list[Result] = []
-    """On a replan, the steps that finished. A step with the same agent and input is not rerun."""
+    """The steps that have finished. A new plan may refer to them without listing them.
+
+    A step with the same agent and input as one of them is not run again.
+    """
     feedback: str = ""
     """Why the last plan was invalid, failed or was rejected."""

@@ -13,10 +13,12 @@ from deputize.schemas.planning import PlanRequest
 from deputize.schemas.progress import Note
 from deputize.schemas.review import ReviewRequest, Verdict
 
-from .delegate import delegate
+from .conversation import Conversation
+from .delegate import Done, delegate
 from .desk import Call, Desk
 from .directory import Directory
 from .errors import StepError
+from .replanning import FinishedSteps
 
 _TIMEOUT_SECONDS = 900
 _PLAN_TRIES = 3
@@ -39,29 +41,54 @@ async def check_agents(plan: Plan, directory: Directory) -> None:
             raise ValueError(f"step {step!r}: {str(error).rstrip('.')}") from error
 
 
-async def make_plan(desk: Desk, round_: int, request: PlanRequest) -> Plan:
-    """An invalid plan goes back with the reason, a bounded number of times."""
+async def make_plan(
+    desk: Desk,
+    round_: int,
+    request: PlanRequest,
+    conversation: Conversation,
+    finished: FinishedSteps,
+) -> tuple[Plan, set[str]]:
+    """A plan, and which of its steps have finished. `conversation` gains the caller's replies.
+
+    An invalid plan goes back with the reason, a bounded number of times.
+    """
     desk.report(f"{round_} planning", Note(text="Planning" if round_ == 1 else "Planning again"))
     feedback = request.feedback
     for number in range(1, _PLAN_TRIES + 1):
-        answer = await _ask(desk, f"plan {round_}.{number}", "planner", request)
-        fault = await desk.once(f"fault {round_}.{number}", partial(_fault, desk, answer))
+        known = {
+            "files": [*request.files, *(file.name for file in conversation.files)],
+            "clarifications": conversation.clarifications,
+            "feedback": feedback,
+        }
+        # If no new plan comes, what went wrong with the last one is still the reason to give.
+        done = await _ask(
+            desk,
+            f"plan {round_}.{number}",
+            "planner",
+            request.model_copy(update=known),
+            trouble=request.feedback,
+        )
+        for question, reply in done.replied:
+            conversation.clarify(question, reply, desk.turn.message_with(reply))
+        answer = _content(done)
+        fault = await desk.once(f"fault {round_}.{number}", partial(_fault, desk, finished, answer))
         if fault is None:
-            return _read_plan(answer)
-        invalid = f"{feedback} The last plan was invalid: {fault}.".strip()
-        request = request.model_copy(update={"feedback": invalid})
-    raise TaskError(f"The planner made no valid plan in {_PLAN_TRIES} tries: {fault}.")
+            return finished.read(answer)
+        feedback = f"{request.feedback} The last plan was invalid: {fault}.".strip()
+    failure = f"The planner made no valid plan in {_PLAN_TRIES} tries: {fault}."
+    raise TaskError(f"{request.feedback} {failure}".strip())
 
 
 async def review(desk: Desk, round_: int, request: ReviewRequest) -> Verdict:
     desk.report(f"{round_} reviewing", Note(text="Reviewing"))
+    done = await _ask(desk, f"review {round_}", "reviewer", request)
     try:
-        return Verdict.model_validate(await _ask(desk, f"review {round_}", "reviewer", request))
+        return Verdict.model_validate(_content(done))
     except ValidationError as error:
         raise TaskError(f"The reviewer's answer is not a verdict: {explain(error)}.") from None
 
 
-async def _ask(desk: Desk, key: str, role: str, request: Schema) -> Any:
+async def _ask(desk: Desk, key: str, role: str, request: Schema, *, trouble: str = "") -> Done:
     call = Call(
         key=key,
         label=None,
@@ -71,23 +98,21 @@ async def _ask(desk: Desk, key: str, role: str, request: Schema) -> Any:
         idempotent=True,
     )
     try:
-        output = (await delegate(desk, call)).output
+        return await delegate(desk, call)
     except StepError as error:
-        raise TaskError(f"The {role} failed: {error}") from error
+        raise TaskError(f"{trouble} The {role} failed: {error}".strip()) from error
+
+
+def _content(done: Done) -> Any:
     try:
-        return output.data
+        return done.output.data
     except ValueError:
-        return output.text
+        return done.output.text
 
 
-def _read_plan(answer: Any) -> Plan:
-    wrapped = isinstance(answer, dict) and answer.keys() == {"plan"}
-    return Plan.model_validate(answer["plan"] if wrapped else answer)
-
-
-async def _fault(desk: Desk, answer: Any) -> str | None:
+async def _fault(desk: Desk, finished: FinishedSteps, answer: Any) -> str | None:
     try:
-        plan = _read_plan(answer)
+        plan, _ = finished.read(answer)
         if len(plan.steps) > desk.settings.max_plan_steps:
             return f"it has more than {desk.settings.max_plan_steps} steps"
         if plan.inputs:

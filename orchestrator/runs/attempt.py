@@ -11,7 +11,7 @@ from deputize.errors import DeputizeError
 from deputize.media import input_modes
 from deputize.parts import text_of
 from deputize.schemas.progress import Note
-from deputize.schemas.questions import Reply
+from deputize.schemas.questions import Question, Reply
 from deputize.telemetry.calls import delegation
 
 from .desk import Call, Desk
@@ -39,6 +39,8 @@ class Attempt:
         self._agent, self._patience = agent, patience
         self._replies: dict[str, asyncio.Future[Reply]] = {}
         self._answered: set[str] = set()
+        self.replied: list[tuple[Question, Reply]] = []
+        """The agent's questions that the caller has answered."""
 
     async def run(self) -> Ended:
         answers = None
@@ -75,6 +77,7 @@ class Attempt:
                     signature=call.signature,
                     task_id=answers.to.task_id if answers else "",
                     answers=answers.questions if answers else [],
+                    background=len(call.work) < len(call.parts),
                 )
                 desk.meter.begin(sent.step_call)
             try:
@@ -82,7 +85,8 @@ class Attempt:
             except DeputizeError as error:
                 raise StepError(str(error), final=desk.ledger.get(Sent, key) is not None) from error
             desk.turn.check_running()
-            parts = self._fit(answers.parts if answers else call.parts, peer.card)
+            first = call.parts if sent.background else call.work
+            parts = self._fit(answers.parts if answers else first, peer.card)
             desk.announce(key, call.label, "running", text_of(call.parts[:1]), agent=self._agent)
             leg = Leg(desk, call, key, sent, self._patience)
             with delegation(self._agent, call.label) as observed:
@@ -124,6 +128,7 @@ class Attempt:
         parts = []
         for each in answered:
             reply = self._replies[each.question.id].result()
+            self.replied.append((each.question, reply))
             parts += each.answer(reply, self._desk.turn.message_with(reply))
         return _Answers(waiting, [each.question.id for each in answered], parts)
 

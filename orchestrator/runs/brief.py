@@ -38,6 +38,8 @@ class Brief:
     """The files and other data that came with the goal."""
     depth: int = 0
     """How many runs have delegated in a row to reach this one."""
+    retried: bool = False
+    """It is an earlier task's request, which a retry asks for again."""
 
     @classmethod
     def read(cls, request: pb.SendMessageRequest, max_steps: int | None = None) -> Self:

@@ -8,6 +8,7 @@ from itertools import count
 
 from deputize.errors import DeputizeError
 from deputize.schemas.progress import Note
+from deputize.schemas.questions import Question, Reply
 from deputize.schemas.usage import Usage
 
 from .attempt import Attempt, leg_key
@@ -25,6 +26,7 @@ class Done:
     output: Output
     agent: str
     usage: Usage
+    replied: Sequence[tuple[Question, Reply]]
 
 
 def may_send_again(ended: Ended, *, idempotent: bool) -> bool:
@@ -76,10 +78,11 @@ async def _attempts(desk: Desk, call: Call) -> Done:
                 pause = min(_FIRST_PAUSE_SECONDS * 2 ** (repeats - 1), _LONGEST_PAUSE_SECONDS)
                 await asyncio.sleep(pause * random.uniform(0.75, 1.25))
         tried.append(agent)
-        ended = await Attempt(desk, call, key, agent, patience).run()
+        attempt = Attempt(desk, call, key, agent, patience)
+        ended = await attempt.run()
         usage += ended.usage
         if ended.state == "completed":
-            return Done(ended.output, agent, usage)
+            return Done(ended.output, agent, usage, attempt.replied)
         if not may_send_again(ended, idempotent=call.idempotent):
             raise StepError(ended.reason, final=ended.state == "abandoned")
     raise StepError(ended.reason if ended else "No agent can take it.")

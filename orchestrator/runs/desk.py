@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,7 @@ from a2a.types import a2a_pb2 as pb
 from pydantic_core import to_jsonable_python
 
 from deputize.hosting.turn import Turn
+from deputize.parts import label_of
 from deputize.schemas.progress import Progress, StepChanged, StepState
 from deputize.schemas.questions import Question
 from deputize.schemas.usage import Budget, Usage
@@ -39,11 +40,20 @@ class Call:
     timeout: float
     retries: int = 0
     idempotent: bool = False
+    background: Collection[str] = ()
+    """The labels of parts that help with the work, and do not make it other work."""
+    feeds_step: bool = False
+    """Its output is for another step, and is not the run's answer."""
+
+    @cached_property
+    def work(self) -> list[pb.Part]:
+        """The parts without the background."""
+        return [part for part in self.parts if label_of(part) not in self.background]
 
     @cached_property
     def signature(self) -> str:
-        """Two calls are the same work if the same agent is sent the same parts."""
-        work = f"{self.agent} {self.skill} {pack(self.parts)}"
+        """Two calls are the same work if the same agent is sent the same work."""
+        work = f"{self.agent} {self.skill} {pack(self.work)}"
         return hashlib.sha256(work.encode()).hexdigest()[:32]
 
 

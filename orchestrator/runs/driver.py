@@ -18,6 +18,7 @@ from deputize.schemas.planning import Candidate
 from . import retry
 from .advisers import check_agents
 from .brief import Brief
+from .conversation import Conversation
 from .delegating import DelegatingDriver, check_depth, time_limit
 from .desk import Desk
 from .directory import Directory
@@ -64,13 +65,15 @@ class RunDriver(DelegatingDriver):
     async def work(self, turn: Turn) -> None:
         task, network = TaskContext(turn), self.directory(turn.caller)
         brief = Brief.read(turn.received[0].request)
-        plan, shelf = brief.given_plan, Shelf()
+        plan, shelf, conversation = brief.given_plan, Shelf(), Conversation()
         if brief.options.retry is not None:
             inheritance = await retry.inherit(turn, brief.options.retry)
             brief = _retried(Brief.read(inheritance.original), brief)
             plan, shelf = brief.given_plan or inheritance.plan, Shelf(inheritance.finished)
+            conversation.clarifications += inheritance.clarifications
         desk = Desk(turn, network, self._slots, budget=brief.options.budget, depth=brief.depth)
-        run = Run(desk, task, brief, network.shortlist, shelf)
+        await conversation.read(desk, task, brief)
+        run = Run(desk, brief, conversation, network.shortlist, shelf)
         try:
             async with time_limit(turn, desk.meter.budget):
                 await run.finish(plan)
@@ -92,4 +95,5 @@ class RunDriver(DelegatingDriver):
 def _retried(original: Brief, again: Brief) -> Brief:
     """A retry asks for what the first message did, and may bring a new budget."""
     budget = again.options.budget or original.options.budget
-    return replace(original, options=original.options.model_copy(update={"budget": budget}))
+    options = original.options.model_copy(update={"budget": budget})
+    return replace(original, options=options, retried=True)

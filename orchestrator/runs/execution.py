@@ -1,7 +1,7 @@
 """Carrying out a plan: each step starts the moment that the scheduler lets it."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from a2a.types import a2a_pb2 as pb
@@ -9,7 +9,7 @@ from a2a.types import a2a_pb2 as pb
 from deputize.parts import Part, to_part
 from deputize.schemas.plan import Plan, Step
 from deputize.schemas.review import StepReport
-from deputize.schemas.template import sole_reference
+from deputize.schemas.template import references, sole_reference
 
 from .desk import Desk
 from .errors import StepError
@@ -39,11 +39,24 @@ class Execution:
         self._desk = desk
         self._steps = {step.id: step for step in plan.steps}
         self._graph = Graph.of(plan)
+        quoted = {ref[1] for ref in references(plan.answer or "") if ref[0] == "steps"}
+        self._answering = {plan.steps[-1].id} if plan.answer is None else quoted
         self._states: dict[str, State] = {}
         self._outputs: dict[str, Output] = {}
         self._scope = Scope(goal, inputs, self._outputs)
         self._attachments, self._planned = attachments, planned
-        self._feedback: Mapping[str, str] = {}
+        self._revisions: dict[str, list[Part]] = {}
+
+    def take_over(self, last: "Execution", steps: Collection[str], round_: int) -> None:
+        """Count these steps, which this plan shares with the last one, as they ended there."""
+        for step in filter(steps.__contains__, self._steps):
+            self._states[step] = last._states[step]
+            key = f"{round_}:{step}"
+            if result := last.results.get(step):
+                self.results[step], self._outputs[step] = result, result.output
+                self._desk.announce(key, step, "completed", result.output.text, agent=result.agent)
+            else:
+                self._desk.announce(key, step, "skipped", "It was skipped in the last plan.")
 
     async def run(self, round_: int, shelf: Shelf) -> None:
         """Return when every step has ended. A failure stops only the steps that need it."""
@@ -72,15 +85,24 @@ class Execution:
     def reject(self, feedback: Mapping[str, str]) -> set[str]:
         """Forget the rejected steps and those that depend on them, and say which they are."""
         again = self._graph.downstream(feedback)
+        self._revisions = {step: [Part(text, "feedback")] for step, text in feedback.items()}
+        for step, parts in self._revisions.items():
+            if rejected := self._outputs.get(step, Output()).text:
+                parts.insert(0, Part(rejected, "rejected"))
         for step in again:
             for known in (self._states, self._outputs, self.results):
                 known.pop(step, None)
-        self._feedback = feedback
         return again
 
     @property
     def running(self) -> list[str]:
         return [step for step, state in self._states.items() if state is State.RUNNING]
+
+    @property
+    def finished(self) -> dict[str, Step]:
+        """The steps that completed, or that were not needed."""
+        ended = State.COMPLETED, State.UNNEEDED
+        return {step.id: step for step in self.plan.steps if self._states.get(step.id) in ended}
 
     @property
     def failure(self) -> StepError | None:
@@ -119,7 +141,8 @@ class Execution:
 
     async def _run_step(self, step: Step, round_: int, shelf: Shelf) -> State:
         desk, key = self._desk, f"{round_}:{step.id}"
-        run = StepRun(desk, step, round_, self._further(step), shelf, self._planned)
+        feeds_step = bool(self._graph.dependents[step.id]) and step.id not in self._answering
+        run = StepRun(desk, step, round_, self._further(step), shelf, self._planned, feeds_step)
         try:
             if step.when is not None and not self._scope.holds(step.when):
                 desk.announce(key, step.id, "skipped", "Its condition is false.")
@@ -141,6 +164,4 @@ class Execution:
         parts = (
             list(self._attachments) if self._planned or quotes_goal or not step.dependencies else []
         )
-        if step.id in self._feedback:
-            parts.append(to_part(Part(self._feedback[step.id], "feedback")))
-        return parts
+        return [*parts, *map(to_part, self._revisions.get(step.id, []))]

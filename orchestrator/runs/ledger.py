@@ -30,6 +30,8 @@ class Sent(Schema):
     """The remote task that a reply goes to."""
     answers: list[str] = []
     """The questions whose replies it carries."""
+    background: bool = False
+    """It carries the call's background. Older releases sent none, and a repeat must be exact."""
 
 
 class Begun(Schema):
@@ -74,6 +76,7 @@ class Round(Schema):
 
     plan: Plan | None = None
     """The planner's, if it made one for this round."""
+    clarifications: list[str] = []
     rejected: list[str] = []
     plan_rejected: bool = False
 

@@ -120,6 +120,8 @@ class Leg:
                 return peer.follow(found.id)
             self._in_doubt = False
         metadata: dict[str, object] = {"depth": self._desk.depth + 1}
+        if self._call.feeds_step:
+            metadata["feeds_step"] = True
         if budget := self._desk.meter.left().model_dump(exclude_none=True):
             metadata["budget"] = budget
         # A refused connection does not show that an earlier try failed to arrive.

@@ -24,6 +24,7 @@ class Inheritance(Schema):
     """The request that first asked for the work, serialized."""
     plan: Plan | None = None
     finished: list[Finished] = []
+    clarifications: list[str] = []
 
     @property
     def original(self) -> pb.SendMessageRequest:
@@ -50,9 +51,12 @@ async def _read(host: Host, task_id: str, owner: str) -> Inheritance:
     else:
         request = base64.b64encode(received[0].request.SerializeToString()).decode()
         before = Inheritance(request=request)
-    plan, shelf = before.plan, Shelf(before.finished)
+    plan, shelf, clarifications = before.plan, Shelf(before.finished), before.clarifications
     for number, round_ in entries(results, Round):
         plan = None if round_.plan_rejected else round_.plan or plan
+        clarifications = round_.clarifications or clarifications
         shelf.add(finished_in(results, int(number)))
         shelf.discard(round_.rejected)
-    return Inheritance(request=before.request, plan=plan, finished=list(shelf))
+    return Inheritance(
+        request=before.request, plan=plan, finished=list(shelf), clarifications=clarifications
+    )

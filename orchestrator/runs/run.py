@@ -5,8 +5,7 @@ import hashlib
 from collections.abc import Awaitable, Callable
 
 from deputize.errors import TaskError
-from deputize.hosting.context import TaskContext
-from deputize.parts import Part, files_of, to_part
+from deputize.parts import files_of
 from deputize.schemas.plan import Plan
 from deputize.schemas.planning import Candidate, PlanRequest, Result
 from deputize.schemas.progress import Planned, PlannedStep, Reviewed
@@ -14,10 +13,12 @@ from deputize.schemas.review import ReviewRequest, Verdict
 
 from .advisers import make_plan, review
 from .brief import Brief
+from .conversation import Conversation
 from .desk import Desk
 from .execution import Execution
 from .ledger import Round
 from .output import Output
+from .replanning import FinishedSteps
 from .reuse import Shelf, finished_in
 from .scope import bind_inputs
 
@@ -30,12 +31,20 @@ class Run:
     """Everything that it decides follows from its journal, so a resumed run decides the same."""
 
     def __init__(
-        self, desk: Desk, task: TaskContext, brief: Brief, shortlist: Shortlist, shelf: Shelf
+        self,
+        desk: Desk,
+        brief: Brief,
+        conversation: Conversation,
+        shortlist: Shortlist,
+        shelf: Shelf,
     ) -> None:
-        self._desk, self._task, self._brief = desk, task, brief
+        self._desk, self._brief, self._conversation = desk, brief, conversation
         self._shortlist, self._shelf = shortlist, shelf
         self._execution: Execution | None = None
         self._round = 0
+        self._partial_plans = 0
+        self._kept: set[str] = set()
+        self._evidence_attached = False
         self._trouble = ""
         self._seen: set[str] = set()
         self._fewest_failures: int | None = None
@@ -48,16 +57,21 @@ class Run:
         """Attach the answer, or raise TaskError. `plan` is the one to begin with, if any."""
         desk, brief = self._desk, self._brief
         execution = None
-        while self._round < desk.settings.max_rounds:
+        # A partial plan has a round's number, but is not a try at the goal.
+        while self._round - self._partial_plans < desk.settings.max_rounds:
             self._round += 1
             entry = Round()
             if execution is None:
-                plan = plan or await self._make_plan()
+                plan, finished = (plan, set()) if plan else await self._make_plan()
                 if brief.options.plan_only:
                     desk.attach("plan", "answer", [plan.model_dump(exclude_defaults=True)])
                     return
-                entry = Round(plan=plan if brief.planned else None)
-                execution = self._execution = await self._begin(plan)
+                if brief.planned:
+                    entry = Round(plan=plan, clarifications=self._conversation.clarifications)
+                execution = await self._begin(plan)
+                if self._execution:
+                    execution.take_over(self._execution, finished, self._round)
+                self._execution, self._kept = execution, self._kept & finished
             self._note(entry)
             await execution.run(self._round, self._shelf)
 
@@ -67,6 +81,9 @@ class Run:
                 if failure.final or not brief.planned:
                     raise TaskError(self._trouble)
                 replan = True
+            elif brief.planned and execution.plan.partial:
+                self._partial_plans += 1
+                self._kept, self._trouble, replan = set(execution.finished), "", True
             elif (verdict := await self._review(execution)) is None:
                 return
             else:
@@ -79,29 +96,32 @@ class Run:
         rounds = desk.settings.max_rounds
         raise TaskError(f"{self._trouble} That was the last of {rounds} rounds (max_rounds).")
 
-    async def _make_plan(self) -> Plan:
+    async def _make_plan(self) -> tuple[Plan, set[str]]:
         brief, last = self._brief, self._execution
-        finished = last.results.items() if last else ()
+        results = last.results.items() if last else ()
         request = PlanRequest(
             goal=brief.goal,
             shortlist=await self._desk.once(
                 f"shortlist {self._round}", lambda: self._shortlist(brief.goal)
             ),
             files=[file.name for file in files_of(brief.attachments)],
-            earlier=await self._earlier(),
-            finished=[Result(id=i, input=r.input, output=r.output.text) for i, r in finished],
+            earlier=self._conversation.earlier,
+            finished=[Result(id=i, input=r.input, output=r.output.text) for i, r in results],
             feedback=self._trouble,
         )
-        return await make_plan(self._desk, self._round, request)
-
-    async def _earlier(self) -> list[Result]:
-        if not self._desk.turn.received[0].request.message.context_id:
-            return []
-        return [Result(**each) for each in await self._desk.once("earlier", self._task.earlier)]
+        finished = FinishedSteps(
+            steps=last.finished if last else {},
+            inputs={each.id: each.input for each in request.finished},
+            kept=self._kept,
+            partial_plans=self._partial_plans,
+        )
+        return await make_plan(self._desk, self._round, request, self._conversation, finished)
 
     async def _begin(self, plan: Plan) -> Execution:
         desk, brief = self._desk, self._brief
-        self._check_new("plan", plan.model_dump_json(include={"steps"}) if brief.planned else "")
+        if brief.planned:
+            work = plan.model_dump_json(include={"steps", "partial"})
+            self._check_new("plan", work, self._conversation.clarifications)
         steps = [
             PlannedStep(
                 id=step.id,
@@ -121,16 +141,12 @@ class Run:
         if plan.max_parallel:
             limit = min(plan.max_parallel, desk.settings.max_parallel_per_run)
             desk.parallel = asyncio.Semaphore(limit)
-        attachments = list(brief.attachments)
-        if brief.options.agent and (earlier := await self._earlier()):
-            # There is no planner to fold the context into the step's input.
-            attachments.append(to_part(Part("\n\n".join(map(_exchange, earlier)), "earlier")))
         return Execution(
             desk,
             plan,
             goal=brief.goal,
             inputs=bind_inputs(plan, brief.options.inputs, brief.goal),
-            attachments=attachments,
+            attachments=[*brief.attachments, *self._conversation.parts(brief)],
             planned=brief.planned,
         )
 
@@ -142,12 +158,13 @@ class Run:
             return None
         reports = execution.reports()
         self._check_new("outputs", *((r.input, r.output, r.evidence) for r in reports))
+        goal = brief.goal or execution.plan.description or ""
         request = ReviewRequest(
-            goal=brief.goal or execution.plan.description or "",
+            goal="\n\n".join([goal, *self._conversation.clarifications]),
             answer=answer.text,
             answer_step=execution.answer_step,
             steps=reports,
-            earlier=[_exchange(each) for each in await self._earlier()],
+            earlier=self._conversation.exchanges,
             acceptance=brief.options.acceptance,
             plan_given=not brief.planned,
         )
@@ -162,7 +179,8 @@ class Run:
         approved = verdict.decision == "approve"
         failures = sum(check.outcome == "failed" for check in verdict.checks)
         # If the run fails, what stays attached is the attempt that failed the fewest checks.
-        if approved or self._fewest_failures is None or failures <= self._fewest_failures:
+        best = self._fewest_failures is None or failures <= self._fewest_failures
+        if approved or best or verdict.not_found:
             self._fewest_failures = failures
             self._attach(execution, answer)
             desk.attach(f"{self._round} review", "review", [verdict])
@@ -195,16 +213,14 @@ class Run:
         """The same plan again, or the same outputs from the same evidence, would end the same."""
         digest = hashlib.sha256(repr(state).encode()).hexdigest()
         if digest in self._seen:
-            raise TaskError(f"{self._trouble} {_REPEATING}")
+            raise TaskError(f"{self._trouble} {_REPEATING}".strip())
         self._seen.add(digest)
 
     def _attach(self, execution: Execution, answer: Output) -> None:
         self._desk.attach(f"{self._round} answer", "answer", answer.parts)
         outputs = (result.output for result in execution.results.values())
         evidence = [each for output in outputs for each in output.evidence or []]
-        if evidence and "evidence" not in execution.results:
+        # An empty list replaces the evidence of an answer that was rejected.
+        if (evidence or self._evidence_attached) and "evidence" not in execution.results:
+            self._evidence_attached = True
             self._desk.attach(f"{self._round} evidence", "evidence", [{"evidence": evidence}])
-
-
-def _exchange(earlier: Result) -> str:
-    return f"Earlier goal: {earlier.input}\nIts answer: {earlier.output}"

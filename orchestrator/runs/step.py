@@ -21,6 +21,7 @@ from .reuse import Shelf
 from .scope import Scope, passes, plain
 
 _Target = tuple[str | None, str | None]
+_BACKGROUND = ("conversation", "clarification", "rejected")
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class StepRun:
     """What follows the input and the needed outputs: the goal's files, a reviewer's words."""
     shelf: Shelf
     planned: bool
+    feeds_step: bool
 
     async def run(self, scope: Scope) -> Result:
         step = self.step
@@ -134,9 +136,8 @@ class StepRun:
             writing, judging = f"{label}[draft {number}]", f"{label}[critic {number}]"
             draft = await self._announced(writing, self._call(writing, target, [*parts, *notes]))
             question = [to_part(scope.having(draft=draft.output.text).render(loop.input))]
-            critique = await self._announced(
-                judging, self._call(judging, (loop.agent, None), question)
-            )
+            critic = replace(self, feeds_step=False)._call(judging, (loop.agent, None), question)
+            critique = await self._announced(judging, critic)
             results += [draft, critique]
             words = critique.output.text
             if passes(loop.until, words):
@@ -157,6 +158,9 @@ class StepRun:
             timeout=step.timeout,
             retries=step.retries,
             idempotent=step.idempotent,
+            # An agent that was named has always had `earlier`, so stored signatures include it.
+            background=(*_BACKGROUND, "earlier") if self.planned else _BACKGROUND,
+            feeds_step=self.feeds_step,
         )
         if kept := self.shelf.find(call.signature, label, renamed=self.planned):
             return Result(kept.ended.output, kept.agent, parts[0].text, Usage())

@@ -98,6 +98,10 @@ async def act(task):
             if rest:
                 await gate(rest)
             return " ".join(each.output for each in await task.earlier())
+        case "turns":
+            return [[each.input, each.output] for each in await task.earlier(unfinished=True)]
+        case "approve":
+            return "done" if (await task.ask("May I?", kind="approval")).approve else "left"
         case "files":
             return " ".join(f"{f.name}={f.content.decode()}" for f in await earlier_files(task))
         case "fail":

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from support.subject import HOSTING, Subject
-from support.wire import Rpc, RpcError, artifact, message, reason, state, text
+from support.wire import Rpc, RpcError, artifact, message, questions, reason, state, text
 
 
 async def code_of(call):
@@ -96,6 +96,19 @@ async def test_a_context_carries_over_to_its_next_task(agent, tag):
     await agent.rpc.send("say elsewhere")
     await agent.rpc.send("say two", contextId=tag)
     assert text(await agent.rpc.send("earlier", contextId=tag)) == "one two"
+
+
+async def test_unfinished_turns_are_given_only_on_request(agent, tag):
+    await agent.rpc.send("fail It broke.", contextId=tag)
+    task = await agent.rpc.send("approve", contextId=tag)
+    denial = {"question": questions(task)[0]["id"], "approve": False, "text": "Not today."}
+    await agent.rpc.send({"data": denial}, taskId=task["id"])
+    assert text(await agent.rpc.send("earlier", contextId=tag)) == "left"
+    assert artifact(await agent.rpc.send("turns", contextId=tag))[0]["data"] == [
+        ["fail It broke.", "None: the task ended as failed. It broke."],
+        ["approve", "left\nThe caller denied an approval. Not today."],
+        ["earlier", "left"],
+    ]
 
 
 async def test_a_context_keeps_the_newest_file_of_each_name(agent, tag):

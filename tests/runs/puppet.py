@@ -2,6 +2,7 @@
 
 A message is a verb and its argument, such as `sleep 0.5` or `say hello`. A request from the
 orchestrator to a planner or a reviewer is answered with the next item of the goal's script.
+An item that has `ask` puts that question to the caller first.
 """
 
 import asyncio
@@ -41,7 +42,7 @@ async def _note(task):
 
 async def _advise(request):
     role = "plans" if "shortlist" in request else "verdicts"
-    path = FOLDER / f"{request['goal']}.{role}"
+    path = FOLDER / f"{request['goal'].split()[0]}.{role}"
     first, *rest = json.loads(path.read_text())
     path.write_text(json.dumps(rest or [first]))
     return first
@@ -56,7 +57,10 @@ async def act(task):
     repeats = await task.step("note", _note, task)
     first = task.parts[0].content
     if isinstance(first, dict):
-        return await task.step("advise", _advise, first)
+        advice = await task.step("advise", _advise, first)
+        if "ask" in advice:
+            await task.ask(advice.pop("ask"))
+        return advice
     verb, _, rest = first.partition(" ")
     feedback = [part.content for part in task.parts if part.label == "feedback"]
     match verb:
@@ -70,6 +74,12 @@ async def act(task):
             return File(rest, bytes(range(256)))
         case "redo":
             return f"{rest}, with {feedback[0]}" if feedback else rest
+        case "cite":
+            if not feedback:
+                result = f"[notes.md, page 2]\nIt says {rest} here."
+                call = {"tool": "cite", "arguments": {"quotation": rest}, "result": result}
+                await task.attach("evidence", {"evidence": [call]})
+            return f"{rest}, unsupported" if feedback else rest
         case "count":
             return str(repeats + 1)
         case "hold":

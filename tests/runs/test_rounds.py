@@ -3,7 +3,7 @@
 import pytest
 
 from support.stage import plan, step, unique
-from support.wire import RpcError, artifact, progress, reason, state, text
+from support.wire import RpcError, artifact, progress, questions, reason, state, text
 
 APPROVE = {"decision": "approve"}
 
@@ -139,6 +139,95 @@ async def test_a_follow_up_knows_the_earlier_results(stage):
     assert request["earlier"] == [{"id": earlier["id"], "input": first, "output": "42"}]
 
 
+def partial(*steps):
+    return {"steps": list(steps), "partial": True}
+
+
+async def test_a_partial_plan_is_continued_and_its_steps_stay_in_the_run(stage):
+    tag = unique()
+    first = partial(step("a", f"count {tag}", approve=True), step("aside", "say noted"))
+    goal = stage.script(plans=[first, [step("b", "say found {{ steps.a.text }}")]])
+    task = await stage.rpc.send(goal)
+    approval = {"question": questions(task)[0]["id"], "approve": True}
+    task = await stage.rpc.send({"data": approval}, taskId=task["id"])
+    assert (state(task), text(task)) == ("completed", "found 1")
+    again = requests(stage, goal, "shortlist")[1]
+    assert {each["id"]: each["output"] for each in again["finished"]} == {
+        "a": "1",
+        "aside": "noted",
+    }
+    assert again["feedback"] == ""
+    [review] = requests(stage, goal, "answer")
+    assert [each["id"] for each in review["steps"]] == ["a", "aside", "b"]
+
+
+async def test_a_finished_step_may_be_listed_again_but_not_changed(stage):
+    same = step("a", f"count {unique()}")
+    goal = stage.script(plans=[partial(same), [step("a", "say other")], [same]])
+    assert text(await stage.rpc.send(goal)) == "1"
+    assert "needs another id" in requests(stage, goal, "shortlist")[2]["feedback"]
+
+
+async def test_partial_plans_leave_the_rounds_for_revisions(stage):
+    plans = [partial(step(name, f"say {name}")) for name in "abc"]
+    verdicts = [revise(z="no"), revise(z="no"), APPROVE]
+    goal = stage.script(plans=[*plans, [step("z", f"count {unique()}")]], verdicts=verdicts)
+    task = await stage.rpc.send(goal)
+    assert (state(task), text(task)) == ("completed", "3")
+
+
+async def test_partial_plans_are_bounded(stage):
+    task = await stage.rpc.send(stage.script(plans=[partial(step(i, "say x")) for i in "abcdefgh"]))
+    assert "after 5 partial plans, it must be the whole plan" in reason(task)
+    assert [each["artifactId"] for each in task["artifacts"]] == list("abcde")
+
+
+async def test_a_plan_after_a_failure_may_refer_to_a_finished_step(stage):
+    first = [step("a", f"count {unique()}"), step("b", f"fail 9 {unique()}")]
+    goal = stage.script(plans=[first, [step("b", "say had {{ steps.a.text }}")]])
+    assert text(await stage.rpc.send(goal)) == "had 1"
+
+
+async def test_a_run_with_no_new_plan_fails_with_what_went_wrong(stage):
+    plans = [[step("a", f"fail 9 {unique()}")], [step("a", "x", agent="nobody")]]
+    task = await stage.rpc.send(stage.script(plans=plans))
+    assert reason(task).startswith("Step a failed: broke on try 1")
+
+
+async def test_a_revised_step_gets_its_rejected_output(stage):
+    tag = unique()
+    goal = stage.script(plans=[[step("a", f"redo {tag}")]], verdicts=[revise(a="care"), APPROVE])
+    await stage.rpc.send(goal)
+    assert stage.calls(f"redo {tag}")[-2]["parts"][1:] == [["rejected", tag], ["feedback", "care"]]
+
+
+async def test_a_rejected_rounds_evidence_does_not_stay_with_the_answer(stage):
+    goal = stage.script(plans=[[step("a", "cite 1999")]], verdicts=[revise(a="no"), APPROVE])
+    task = await stage.rpc.send(goal)
+    assert text(task) == "1999, unsupported"
+    assert artifact(task, "evidence") == [{"data": {"evidence": []}}]
+
+
+async def test_not_found_is_the_verdict_that_stays_attached(stage):
+    missing = revise(3) | {"final": True, "not_found": True, "reason": "Not found."}
+    goal = stage.script(plans=[[step("a", f"count {unique()}")]], verdicts=[revise(1), missing])
+    task = await stage.rpc.send(goal)
+    assert (reason(task), artifact(task, "review")[0]["data"]["outcome"]) == (
+        "Not found.",
+        "not-found",
+    )
+
+
+@pytest.mark.parametrize(("answer", "feeding"), [(None, {"a", "b"}), ("{{ steps.b.text }}", {"a"})])
+async def test_a_step_is_told_when_it_only_feeds_another(stage, answer, feeding):
+    tag = unique()
+    needs = {"a": [], "b": ["a"], "aside": [], "c": ["b"]}
+    steps = [step(name, f"say {tag} {name}", needs=each) for name, each in needs.items()]
+    await stage.rpc.send("", {"data": {"plan": {"steps": steps, "answer": answer}}})
+    told = (call for call in stage.calls(tag) if call["metadata"].get("feeds_step"))
+    assert {call["parts"][0][1].split()[-1] for call in told} == feeding
+
+
 async def test_plan_only_answers_with_a_plan_that_can_be_sent_back(stage):
     tag = unique()
     goal = stage.script(plans=[[step("a", f"say {tag}")]])
@@ -165,7 +254,7 @@ async def test_a_retry_reuses_finished_steps_through_a_chain_of_retries(stage):
 async def test_usage_is_summed_across_agents(stage):
     task = await stage.rpc.send("", plan(step("a", "spend 2"), step("b", "spend 3")))
     usage = {"model_calls": 5, "input_tokens": 450, "output_tokens": 50, "cost": 1.25}
-    assert task["metadata"]["usage"] == usage
+    assert task["metadata"]["usage"] == usage | {"cached_tokens": 0}
 
 
 @pytest.mark.parametrize(

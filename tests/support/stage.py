@@ -83,7 +83,8 @@ class Stage:
     def script(self, *, plans=(), verdicts=({"decision": "approve"},)):
         """A goal for which the planner and the reviewer say these, and then repeat the last."""
         goal = unique()
-        (self.folder / f"{goal}.plans").write_text(json.dumps([{"steps": s} for s in plans]))
+        plans = [each if isinstance(each, dict) else {"steps": each} for each in plans]
+        (self.folder / f"{goal}.plans").write_text(json.dumps(plans))
         (self.folder / f"{goal}.verdicts").write_text(json.dumps(list(verdicts)))
         return goal
 

@@ -136,19 +136,14 @@ class Listing:
         return conditions
 
 
-def earlier(connection: sa.Connection, record: Record, limit: int) -> list[pb.Task]:
-    """The tasks of a context that had completed when this one came, oldest first."""
-    query = (
-        sa.select(tasks)
-        .where(
-            tasks.c.context_id == record.context_id,
-            tasks.c.owner == record.owner,
-            tasks.c.state == pb.TASK_STATE_COMPLETED,
-            tasks.c.updated_at <= record.created_at,
-        )
-        .order_by(tasks.c.updated_at.desc())
-        .limit(limit)
-    )
+def earlier(
+    connection: sa.Connection, record: Record, limit: int, *, unfinished: bool
+) -> list[pb.Task]:
+    """The tasks of a context that had completed, or ended at all, when this one came."""
+    query = sa.select(tasks).where(*_ended_before(record))
+    if not unfinished:
+        query = query.where(tasks.c.state == pb.TASK_STATE_COMPLETED)
+    query = query.order_by(tasks.c.updated_at.desc()).limit(limit)
     records = [Record(*row) for row in connection.execute(query)]
     return snapshots(connection, records[::-1], artifacts=True)
 

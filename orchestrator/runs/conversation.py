@@ -1,0 +1,73 @@
+"""What the caller has said and sent besides the goal: earlier turns, and replies to the planner."""
+
+from dataclasses import dataclass, field
+
+from a2a.types import a2a_pb2 as pb
+
+from deputize.hosting.context import TaskContext, earlier_files
+from deputize.parts import File, Part, files_of, to_part
+from deputize.schemas.planning import Result
+from deputize.schemas.questions import Question, Reply
+
+from .brief import Brief
+from .desk import Desk
+from .output import as_text
+
+_STEP_CHARACTERS = 8000
+
+
+@dataclass
+class Conversation:
+    earlier: list[Result] = field(default_factory=list)
+    files: list[File] = field(default_factory=list)
+    """Those that came in other messages than the goal's."""
+    clarifications: list[str] = field(default_factory=list)
+    """Each is a question of the planner's, with the caller's reply."""
+
+    async def read(self, desk: Desk, task: TaskContext, brief: Brief) -> None:
+        """Find the earlier turns. A message that names no context has none, and costs no query."""
+        if not desk.turn.received[0].request.message.context_id:
+            return
+        sent = {file.name for file in files_of(brief.attachments)}
+        self.files = [file for file in await earlier_files(task) if file.name not in sent]
+        if brief.options.plan and not brief.reviewed:
+            return
+        found = await desk.once("earlier", lambda: task.earlier(unfinished=True))
+        self.earlier = [Result(**each) for each in found]
+        if brief.retried:
+            # The failures of this same goal are no part of its conversation.
+            self.earlier = [each for each in self.earlier if each.input not in ("", brief.goal)]
+
+    def clarify(self, question: Question, reply: Reply, message: pb.Message) -> None:
+        """Take in a reply to the planner. `message` is the caller's that held it."""
+        if question.kind != "input":
+            return
+        files = files_of(message.parts)
+        names = [file.name for file in files]
+        self.files = [*(file for file in self.files if file.name not in names), *files]
+        data = "" if reply.data is None else as_text(reply.data)
+        words = " ".join(filter(None, [reply.text, data, *names]))
+        self.clarifications.append(f"The caller was asked: {question.text}\nThe reply: {words}")
+
+    @property
+    def exchanges(self) -> list[str]:
+        return [f"Earlier goal: {each.input}\nIts answer: {each.output}" for each in self.earlier]
+
+    def parts(self, brief: Brief) -> list[pb.Part]:
+        """What a step gets after the goal's own files. A given plan gets no text but its inputs."""
+        parts = [Part(file, "conversation") for file in self.files]
+        if self.earlier and brief.options.plan is None:
+            exchanges = _last(self.exchanges) if brief.planned else self.exchanges
+            parts.append(Part("\n\n".join(exchanges), "earlier"))
+        parts += [Part(text, "clarification") for text in self.clarifications]
+        return [to_part(part) for part in parts]
+
+
+def _last(exchanges: list[str]) -> list[str]:
+    """The newest exchange, and as many before it as a small model has room for."""
+    kept = exchanges[-1:]
+    for exchange in reversed(exchanges[:-1]):
+        if sum(map(len, kept)) + len(exchange) > _STEP_CHARACTERS:
+            break
+        kept.insert(0, exchange)
+    return kept
