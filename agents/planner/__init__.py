@@ -1,31 +1,19 @@
 """The planner: a goal and a shortlist of skills become a plan."""
 
-import re
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
 from deputize import Agent, Model, Skill, TaskContext
-from deputize.errors import RejectedError, explain
-from deputize.schemas.plan import Plan
+from deputize.errors import ModelError, RejectedError, explain
 from deputize.schemas.planning import PlanRequest
 
-from .guided import guided_plan
+from .drafts import Draft, PlainDraft, as_plan
+from .routing import WORKER, choose_agent
 
-_PROMPT = Path(__file__).parent / "prompts" / "plan.txt"
-
-
-class DraftStep(BaseModel):
-    id: str
-    agent: str
-    input: str
-    needs: list[str] = []
-
-
-class Draft(BaseModel):
-    """The part of a plan that a model may write."""
-
-    steps: list[DraftStep] = Field(min_length=1, max_length=50)
+_PROMPTS = Path(__file__).parent / "prompts"
+_MAX_QUESTIONS = 2
 
 
 def create() -> Agent:
@@ -56,26 +44,45 @@ async def plan(task: TaskContext) -> object:
         raise RejectedError("No agent is registered that could work on the goal.")
     model = Model(task)
     if model.small:
-        made = await guided_plan(model, request)
-    else:
-        draft = await model.extract(
-            _PROMPT,
-            request.model_dump_json(exclude_defaults=True),
-            Draft,
-            check=lambda draft: _validate(draft, request),
-        )
-        made = _validate(draft, request)
-    return made.model_dump(mode="json", exclude_defaults=True, by_alias=True)
+        return await _plan_briefly(model, request)
+    while True:
+        draft = await _draft(model, request)
+        if draft.steps or not draft.question:
+            return as_plan(draft, request)
+        reply = await task.ask(draft.question)
+        said = f"The caller was asked: {draft.question}\nThe reply: {reply.text or reply.data}"
+        request = request.model_copy(update={"clarifications": [*request.clarifications, said]})
 
 
-def _validate(draft: Draft, request: PlanRequest) -> Plan:
-    agents = sorted({each.agent for each in request.shortlist})
-    for step in draft.steps:
-        if step.agent not in agents:
-            raise ValueError(f"there is no agent {step.agent!r}; choose from {', '.join(agents)}")
-        if not step.input.strip():
-            raise ValueError(f"step {step.id!r} has no input")
-        for inside in re.findall(r"\{\{(.*?)\}\}", step.input):
-            if not re.fullmatch(r"goal|steps\.[\w-]+\.\w+", inside.strip()):
-                raise ValueError(f"{{{{{inside}}}}} is neither the goal nor a step's text")
-    return Plan.model_validate(draft.model_dump(exclude_defaults=True))
+async def _draft(model: Model, request: PlanRequest) -> Draft:
+    """Steps, or a question for the caller."""
+
+    def check(draft: Draft) -> None:
+        if draft.steps or not draft.question:
+            as_plan(draft, request)
+        elif len(request.clarifications) >= _MAX_QUESTIONS:
+            raise ValueError("the caller may be asked nothing more, so plan with what you know")
+
+    asked = request.model_dump_json(exclude_defaults=True)
+    return await model.extract(_PROMPTS / "plan.txt", asked, Draft, check=check)
+
+
+async def _plan_briefly(model: Model, request: PlanRequest) -> dict[str, Any]:
+    """A small model gives the whole goal to one agent, unless it takes several."""
+    agent = await choose_agent(model, request)
+    if agent is None:
+        # The steps get the earlier turns themselves, so only the last is worth reading here.
+        recent = request.model_copy(update={"earlier": request.earlier[-1:]})
+        try:
+            draft = await model.extract(
+                _PROMPTS / "split.txt",
+                recent.model_dump_json(exclude_defaults=True),
+                PlainDraft,
+                check=lambda draft: as_plan(draft, request),
+            )
+        except ModelError:
+            if not any(each.agent == WORKER for each in request.shortlist):
+                raise
+        else:
+            return as_plan(draft, request)
+    return {"steps": [{"id": "work", "agent": agent or WORKER, "input": "{{ goal }}"}]}
