@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from deputize.tools.policy import Policy as Policy
     from deputize.tools.policy import Rule as Rule
     from deputize.tools.skills import Skill as Skill
+    from deputize.tools.tables import Tables as Tables
     from deputize.tools.tool import Tool as Tool
     from deputize.tools.tool import Toolset as Toolset
     from deputize.tools.tool import tool as tool
@@ -42,6 +43,7 @@ _MODULES = {
     "Policy": "tools.policy",
     "Rule": "tools.policy",
     "Skill": "tools.skills",
+    "Tables": "tools.tables",
     "Task": "client",
     "TaskContext": "hosting.context",
     "Tool": "tools.tool",

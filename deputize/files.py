@@ -1,8 +1,9 @@
 """Reading the files that people write, however their editor saved them."""
 
 import difflib
+import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from deputize.errors import ConfigError
@@ -14,6 +15,7 @@ _ENCODINGS = (
     *(f"cp{page}" for page in (866, 874, 932, 949, *range(1250, 1259))),
     *("iso8859-2", "iso8859-5", "koi8-r", "koi8-u", "gb18030", "big5hkscs", "euc_jis_2004"),
 )
+_CLUTTER = (".", "~$", "__pycache__", "__MACOSX", "node_modules")
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
@@ -49,6 +51,21 @@ def read_text(path: Path) -> str:
         return decode(path.read_bytes())
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def files_in(folder: Path) -> Iterator[tuple[str, Path]]:
+    """A folder's files at any depth, each with its relative name. A file stands for itself.
+
+    Hidden files, what tools and editors leave, and links that lead out of it are skipped.
+    """
+    if folder.is_file():
+        yield folder.name, folder
+    root = folder.resolve()
+    for parent, folders, names in os.walk(root):
+        folders[:] = sorted(each for each in folders if not each.startswith(_CLUTTER))
+        for path in (Path(parent, each) for each in sorted(names) if not each.startswith(_CLUTTER)):
+            if os.path.isfile(path) and path.resolve().is_relative_to(root):  # noqa: PTH113
+                yield path.relative_to(root).as_posix(), path
 
 
 def unfenced(text: str) -> str:

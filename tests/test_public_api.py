@@ -12,8 +12,8 @@ from deputize import errors, testing
 from support.manual import ROOT
 
 PUBLIC = """
-Agent AgentTool Client Documents File McpServers Memory Model Policy Rule Skill Task TaskContext
-Tool Toolbox Toolset WebSearch Workspace calculator fetch_url solve tool
+Agent AgentTool Client Documents File McpServers Memory Model Policy Rule Skill Tables Task
+TaskContext Tool Toolbox Toolset WebSearch Workspace calculator fetch_url solve tool
 """
 TASK = """
 ask attach budget caller check_budget context_id data earlier files first_try id metadata parts
@@ -57,4 +57,5 @@ def test_importing_the_package_loads_nothing_else():
 
 def test_no_public_name_loads_an_extra():
     extras = {"mcp", "pypdf", "docx", "openai", "anthropic", "xllamacpp", "psycopg", "onnxruntime"}
+    extras |= {"duckdb", "python_calamine", "babel", "pptx", "chardet"}
     assert not loaded_by("from deputize import *") & extras

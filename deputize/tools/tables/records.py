@@ -1,0 +1,165 @@
+"""Reading a CSV, TSV or XLSX file into tables of typed records, with what is doubtful in them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from deputize.tools.tables.names import sql_name
+from deputize.tools.tables.sheets import Row, Sheet, read_sheets
+from deputize.tools.tables.totals import find_totals
+from deputize.tools.tables.values import Cell, Column, is_period, is_text, read_column
+
+MAX_BYTES = 32 * 1024 * 1024
+_MAX_COLUMNS = 1000
+_SUFFIXES = {".csv": "csv", ".tsv": "csv", ".xlsx": "xlsx", ".xlsm": "xlsx"}
+_MEDIA_TYPES = {
+    "text/csv": "csv",
+    "text/tab-separated-values": "csv",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": "xlsx",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    file: str
+    sheet: str
+    """Empty unless the file has several tables."""
+    columns: Sequence[Column]
+    doubts: Sequence[str]
+    """About its rows. Each column has its own as well."""
+
+    def __len__(self) -> int:
+        return len(self.columns[0].values)
+
+    def record(self, at: int) -> dict[str, Cell]:
+        return {column.name: column.values[at] for column in self.columns}
+
+
+def format_of(name: str, media_type: str = "") -> str | None:
+    """`csv` or `xlsx`, or None for a file that holds no tables."""
+    declared = _MEDIA_TYPES.get(media_type.partition(";")[0].strip().lower())
+    return _SUFFIXES.get(PurePath(name).suffix.lower(), declared)
+
+
+def read_tables(name: str, raw: bytes, media_type: str = "") -> list[Table]:
+    """A table for each sheet that has cells. A ValueError says why the file cannot be read."""
+    if len(raw) > MAX_BYTES:
+        raise ValueError(f"it is larger than {MAX_BYTES >> 20} MiB")
+    workbook = format_of(name, media_type) == "xlsx" or raw.startswith(b"PK\x03\x04")
+    if not (sheets := read_sheets(raw, workbook=workbook)):
+        raise ValueError("it is empty")
+    return [Table(name, each.name * (len(sheets) > 1), *_read(each)) for each in sheets]
+
+
+def _read(sheet: Sheet) -> tuple[list[Column], list[str]]:
+    rows, doubts = sheet.rows, []
+    widths = Counter(row.filled for row in rows)
+    width = max(
+        widths, key=lambda each: (each > 1 and widths[each] * 4 >= len(rows), widths[each], each)
+    )
+    start, headed = _find_header(rows, width)
+    header = rows[start] if headed else Row(0, [])
+    if above := [row for row in rows[:start] if row.filled * 2 > width]:
+        doubts.append(f"{_list(above)} is above the header and is left out.")
+    if not headed:
+        doubts.append(f"{rows[start]} was read as data, not as a header.")
+    rows = [row for row in rows[start + headed :] if row.cells != header.cells]
+    notes = _count_notes(rows, width)
+    if notes:
+        rows, below = rows[:-notes], rows[-notes:]
+        doubts.append(f"{_list(below)} was read as a note and is left out.")
+    if headed and (long := [row for row in rows if any(row.cells[len(header.cells) :])]):
+        doubts.append(
+            f"{_list(long)} has more cells than the header, so its values may be in the wrong "
+            "columns. Put quotes round a cell that holds the separator."
+        )
+
+    names = _name_columns(header, rows)
+    columns = _columns(names, rows)
+    totals = find_totals(columns)
+    suspects = [(rows[at], affected) for at, affected in totals.suspects.items()]
+    if left_out := [rows[at] for at in totals.found]:
+        doubts.append(f"{_list(left_out)} sums other rows, so it is left out as a total.")
+        lines = {row.line for row in left_out}
+        rows = [row for row in rows if row.line not in lines]
+        columns = _columns(names, rows)
+
+    written = []
+    for at, column in zip(names, columns, strict=True):
+        for row in (row for row, affected in suspects if column.name in affected):
+            column.doubts.append(f"{row} is counted, but may be a total. If so, leave it out.")
+        if lost := [line for line, place in sheet.lost if place == at and line > header.line]:
+            column.doubts.append(
+                f"line {lost[0]} has an error or a formula with no saved result, so it is NULL"
+                f"{f', like {len(lost) - 1} more' * (len(lost) > 1)}. Recalculate the workbook."
+            )
+        if column.unread:
+            name = sql_name(f"{column.name}_text", names.values(), "")
+            cells = (_cell(row, at) for row in rows)
+            written.append(Column(name, "text", [None if c is None else str(c) for c in cells]))
+            column.doubts.append(f"{name} has it as written.")
+    return columns + written, doubts
+
+
+def _find_header(rows: Sequence[Row], width: int) -> tuple[int, bool]:
+    """Where the table starts, below any title, and whether its first row is a header."""
+    top = rows[:40]
+    wide = [at for at, row in enumerate(top) if row.filled * 2 > width] or [0]
+    worded = [all(cell is None or is_text(cell) for cell in row.cells) for row in top]
+
+    def after_gap(at: int) -> bool:
+        """It follows an empty line, and numbers or dates follow it."""
+        return 0 < at < len(top) - 1 and top[at].line > top[at - 1].line + 1 and not worded[at + 1]
+
+    data = next((at for at in wide if not worded[at] and top[at].filled >= width), None)
+    if data is None:
+        data = next((at for at in wide if not worded[at]), None)
+    if data is None:  # Nothing but text, so the header is told by its width alone.
+        return next((at for at in wide if top[at].filled >= width - (width > 3)), wide[0]), True
+    if above := [at for at in wide if at < data and worded[at]]:
+        return max(above, key=lambda at: (top[at].filled, after_gap(at))), True
+    if below := [at for at in wide if worded[at] and top[at].filled >= width and after_gap(at)]:
+        return below[0], True
+    # Years or dates are a header where the cells below them are something else.
+    typed = [
+        at for at, cell in enumerate(top[data].cells) if cell is not None and not is_text(cell)
+    ]
+    periods = [all(is_period(_cell(row, at)) for at in typed) for row in top[data:]]
+    return data, periods[0] and not any(periods[1:2])
+
+
+def _count_notes(rows: Sequence[Row], width: int) -> int:
+    """How many of the last rows are a lone text, such as a source, below a wider table."""
+    count = 0
+    for row in reversed(rows[1:] if width > 1 else ()):
+        if row.filled > 1 or not any(map(is_text, row.cells)):
+            break
+        count += 1
+    apart = count and rows[-count].line > rows[-count - 1].line + 1
+    return count if width > 2 or apart else 0
+
+
+def _name_columns(header: Row, rows: Sequence[Row]) -> dict[int, str]:
+    used = {at for row in (header, *rows) for at, cell in enumerate(row.cells) if cell is not None}
+    if len(used) > _MAX_COLUMNS:
+        raise ValueError(f"it has more than {_MAX_COLUMNS:,} columns")
+    names: dict[int, str] = {}
+    for number, at in enumerate(sorted(used), 1):
+        names[at] = sql_name(str(_cell(header, at) or ""), names.values(), f"column_{number}")
+    return names
+
+
+def _columns(names: dict[int, str], rows: Sequence[Row]) -> list[Column]:
+    lines = [row.line for row in rows]
+    return [
+        read_column(name, [_cell(row, at) for row in rows], lines) for at, name in names.items()
+    ]
+
+
+def _cell(row: Row, at: int) -> Cell:
+    return row.cells[at] if at < len(row.cells) else None
+
+
+def _list(rows: Sequence[Row]) -> str:
+    return str(rows[0]) + f", like {len(rows) - 1} more," * (len(rows) > 1)
