@@ -26,6 +26,7 @@ app = typer.Typer()
 _AGENT = "A YAML file, module:attr, an address or a registered name. Repeat to compare."
 _STRATEGY = "A strategy, with the calculator and document search. Repeat to compare."
 _SCORE = "auto, exact, contains, f1, number, or a checker as module:function."
+_REMOVE = "Take the paragraphs that contain each answer out of its question's documents."
 
 
 @app.command("eval")
@@ -38,6 +39,8 @@ def evaluate(
     ] = False,
     score: Annotated[str, typer.Option(metavar="HOW", help=_SCORE)] = "auto",
     limit: Annotated[int | None, typer.Option(min=1, help="Only the first N questions.")] = None,
+    skip: Annotated[int, typer.Option(min=0, help="Start after the first N questions.")] = 0,
+    remove_answers: Annotated[bool, typer.Option("--remove-answers", help=_REMOVE)] = False,
     concurrency: Annotated[int, typer.Option(min=1, help="Questions to ask at once.")] = 1,
     timeout: Annotated[float, typer.Option(min=0.001, help="Seconds for a question.")] = 600,
     results: Annotated[
@@ -55,10 +58,11 @@ def evaluate(
     from deputize.evals.cases import read_cases
     from deputize.evals.results import Results
     from deputize.evals.scoring import scorer_for
+    from deputize.evals.selection import select
     from deputize.evals.targets import NETWORK, Target
     from deputize.settings import Settings
 
-    cases = read_cases(data)[:limit]
+    cases = select(read_cases(data), skip=skip, limit=limit, remove_answers=remove_answers)
     targets = [*map(Target.strategy, strategy or ()), *map(Target.agent, agent or ())]
     targets += [NETWORK] if network or not targets else []
     evaluation = _Evaluation(
@@ -123,6 +127,8 @@ class _Evaluation:
             if attempt.state != "completed":
                 verdict = attempt.state
             said = one_line(attempt.answer if attempt.state == "completed" else attempt.reason, 120)
+            if attempt.outcome:
+                verdict += f"  {attempt.outcome}"
             place = f"{one_line(target.label, 40)} {count}/{len(distinct)}"
             note(f"{place}  {verdict}  {attempt.seconds:.1f} s  {said}")
 
@@ -155,8 +161,9 @@ class _Evaluation:
 
 def _print(summaries: Sequence["Summary"], measure: str) -> None:
     headers = ["target", "n", measure, "95% interval", "no answer", "wrong approved"]
+    headers += ["calls", "tokens", "usd", "seconds", "checked", "not verified", "not found"]
     print_table(
-        [*headers, "calls", "tokens", "usd", "seconds"],
+        [*headers, "right/checked", "checked/right", "read", "written", "length"],
         (
             [
                 one_line(each.target, 48),
@@ -164,13 +171,29 @@ def _print(summaries: Sequence["Summary"], measure: str) -> None:
                 f"{each.accuracy:.0%}",
                 "{:.0%} to {:.0%}".format(*each.interval),
                 each.unanswered,
-                "-" if each.wrong_approved is None else each.wrong_approved,
+                _cell(each.wrong_approved),
                 f"{each.model_calls:.1f}",
                 f"{each.tokens:.0f}",
                 f"{each.cost:.4f}" if each.cost else "-",
                 f"{each.seconds:.1f}",
+                _cell(each.checked),
+                _cell(each.not_verified),
+                _cell(each.not_found),
+                _cell(each.checked_that_are_right, ".0%"),
+                _cell(each.right_that_are_checked, ".0%"),
+                _cell(each.median_tokens_read),
+                _cell(each.median_tokens_written),
+                _cell(each.median_answer_characters),
             ]
             for each in summaries
         ),
     )
     note("Calls, tokens, cost and seconds are means per question.")
+    note(
+        "Right/checked is the share of checked answers that are right; checked/right, the reverse."
+    )
+    note("Read (uncached tokens), written (tokens) and length (characters) are medians.")
+
+
+def _cell(value: float | None, form: str = ".0f") -> str:
+    return "-" if value is None else format(value, form)

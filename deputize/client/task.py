@@ -7,12 +7,13 @@ from typing import Any, Literal
 
 from a2a.types import a2a_pb2 as pb
 from google.protobuf.json_format import MessageToDict
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from deputize.parts import File, data_of, from_part, from_struct, progress_of, questions_of, text_of
+from deputize.schemas.evidence import Citation, Evidence, citations
 from deputize.schemas.progress import Asked, Progress, StepChanged
 from deputize.schemas.questions import Question
-from deputize.schemas.review import Verdict
+from deputize.schemas.review import Outcome, Verdict
 from deputize.schemas.usage import Usage
 
 State = Literal[
@@ -36,6 +37,7 @@ STATES: dict[State, pb.TaskState] = {
     "rejected": pb.TASK_STATE_REJECTED,
 }
 _NAMES = {number: name for name, number in STATES.items()}
+_EVIDENCE = TypeAdapter(list[Evidence])
 
 
 class Task:
@@ -116,6 +118,19 @@ class Task:
             return Verdict.model_validate(self.artifacts["review"][0])
         except (LookupError, ValidationError):
             return None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """How the review left the answer. None until the task ends, or if no reviewer saw it."""
+        return self.review.outcome if self.review and self.ended else None
+
+    @property
+    def citations(self) -> list[Citation]:
+        """The passages behind the answer, each with a quotation that was found in it."""
+        try:
+            return citations(_EVIDENCE.validate_python(self.artifacts["evidence"][0]["evidence"]))
+        except (LookupError, TypeError, ValidationError):
+            return []
 
     @property
     def usage(self) -> Usage:

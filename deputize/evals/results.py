@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from deputize.errors import ConfigError
 from deputize.files import read_text
 from deputize.schemas.base import Schema
+from deputize.schemas.review import Outcome
 from deputize.schemas.usage import Usage
 
 
@@ -24,6 +25,9 @@ class Attempt(Schema):
     reason: str = ""
     approved: bool | None = None
     """None if no reviewer saw it."""
+    outcome: Outcome | None = None
+    review: str = ""
+    """The reviewer's reason for that outcome."""
     usage: Usage = Usage()
     seconds: float = 0
 

@@ -7,6 +7,7 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass
 
 from deputize.client import Client, Task
+from deputize.client.reviews import why
 from deputize.errors import DeputizeError
 from deputize.evals.cases import Case
 from deputize.evals.results import Attempt
@@ -66,6 +67,8 @@ class Examiner:
             answer=task.answer or (task.reason if task.state == "completed" else ""),
             reason=f"No answer in {self.timeout:g} s." if timed_out else task.reason,
             approved=task.review and task.review.decision == "approve",
+            outcome=None if timed_out else task.outcome,
+            review=why(task.review) if task.review else "",
             usage=task.usage,
             seconds=round(seconds, 3),
         )

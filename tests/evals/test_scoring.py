@@ -7,6 +7,7 @@ from deputize.evals.cases import Case, read_cases
 from deputize.evals.report import summarize, wilson
 from deputize.evals.results import Attempt, Results
 from deputize.evals.scoring import scorer_for
+from deputize.evals.selection import select
 from deputize.schemas.usage import Usage
 
 
@@ -82,6 +83,61 @@ def test_a_summary_counts_wrong_answers_that_were_approved():
     assert (summary.wrong_approved, summary.unanswered) == (1, 1)
     assert (summary.model_calls, summary.tokens, summary.seconds) == (2, 10, 1)
     assert summarize("agent", [(attempt(), 0)]).wrong_approved is None
+
+
+def test_a_summary_tells_how_far_checked_answers_can_be_trusted():
+    def used(read, cached, written):
+        return Usage(input_tokens=read, cached_tokens=cached, output_tokens=written)
+
+    scored = [
+        (attempt(outcome="checked", answer="ab", usage=used(900, 800, 5)), 1),
+        (attempt(outcome="checked", answer="abcd", usage=used(200, 0, 7)), 0),
+        (attempt(outcome="not-verified", answer="abcdef", usage=used(300, 0, 9)), 1),
+        (attempt(outcome="not-verified", answer="a" * 99, usage=used(9000, 0, 90)), 1),
+        (attempt(outcome="not-found", state="failed"), 0),
+    ]
+    summary = summarize("network", scored)
+    assert (summary.checked, summary.not_verified, summary.not_found) == (2, 2, 1)
+    assert (summary.checked_that_are_right, summary.right_that_are_checked) == (1 / 2, 1 / 3)
+    assert (summary.median_tokens_read, summary.median_tokens_written) == (200, 7)
+    assert summary.median_answer_characters == 5
+
+
+def test_results_that_have_no_outcomes_still_load(tmp_path):
+    line = {"target": "t", "setup": "s", "case": "c", "question": "?", "state": "completed"}
+    (tmp_path / "r.jsonl").write_text(json.dumps(line | {"approved": True, "usage": {"cost": 1}}))
+    summary = summarize("network", [(Results(tmp_path / "r.jsonl").get("s", "c"), 1)])
+    assert (summary.checked, summary.right_that_are_checked, summary.cost) == (None, None, 1)
+
+
+@pytest.mark.parametrize(
+    ("answer", "documents", "left"),
+    [
+        ("Ida Roe", ["A mill.\n\nIt is IDA ROE's.\r\n\r\nOld.", "Ida Roe."], ["A mill.\n\nOld."]),
+        ("12", ["It has 12 sails.\n\nBuilt in 1812."], ["Built in 1812."]),
+        (["Peking", "北京"], ["首都是北京。\n\n上海很大。"], ["上海很大。"]),
+        ("Dun", [{"title": "Dun", "text": "A mill."}, "A barn."], ["A barn."]),
+        ("no", ["It has no sails."], None),
+        ("Oslo", ["A mill."], None),
+    ],
+)
+def test_the_paragraphs_that_hold_an_answer_are_removed(answer, documents, left):
+    cases = [Case(question="?", answer=answer, documents=documents)]
+    if left is None:
+        with pytest.raises(ConfigError, match="nothing to remove"):
+            select(cases, skip=0, limit=None, remove_answers=True)
+    else:
+        [case] = select(cases, skip=0, limit=None, remove_answers=True)
+        assert [document.text for document in case.documents] == left
+        assert (case.answer, case.key == cases[0].key) == (answer, False)
+
+
+def test_skip_counts_the_files_questions_and_limit_those_asked():
+    cases = [Case(question=text, answer="x", documents=[text[1:]]) for text in ("1x", "2y", "3x")]
+    chosen = select(cases * 2, skip=1, limit=2, remove_answers=True)
+    assert [case.question for case in chosen] == ["3x", "1x"]
+    with pytest.raises(ConfigError, match="--skip 3 leaves none of the 3 questions"):
+        select(cases, skip=3, limit=None, remove_answers=False)
 
 
 ROWS = [
