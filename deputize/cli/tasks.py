@@ -17,7 +17,13 @@ from deputize.cli.goal import read_json, read_words
 from deputize.cli.options import DetachFlag, FinalJsonFlag, OutputOption
 from deputize.cli.terminal import JsonFlag, note, one_line, print_json, print_table, say
 from deputize.cli.view.display import can_draw, print_tree
-from deputize.cli.view.outcome import describe_question, describe_usage, exit_status, how_to_answer
+from deputize.cli.view.outcome import (
+    describe_question,
+    describe_usage,
+    exit_status,
+    how_to_answer,
+    print_support,
+)
 from deputize.cli.view.state import RunView
 from deputize.client import Task
 from deputize.client.task import STATES
@@ -226,6 +232,7 @@ def _print_task(task: Task) -> None:
         say(f"{describe_question(question)}\n  {how_to_answer(task, question)}")
     if task.answer:
         say(task.answer if task.state == "completed" else f"So far: {task.answer}")
+    print_support(task)
 
 
 def ago(seconds: float) -> str:

@@ -3,13 +3,16 @@
 from collections.abc import Iterable
 from typing import Self
 
+from deputize.client.reviews import why
 from deputize.client.task import State, Task
 from deputize.schemas.base import Schema
 from deputize.schemas.progress import Planned, StepChanged
 from deputize.schemas.questions import Question
+from deputize.schemas.review import Outcome
 from deputize.schemas.usage import Usage
 
 _MAX_STEPS = 50
+_MAX_CITATIONS = 20
 _BRIEF = 300
 
 
@@ -67,6 +70,11 @@ class Step(Schema):
     """The start of its input, its output or the reason for its state."""
 
 
+class Citation(Schema):
+    source: str
+    quotation: str
+
+
 class TaskReport(Report):
     task_id: str
     context_id: str
@@ -78,6 +86,11 @@ class TaskReport(Report):
     """Why it failed."""
     best_attempt: str | None = None
     """An answer that did not pass review."""
+    outcome: Outcome | None = None
+    """How the review left the answer. Tell the user if it is not `checked`."""
+    outcome_reason: str | None = None
+    citations: list[Citation] | None = None
+    """The passages behind the answer: a file with its page or heading, and words found there."""
     review: str | None = None
     questions: list[Question] | None = None
     steps: list[Step]
@@ -88,6 +101,7 @@ class TaskReport(Report):
     def of(cls, task: Task) -> Self:
         completed, failed = task.state == "completed", task.state in ("failed", "rejected")
         steps, verdict = _steps(task), task.review
+        doubted = task.outcome in ("not-verified", "not-found")
         if len(steps) > _MAX_STEPS:
             steps.sort(key=lambda step: step.state in ("completed", "pending", "skipped"))
         return cls(
@@ -98,6 +112,9 @@ class TaskReport(Report):
             answer=task.answer if completed else None,
             reason=task.reason if failed else None,
             best_attempt=(task.answer or None) if failed else None,
+            outcome=task.outcome,
+            outcome_reason=why(verdict) if verdict and doubted else None,
+            citations=_citations(task) or None,
             review=verdict and f"{verdict.decision}: {verdict.reason}",
             questions=task.questions or None,
             steps=steps[:_MAX_STEPS],
@@ -110,6 +127,14 @@ def _next(task: Task) -> str | None:
     if task.questions:
         return "Put the questions to the user, and call answer_question."
     return None if task.ended else "It is still working. Call get_task to wait for it."
+
+
+def _citations(task: Task) -> list[Citation]:
+    cited = task.citations if task.ended and task.outcome != "not-found" else []
+    return [
+        Citation(source=_brief(each.source), quotation=_brief(each.quotation))
+        for each in cited[:_MAX_CITATIONS]
+    ]
 
 
 def _steps(task: Task) -> list[Step]:

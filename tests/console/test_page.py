@@ -57,6 +57,13 @@ def downloaded(page, within, name):
     return download.value.path().read_bytes()
 
 
+def test_the_review_shows_that_an_answer_is_checked_and_what_it_cites(console, stage):
+    verdict = {"decision": "approve", "checks": [{"name": "quotations", "outcome": "passed"}]}
+    submit(console, stage.script(plans=[[step("a", f"cite {MARKUP}")]], verdicts=[verdict]))
+    expect(panel(console, "Review")).to_contain_text("Checked: every check passed.")
+    expect(panel(console, "Review")).to_contain_text(f"[1] notes.md, page 2: “{MARKUP}”")
+
+
 def test_a_run_is_watched_answered_and_reloaded(console, stage):
     gate = unique()
     steps = [
@@ -100,6 +107,8 @@ def test_a_run_is_watched_answered_and_reloaded(console, stage):
     expect(panel(console, "Review").get_by_role("listitem")).to_contain_text(
         ["All are in the evidence.", "Not verified."]
     )
+
+    expect(panel(console, "Review")).to_contain_text("Not verified: claims")
 
     def bar(name):
         row = panel(console, "Timeline").get_by_role("link").filter(has_text=name)

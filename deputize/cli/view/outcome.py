@@ -10,12 +10,14 @@ from rich.filesize import decimal
 from deputize.cli.terminal import note, one_line, say
 from deputize.cli.view.tree import count
 from deputize.client import Task
+from deputize.client.reviews import why
 from deputize.parts import File
 from deputize.schemas.plan import Plan
 from deputize.schemas.questions import Question
 from deputize.schemas.usage import Usage
 
 WAITING = 3
+_MAX_CITATIONS = 20
 
 
 def exit_status(task: Task) -> int:
@@ -27,16 +29,34 @@ def print_outcome(task: Task) -> None:
     if task.state == "completed":
         if task.answer:
             say(task.answer.removesuffix("\n"))
+        print_support(task)
     elif task.waiting:
         for question in task.questions:
             note(describe_question(question))
             note(f"  {how_to_answer(task, question)}")
     elif task.ended:
-        if task.answer:
+        if task.answer and task.outcome != "not-found":
             note(f"Best attempt, not approved: {one_line(task.answer, 500)}")
+        print_support(task)
         ending = {"canceled": "was canceled", "rejected": "was rejected"}.get(task.state, "failed")
         reason = f": {one_line(task.reason)}" if task.reason else "."
         note(f"Error: Task {one_line(task.id)} {ending}{reason}")
+
+
+def print_support(task: Task) -> None:
+    """Under an answer: the passages that it cites, and a line for how its review ended."""
+    cited = [] if task.outcome == "not-found" else task.citations
+    for number, each in enumerate(cited[:_MAX_CITATIONS], 1):
+        note(f'[{number}] {one_line(each.source, 200)}: "{one_line(each.quotation, 300)}"')
+    if left_out := cited[_MAX_CITATIONS:]:
+        note(f"And {count(len(left_out), 'more citation')}, which --json shows.")
+    match task.outcome:
+        case "checked":
+            note("Checked: every check passed.")
+        case "not-verified" if task.review:
+            note(f"Not verified: {one_line(why(task.review), 500) or 'no reason was given.'}")
+        case "not-found":
+            note("Not found: the documents do not hold the answer.")
 
 
 def describe_question(question: Question) -> str:

@@ -1,3 +1,4 @@
+import { citationsOf, endingOf } from "../model/ending.js";
 import { capitalised } from "../model/format.js";
 import { address } from "../routes.js";
 import { html } from "../view.js";
@@ -9,9 +10,13 @@ const DECISIONS = { approve: "Approved", revise: "Sent back", replan: "Needs a n
 const labelOf = (verdict) =>
   verdict.final && verdict.decision !== "approve" ? "Rejected" : DECISIONS[verdict.decision];
 
-export function Review({ taskId, verdicts }) {
+export function Review({ taskId, run }) {
+  const { verdicts } = run;
   const last = verdicts.at(-1);
-  const state = last.decision === "approve" ? "passed" : "failed";
+  const ending = endingOf(run);
+  const approved = ending?.outcome === "not-verified" ? "unverified" : "passed";
+  const state = last.decision === "approve" ? approved : "failed";
+  const citations = ending && ending.outcome !== "not-found" ? citationsOf(run) : [];
   const earlier = (verdict, index) => html`
     <details>
       <summary>Round ${index + 1}: ${labelOf(verdict)}</summary>
@@ -21,6 +26,8 @@ export function Review({ taskId, verdicts }) {
   return html`
     <${Panel} title="Review" aside=${html`<${Badge} state=${state} label=${labelOf(last)} />`}>
       <div class="body stack">
+        ${ending && html`<p class="text"><strong>${ending.text}</strong></p>`}
+        ${citations.map((line, index) => html`<p class="text muted">[${index + 1}] ${line}</p>`)}
         <${Verdict} taskId=${taskId} verdict=${last} />
         ${verdicts.slice(0, -1).map(earlier)}
       </div>

@@ -73,7 +73,7 @@ export function TaskPage({ id, stepId, session }) {
       <${Answer} run=${run} />
       <${Doing} run=${run} />
       ${run.plan.length > 0 && html`<${PlanPanels} run=${run} stepId=${stepId} />`}
-      ${run.verdicts.length > 0 && html`<${Review} taskId=${id} verdicts=${run.verdicts} />`}
+      ${run.verdicts.length > 0 && html`<${Review} taskId=${id} run=${run} />`}
       <${Artifacts} artifacts=${task.artifacts} />
       <${Activity} entries=${run.activity} />
       ${
