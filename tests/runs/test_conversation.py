@@ -2,7 +2,8 @@
 
 import base64
 
-from support.stage import plan, step, unique
+from deputize.testing import ScriptedModel
+from support.stage import open_stage, plan, step, unique
 from support.wire import questions, state, text
 
 
@@ -94,3 +95,22 @@ async def test_a_reply_to_the_planner_reaches_the_steps_the_reviewer_and_a_retry
     assert (sent(stage, failing), sent(stage, work)) == ([further], [further])
     _, second_plan, review = advice(stage, goal)
     assert (second_plan["clarifications"], review["goal"]) == ([said], f"{goal}\n\n{said}")
+
+
+async def test_the_built_in_planner_asks_and_plans_in_parts(tmp_path):
+    first, second = f"say {unique()}", "say {{ steps.a.text }}!"
+    replies = [
+        {"question": "Which town?"},
+        {"steps": [step("a", first, agent="hand")], "partial": True},
+        {"steps": [step("b", second, agent="hand")]},
+    ]
+    model = ScriptedModel(*replies)
+    with model.serve() as env, open_stage(tmp_path, DEPUTIZE_PLANNER="planner") as stage:
+        stage.register("planner", stage.serve("planner", env=env).wait_ready().url)
+        stage.register("hand", stage.serve_puppet("hand").wait_ready().url)
+        task = await stage.rpc.send(stage.script())
+        task = await stage.rpc.send("Oslo", file("map.txt", b"x"), taskId=task["id"])
+        assert (state(task), text(task)) == ("completed", f"{first.split()[1]}!")
+        said = "The caller was asked: Which town?\nThe reply: Oslo map.txt"
+        assert [parts[-1] for parts in sent(stage, first)] == [["clarification", said]]
+    assert ["Oslo" in each.messages[-1].text for each in model.requests] == [False, True, True]

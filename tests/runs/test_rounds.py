@@ -121,6 +121,7 @@ async def test_a_new_plan_keeps_finished_work(stage):
 async def test_the_same_failing_plan_is_not_run_twice(stage):
     tag = unique()
     task = await stage.rpc.send(stage.script(plans=[[step("a", f"fail 9 {tag}")]]))
+    assert reason(task).startswith("Step a failed: broke on try 1")
     assert "repeating itself" in reason(task)
     assert len(stage.calls(f"fail 9 {tag}")) == 1
 
