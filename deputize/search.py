@@ -105,7 +105,8 @@ class _Segment:
 
         if word not in self.counts:
             return np.zeros(self.size)
-        return np.asarray(self._ranker.get_scores([word])) / _rarity(self.counts[word], self.size)
+        scores: Scores = self._ranker.get_scores([word])
+        return scores / _rarity(self.counts[word], self.size)
 
 
 def _rarity(holders: int, texts: int) -> float:

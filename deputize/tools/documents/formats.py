@@ -1,13 +1,12 @@
 """From a file's bytes to its blocks of text, whatever its format and encoding."""
 
-import csv
 import io
 import json
 import logging
 import re
 import zipfile
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from pathlib import PurePath
 from typing import Any
 
@@ -16,6 +15,7 @@ from deputize.parts import valid_text
 from deputize.tools.documents.markup import read_html, read_markdown
 from deputize.tools.documents.outline import Outline
 from deputize.tools.documents.passages import MAX_LENGTH, Block
+from deputize.tools.tables.sheets import read_sheets
 
 MAX_BYTES = 32 * 1024 * 1024
 _SUFFIXES = {
@@ -55,13 +55,13 @@ def check_size(size: int) -> None:
 
 def _reader_for(name: str, media_type: str) -> Callable[[bytes], list[Block]]:
     suffix = PurePath(name).suffix.lower()
-    if suffix not in _TEXT and suffix not in _BINARY:
+    if suffix not in _FROM_TEXT and suffix not in _FROM_BYTES:
         declared = _SUFFIXES.get(media_type.partition(";")[0].strip(), suffix)
         # Source code is often sent as text/plain.
         suffix = suffix if suffix and declared == ".txt" else declared
-    if suffix in _BINARY:
-        return _BINARY[suffix]
-    return lambda raw: _TEXT.get(suffix, _lines)(decode(raw, strict=True))
+    if suffix in _FROM_BYTES:
+        return _FROM_BYTES[suffix]
+    return lambda raw: _FROM_TEXT.get(suffix, _lines)(decode(raw, strict=True))
 
 
 def _lines(text: str) -> list[Block]:
@@ -72,19 +72,22 @@ def _paragraphs(text: str, *headings: str) -> list[Block]:
     return [Block(headings, each) for each in re.split(r"\n\s*\n", text) if each.strip()]
 
 
-def _table(text: str) -> list[Block]:
-    text = re.sub(r"\Asep=.\n", "", text)
+def _csv(raw: bytes) -> list[Block]:
+    try:
+        return _sheets(raw, workbook=False)
+    except ValueError:  # An open quotation mark, say: its words can still be found.
+        return _lines(decode(raw, strict=True))
 
-    def rows(delimiter: str, text: str) -> list[list[str]]:
-        return list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))
 
-    def evenness(delimiter: str) -> tuple[int, int]:
-        widths = Counter(len(row) for row in rows(delimiter, text[:20000]) if len(row) > 1)
-        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+def _sheets(raw: bytes, *, workbook: bool = True) -> list[Block]:
+    def written(cell: object) -> str:
+        return "" if cell is None else f"{cell:f}" if isinstance(cell, Decimal) else str(cell)
 
     outline = Outline()
-    outline.table(rows(max("\t;,|", key=evenness), text))
-    return outline.finish()
+    for sheet in read_sheets(raw, workbook=workbook):
+        outline.heading(1, sheet.name)
+        outline.table([*map(written, row.cells)] for row in sheet.rows)
+    return outline.blocks
 
 
 def _json(text: str) -> list[Block]:
@@ -158,19 +161,6 @@ def _docx(raw: bytes) -> list[Block]:
     return outline.finish()
 
 
-def _xlsx(raw: bytes) -> list[Block]:
-    from python_calamine import CalamineWorkbook
-
-    def written(cell: object) -> str:
-        return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-
-    workbook, outline = CalamineWorkbook.from_filelike(_archive(raw)), Outline()
-    for name in workbook.sheet_names:
-        outline.heading(1, name)
-        outline.table([*map(written, row)] for row in workbook.get_sheet_by_name(name).to_python())
-    return outline.blocks
-
-
 def _pptx(raw: bytes) -> list[Block]:
     import pptx
 
@@ -201,11 +191,16 @@ def _archive(raw: bytes) -> io.BytesIO:
     return io.BytesIO(raw)
 
 
-_BINARY = {".pdf": _pdf, ".docx": _docx, ".xlsx": _xlsx, ".xlsm": _xlsx, ".pptx": _pptx}
-_TEXT: dict[str, Callable[[str], list[Block]]] = {
+_FROM_BYTES: dict[str, Callable[[bytes], list[Block]]] = {
+    ".pdf": _pdf,
+    ".docx": _docx,
+    ".pptx": _pptx,
+    **dict.fromkeys((".xlsx", ".xlsm"), _sheets),
+    **dict.fromkeys((".csv", ".tsv"), _csv),
+}
+_FROM_TEXT: dict[str, Callable[[str], list[Block]]] = {
     **dict.fromkeys((".txt", ".text", ".rst"), _paragraphs),
     **dict.fromkeys((".md", ".markdown", ".mdx"), read_markdown),
     **dict.fromkeys((".html", ".htm", ".xhtml"), read_html),
-    **dict.fromkeys((".csv", ".tsv"), _table),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), _json),
 }

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from deputize.search import Index, phrase, tokenize
-from deputize.tools.documents.passages import Passage
+from deputize.tools.documents.passages import Passage, size_of
 
 if TYPE_CHECKING:
     from deputize.search import Scores
@@ -17,10 +17,14 @@ if TYPE_CHECKING:
 # The best match of the query's words scores 1, and these are added to a passage's score.
 _NAMED_BY_QUERY = 0.5
 _NAMED_BY_HIT = 0.6
-_SHARES_RARE_WORDS = 0.4
+_SHARES_RARE_WORDS = 0.5
+# How many of the best hits are followed, and in how many passages at most a rare word is.
 _FOLLOWED = 2
 _RARE = 3
-# A passage that scores under this share of the best one only distracts a model.
+_STEM = 6
+# Long passages come fewer at a time, since a small model reads about 100 bytes a second.
+_AVERAGE_SIZE = 700
+# A passage that scores less than this only distracts a model.
 _RELEVANT = 0.35
 # What tells two titles apart, as in "Mercury (planet)", is left out where a text names one.
 _QUALIFIER = re.compile(r"\s*[(\uff08][^(\uff08]*[)\uff09]$")
@@ -29,7 +33,13 @@ _QUALIFIER = re.compile(r"\s*[(\uff08][^(\uff08]*[)\uff09]$")
 def words_of(passage: Passage) -> list[str]:
     # A passage often says "it" or "she" where its file or heading has the name.
     file = passage.source.removesuffix(PurePosixPath(passage.source).suffix)
-    return tokenize(" ".join((file, *passage.headings, passage.text)))
+    return _words(" ".join((file, *passage.headings, passage.text)))
+
+
+def _words(text: str) -> list[str]:
+    """Long words are also given by their starts, which few languages inflect."""
+    words = tokenize(text)
+    return words + [w[:_STEM] for w in words if len(w) > _STEM and w.isalpha()]
 
 
 class Ranking:
@@ -52,26 +62,34 @@ class Ranking:
         ]
 
     def search(self, query: str, limit: int) -> list[Passage]:
-        asked = tokenize(query)
+        found: dict[tuple[tuple[str, ...], str], Passage] = {}
+        for position in _best(self._scores(query), limit * 3):
+            passage = self._passages[position]
+            found.setdefault((passage.headings, passage.text), passage)
+        best = list(found.values())[:limit]
+        while len(best) > _FOLLOWED and sum(map(size_of, best)) > limit * _AVERAGE_SIZE:
+            best.pop()
+        return best
+
+    def _scores(self, query: str) -> Scores:
+        asked = dict.fromkeys(_words(query))
         matches = self._index.scores(asked)
         if not matches.any():
-            return []
+            return matches
         matches /= matches.max()
         direct = matches + _NAMED_BY_QUERY * self._named(query, matches)
         followed = 0 * direct
         for hit in _best(direct, _FOLLOWED):
             text = self._passages[hit].text
-            rare = [w for w in tokenize(text) if w not in asked and self._index.count(w) <= _RARE]
-            shared = self._index.scores(rare)
+            new = (word for word in _words(text) if word not in asked)
+            shared = self._index.scores(word for word in new if self._index.count(word) <= _RARE)
             shared[hit] = 0
             leads = _NAMED_BY_HIT * self._named(text, matches, hit)
             leads += _SHARES_RARE_WORDS * shared / (shared.max() or 1)
-            followed = followed.clip(leads * direct[hit] / direct.max())
-        found: dict[tuple[tuple[str, ...], str], Passage] = {}
-        for position in _best(direct + followed, limit * 3):
-            passage = self._passages[position]
-            found.setdefault((passage.headings, passage.text), passage)
-        return list(found.values())[:limit]
+            followed = followed.clip(min=leads * direct[hit] / direct.max())
+        scores = direct + followed
+        scores[direct.argmax()] = scores.max() + 1  # What it leads to comes after it.
+        return scores
 
     def _named(self, text: str, matches: Scores, hit: int = -1) -> Scores:
         """1 for the best passage under each title that the text names, but for the hit's own."""
@@ -83,5 +101,4 @@ class Ranking:
 
 
 def _best(scores: Scores, limit: int) -> Iterator[int]:
-    least = scores.max() * _RELEVANT
-    return (int(at) for at in (-scores).argsort(kind="stable")[:limit] if scores[at] >= least)
+    return (int(at) for at in (-scores).argsort(kind="stable")[:limit] if scores[at] >= _RELEVANT)
