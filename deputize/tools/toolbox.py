@@ -211,7 +211,13 @@ async def _run(tool: Tool, call: Call) -> _Outcome:
     try:
         async with asyncio.timeout(tool.timeout):
             result = await tool.run(call)
-        return _Outcome(text=_cap(_as_text(result), tool.max_output), failed=False)
+        text = _as_text(result)
+        if len(text) > tool.max_output:
+            await call.task.progress(
+                f"The result of {tool.name} was cut from {len(text)} characters to "
+                f"{tool.max_output}. To keep it whole, raise the tool's max_output."
+            )
+        return _Outcome(text=_cap(text, tool), failed=False)
     except (BudgetError, StorageError):
         raise
     except OutcomeUnknownError as error:
@@ -220,7 +226,7 @@ async def _run(tool: Tool, call: Call) -> _Outcome:
         # It may be a bug as well as a refusal, and then its author needs the line.
         log.debug("The tool %s refused a call.", tool.name, exc_info=True)
         reason = f"Not found: {error}" if isinstance(error, KeyError) else str(error)
-        return _Outcome(text=_cap(reason or type(error).__name__, tool.max_output))
+        return _Outcome(text=_cap(reason or type(error).__name__, tool))
     except TimeoutError:
         text = f"{tool.name} timed out."
     except Exception as error:
@@ -249,11 +255,15 @@ def _as_text(result: Any) -> str:
     return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
 
 
-def _cap(text: str, limit: int) -> str:
+def _cap(text: str, tool: Tool) -> str:
     """Keep both ends, since a command's verdict is in its last lines."""
-    if len(text) > limit:
+    if len(text) > (limit := tool.max_output):
         head = limit // 2
-        gap = f"\n[... {len(text) - limit} characters left out ...]\n"
+        # A model must not repeat an action only to see more of its result.
+        rest = (
+            "ask for less at a time" if tool.effect == "read-only" else "look them up another way"
+        )
+        gap = f"\n[... {len(text) - limit} characters left out. To see them, {rest} ...]\n"
         text = text[:head] + gap + text[head - limit :]
     return valid_text(text)
 

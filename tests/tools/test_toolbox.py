@@ -49,8 +49,10 @@ async def test_an_unexpected_exception_is_logged_without_its_text(lab):
 
 
 async def test_a_long_result_loses_its_middle(lab):
-    result = (await lab.one("echo", text="<" + "x" * 998 + ">"))["result"]
-    assert result == f"<{'x' * 49}\n[... 900 characters left out ...]\n{'x' * 49}>"
+    task = await lab.run(("echo", {"text": "<" + "x" * 998 + ">"}))
+    gap = "[... 900 characters left out. To see them, ask for less at a time ...]"
+    assert evidence(task)[0]["result"] == f"<{'x' * 49}\n{gap}\n{'x' * 49}>"
+    assert "cut from 1000 characters to 100" in progress(task, "note")[-1]["text"]
 
 
 async def test_calls_of_one_turn_run_together_and_keep_their_order(lab):
