@@ -178,7 +178,9 @@ class Agent:
             yield
 
     async def _run(self, task: TaskContext) -> Any:
-        tools = [each for toolset in self._toolsets for each in await toolset.tools(task)]
+        offered = [each for toolset in self._toolsets for each in await toolset.tools(task)]
+        # A toolset may gain a tool whose name an agent has already given to one of its own.
+        tools = [each for each in offered if all(each.name != own.name for own in self._tools)]
         toolbox = Toolbox(task, [*self._tools, *tools], policy=self._policy)
         try:
             answer = await self._answer(task, toolbox)

@@ -29,8 +29,22 @@ from deputize.tools.web import Backend, WebSearch, fetch_url
 from deputize.tools.workspace import Workspace
 from deputize.yaml_file import YamlFile
 
-_IN_WORKSPACE = ("list_files", "read_file", "write_file", "edit_file", "run_command")
-_BUILT_IN = ("calculator", "search_documents", "fetch_url", "web_search", *_IN_WORKSPACE)
+_IN_WORKSPACE = (
+    "list_files",
+    "read_file",
+    "search_files",
+    "write_file",
+    "edit_file",
+    "run_command",
+)
+_BUILT_IN = (
+    "calculator",
+    *Documents.names,
+    "query_tables",
+    "fetch_url",
+    "web_search",
+    *_IN_WORKSPACE,
+)
 
 _Text = Annotated[str, Field(pattern=r"\S")]
 _AsText = Annotated[Expanded, Tag("path")]
@@ -95,7 +109,7 @@ class AgentFile(Written):
     strategy: StrategySpec = Field("react")  # type: ignore[assignment]
     tools: list[Annotated[ToolEntry, _short_for("name", Literal[_BUILT_IN] | str | ToolEntry)]] = []
     documents: Expanded | None = None
-    """A folder for `search_documents`, which this turns on."""
+    """A folder for the document and table tools. This turns on `search_documents`."""
     workspace: Annotated[WorkspaceEntry, _short_for("folder", str | WorkspaceEntry)] | None = None
     """A folder for the file tools. This turns on `list_files` and `read_file`."""
     web_search: WebSearchEntry | None = None
@@ -150,13 +164,14 @@ class _Tools:
     def __init__(self, file: YamlFile, spec: AgentFile, folder: Path) -> None:
         self._file, self._spec, self._folder = file, spec, folder
         self._workspace: Workspace | None = None
+        self._documents: Documents | None = None
 
     def build(self) -> list[Tool | Toolset]:
         spec, folder = self._spec, self._folder
         made: dict[str, Tool | Toolset] = {}
         if spec.documents:
             with _blame(self._file, "documents"):
-                made["search_documents"] = Documents(_under(folder, spec.documents))
+                made["search_documents"] = self._find("search_documents")
         if spec.web_search:
             with _blame(self._file, "web_search"):
                 made["web_search"] = WebSearch(**spec.web_search.model_dump())
@@ -168,7 +183,9 @@ class _Tools:
         for index, entry in enumerate(spec.tools):
             with _blame(self._file, "tools", index):
                 made[entry.name] = _adjusted(made.get(entry.name) or self._find(entry.name), entry)
-        return [*made.values(), *self._toolsets()]
+        # The document tools are one toolset, however many of them are listed.
+        distinct = {id(each): each for each in made.values()}
+        return [*distinct.values(), *self._toolsets()]
 
     def _toolsets(self) -> Iterator[Toolset]:
         spec = self._spec
@@ -190,8 +207,12 @@ class _Tools:
                 return calculator
             case "fetch_url":
                 return fetch_url
-            case "search_documents":
-                return Documents()
+            case _ if name in Documents.names:
+                return self._documents_with(name)
+            case "query_tables":
+                from deputize.tools.tables import Tables
+
+                return Tables(self._documents_folder)
             case "web_search":
                 raise ConfigError("web_search needs the key `web_search`, with its backend.")
             case _ if name in _IN_WORKSPACE:
@@ -204,6 +225,19 @@ class _Tools:
             f"unknown tool {name!r}{suggest(name, _BUILT_IN)}. "
             f"Use module:attr or one of {', '.join(_BUILT_IN)}."
         )
+
+    def _documents_with(self, name: str) -> Documents:
+        """The toolset, which offers only the tools that have been asked for."""
+        if self._documents is None:
+            model = self._spec.model and _model_under(self._folder, self._spec.model)
+            self._documents = Documents(self._documents_folder, model=model)
+            self._documents.names = ()
+        self._documents.names = (*self._documents.names, name)
+        return self._documents
+
+    @property
+    def _documents_folder(self) -> Path | None:
+        return _under(self._folder, self._spec.documents) if self._spec.documents else None
 
 
 def _adjusted(found: Tool | Toolset, entry: ToolEntry) -> Tool | Toolset:

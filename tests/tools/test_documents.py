@@ -1,14 +1,16 @@
 import base64
 import io
 import json
+from datetime import date
 
 import docx
+import openpyxl
 import pptx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deputize import Documents, File, calculator, tool
+from deputize import Documents, File, tool
 from deputize.errors import ConfigError
 from deputize.schemas.evidence import Evidence, citations
 from deputize.testing import ScriptedModel
@@ -16,8 +18,9 @@ from deputize.tools.documents.corpus import Corpus, Document
 from deputize.tools.documents.folder import Folder
 from deputize.tools.documents.passages import MAX_LENGTH, Block, cut, show
 from support.lab import evidence, order
+from support.services import Served
 from support.thinking import Desk, think
-from support.wire import progress
+from support.wire import Rpc, progress
 
 
 def passages(name, content):
@@ -266,3 +269,135 @@ async def test_a_follow_up_has_the_earlier_files_and_the_newer_of_two(lab):
     reads = order(*(("read_document", {"name": name}) for name in ("a.txt", "b.txt")))
     second = await lab.send(reads, attachment("b.txt", "New B."), contextId=first["contextId"])
     assert [each["result"] for each in evidence(second)] == ["[a.txt]\nOld A.", "[b.txt]\nNew B."]
+
+
+def found(corpus, query, limit=2):
+    return [each.text for each in corpus.search(query, limit)]
+
+
+def test_a_search_follows_a_title_that_the_best_hit_mentions():
+    files = {
+        "Gull.txt": "The Gull is captained by Moss.",
+        "Moss (sailor).txt": "She grew up in Quillhaven.",
+        **{f"log {n}.txt": f"On day {n}, Moss sailed." for n in range(6)},
+    }
+    assert found(corpus_of(files), "Where is the Gull's captain from?") == [*files.values()][:2]
+
+
+@pytest.mark.parametrize(
+    ("query", "first", "second", "other"),
+    [
+        ("Who captains the Gull?", "The Gull's captain is Ines Moss.", "Ines Moss, 54.", "Rain."),
+        ("海鸥号的船长", "海鸥号的船长是林若溪。", "林若溪生于一九六九年。", "明天下雨。"),
+        ("капитан «Чайки»", "Капитаном стала Ковалёва.", "Ковалёвой 54 года.", "Идёт дождь."),
+    ],
+)
+def test_a_search_follows_rare_words_where_there_are_no_titles(query, first, second, other):
+    corpus = corpus_of({"1.txt": other, "2.txt": second, "3.txt": first})
+    assert found(corpus, query, 3) == [first, second]
+
+
+def test_an_attachment_is_ranked_with_the_folder_as_if_it_were_in_it():
+    stored = {f"{n}.txt": f"The ferry leaves pier {n}." for n in range(10, 30)}
+    stored["fares.txt"] = "The ferry fare is nine."
+    sent = {"a.txt": "The ferry is painted blue."}
+    apart, together = corpus_of(sent, corpus_of(stored)), corpus_of(stored | sent)
+    for query, best in [("ferry fare", stored["fares.txt"]), ("blue ferry", sent["a.txt"])]:
+        assert found(apart, query) == found(together, query) == [best]
+
+
+def test_source_code_keeps_its_lines_and_is_labelled_by_them():
+    code = "".join(f"def f{n}(x):\n    if x:\n\n        return {n}\n\n" for n in range(90))
+    document = Document.read("a.py", code.encode(), "text/plain")
+    assert "\n\n".join(each.text for each in document.passages) == code.strip()
+    for label, text in Documents.split(show(document.passages)):
+        first, last = map(int, label.removeprefix("a.py › lines ").split("-"))
+        assert text.startswith("def ") and text.split("\n") == code.split("\n")[first - 1 : last]
+
+
+def test_brackets_in_a_file_are_not_taken_for_labels():
+    document = Document.read("a.toml", b"[one]\nx = 1\n\n[two]\ny = 2\n")
+    assert Documents.split(show(document.passages, "A note.", "Another.")) == [
+        ("a.toml › lines 1-5", "[one]\nx = 1\n \n[two]\ny = 2")
+    ]
+
+
+def test_some_rows_of_a_table_come_with_the_number_of_all():
+    rows = "".join(f"Ship{n},{n}\n" for n in range(500))
+    corpus = corpus_of({"s.csv": f"Name,Crew\n{rows}"})
+    assert show(corpus.search("ship7", 3)) == (
+        "[s.csv]\nName: Ship7; Crew: 7\n\n"
+        "[Only 1 of the 500 rows of s.csv. Totals and counts need query_tables.]"
+    )
+    assert "Only" not in show(corpus.passages)
+
+
+def test_a_workbook_is_read_by_sheet():
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    sheet = book.create_sheet("Fares")
+    for row in [("To", "Fare", "From"), ("Isle", 9, date(2024, 3, 1)), ("Rock", 0.1 + 0.2)]:
+        sheet.append(row)
+    book.save(saved)
+    assert passages("a.xlsx", saved.getvalue()) == [
+        "[a.xlsx/Fares]\nTo: Isle; Fare: 9; From: 2024-03-01\nTo: Rock; Fare: 0.3"
+    ]
+
+
+def test_a_csv_with_an_open_quotation_mark_is_read_as_lines():
+    text = 'To,Fare\n"Isle,9\nRock,4'
+    assert passages("a.csv", text) == [f"[a.csv/lines 1-3]\n{text}"]
+
+
+def test_slides_are_read_with_their_groups_tables_and_notes():
+    deck, saved = pptx.Presentation(), io.BytesIO()
+    first, second = (deck.slides.add_slide(deck.slide_layouts[5]) for _ in range(2))
+    first.shapes.title.text = "Fares"
+    first.shapes.add_group_shape().shapes.add_textbox(0, 0, 9, 9).text = "Paid on board."
+    first.notes_slide.notes_text_frame.text = "Cash only."
+    table = second.shapes.add_table(2, 2, 0, 0, 99, 99).table
+    for cell, text in zip(table.iter_cells(), ("To", "Fare", "Isle", "9"), strict=True):
+        cell.text = text
+    deck.save(saved)
+    assert passages("a.pptx", saved.getvalue()) == [
+        "[a.pptx/slide 1]\nFares\nPaid on board.\nCash only.",
+        "[a.pptx/slide 2]\nTo: Isle; Fare: 9",
+    ]
+
+
+async def test_a_model_that_can_search_is_shown_each_file_that_fits():
+    search = tool(lambda query: "", name="search_documents", description="Search.")
+    task, model = Desk("What is the fare?", model_context=2000), ScriptedModel("9", "9")
+    task.files = [File("long.txt", b"It is blue. " * 900), File("fares.txt", b"The fare is 9.")]
+    await think(task, model, tools=[search])
+    assert model.requests[0].messages[-1].text == (
+        "[fares.txt]\nThe fare is 9.\n\n"
+        "[Too long to show here, and left out: long.txt. Use search_documents.]\n\n"
+        "What is the fare?"
+    )
+    assert "Too long to show the model whole: long.txt" in task.events[0]
+    await think(task, model, tools=[search], question="Only this.")
+    assert model.requests[1].messages[-1].text == "Only this."
+
+
+async def test_an_agents_file_offers_the_tools_it_lists_and_its_model_is_briefed(tmp_path):
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs/fares.csv").write_text("To,Fare\nIsle,9\nRock,4\n")
+    keys = "name: a, description: b, instructions: c, documents: docs"
+    (tmp_path / "a.yaml").write_text(f"{{{keys}, tools: [read_document, query_tables]}}")
+    model = ScriptedModel("Yes.", "Yes.")
+    with (
+        model.serve() as env,
+        Served(str(tmp_path / "a.yaml"), home=tmp_path, env=env, args=["--no-auth"]) as served,
+    ):
+        files = attachment("a.txt", "The fare was 7."), attachment("b.bin", bytes(range(256)))
+        await Rpc(served.url).send({"text": "Was it 7?"}, *files, contextId="c")
+        await Rpc(served.url).send({"text": "Sure?"}, contextId="c")
+    for request in model.requests:
+        names = [each.name for each in request.tools]
+        assert names == ["search_documents", "read_document", "query_tables"]
+        assert (
+            "Documents: fares.csv (1 part).\nAttached files: a.txt (1 part).\n"
+            "Could not be read: b.bin (it is not text)."
+        ) in request.messages[0].text
+        assert request.messages[-1].text.startswith("[a.txt]\nThe fare was 7.")
+    assert len(model.requests) == 2
