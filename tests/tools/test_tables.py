@@ -8,6 +8,8 @@ import duckdb
 import openpyxl
 import pytest
 
+from deputize import File
+from deputize.testing import served
 from deputize.tools.tables.names import sql_name
 from deputize.tools.tables.query import describe, run_query
 from deputize.tools.tables.records import read_tables
@@ -24,6 +26,19 @@ ROWS = [
     [date(2024, 2, 3), "North", 20.2],
 ]
 RECORDS = [{"day": d, "region": r, "amount": Decimal(str(a))} for d, r, a in ROWS[1:]]
+ANALYST = """
+from deputize import Agent, Tables
+
+tables = Tables("docs")
+
+async def query(task, toolbox):
+    if not toolbox.tools:
+        return await tables.briefing(task) + "no tool"
+    found = await toolbox.call("query_tables", {"sql": task.text})
+    return await tables.briefing(task) + "\\n" + found.result
+
+agent = Agent(query, name="analyst", tools=[tables])
+"""
 
 
 def workbook(merge=(), **sheets):
@@ -70,6 +85,8 @@ def column(*cells):
         "Day;Region;Amount\n5.1.2024;North;1.200,50 €\n19.1.2024;South;80,10 €\n"
         "3.2.2024;North;20,20 €\nSumme;;1.300,80 €\n",
         'day,region,amount\n1/5/24,North,"$1,200.50"\n1/19/24,South,$80.10\n2/3/24,North,$20.20\n',
+        CLEAN.replace("amount\n", "amount\n,,EUR\n"),
+        CLEAN.replace("80.10", "80.099999999999994").replace("South", "Ｓｏｕｔｈ\u00a0"),
         pytest.param(workbook(one=ROWS, empty=[]), id="workbook"),
         pytest.param(
             workbook(one=[["Sales"], [], *([None, *r] for r in ROWS), [None, "Σ", None, 1300.8]]),
@@ -112,6 +129,12 @@ def test_numbers(cells, values, unit):
 )
 def test_dates(cell):
     assert column(cell).values == [date(2024, 1, 31)]
+
+
+def test_one_column_shows_how_to_read_another():
+    found = table("n;price;sent;paid\n1.500;2,5;1/2/2024;1/31/2024\n")
+    assert list(found.record(0).values()) == [1500, 2.5, date(2024, 1, 2), date(2024, 1, 31)]
+    assert not any(each.doubts for each in found.columns)
 
 
 def test_times():
@@ -170,6 +193,10 @@ async def test_a_doubt_about_a_column_comes_only_with_that_column():
         ("Staff\nname,town\nAnn,Brno\nBo,Oslo\n", "name town", 2),
         ("amount\n1,5\n2,25\n", "amount", 2),
         ("a,b\n", "a b", 0),
+        ("k,n,x\n,-,$\na,1,2\n", "k n x", 1),
+        ("k,x\na,n/a\nb,1\nc,2\n", "k x x_text", 3),
+        ("k,j,x\na,a,1\nb,b,2\nc,c,8\nd,,4\nAll,,15\n", "k j x", 4),
+        ("id,j,x\n1,a,10\n2,b,7\n3,,4\n", "id j x", 3),
         ("k,x\na,1\nb,2\nc,3\nd,5\ne,8\n", "k x", 5),
         ("k,x\na,1\nb,2\nAB,3\nc,4\nd,5\nCD,9\nAll,12\n", "k x", 4),
     ],
@@ -248,3 +275,32 @@ async def test_a_bad_query_says_what_to_mend(tmp_path, sql, why):
 async def test_an_endless_query_is_stopped():
     with pytest.raises(ValueError, match="ran for over 1 seconds"):
         await run_query("SELECT sum(hash(range)) FROM range(1000000000000)", {}, seconds=1)
+
+
+async def test_an_agent_queries_its_folder_and_the_files_of_a_conversation(tmp_path):
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "analyst.py").write_text(ANALYST)
+    sql = "SELECT boss, sum(amount) AS s FROM q1_sales JOIN regions USING (region) GROUP BY 1"
+    async with served("analyst:agent", cwd=tmp_path) as client:
+        assert (await client.run(sql)).answer == "no tool"
+
+        (tmp_path / "docs/regions.tsv").write_text("Region\tBoss\nNorth\tAnn\n")
+        files = [File("Q1 sales.xlsx", workbook(one=ROWS)), File("bad.xlsx", b"?")]
+        first = await client.run(sql, files=files)
+        assert first.answer.split("\n") == [
+            "Tables for query_tables, each with its first rows:",
+            "q1_sales (Q1 sales.xlsx, 3 rows): day DATE, region TEXT, amount DECIMAL",
+            "2024-01-05 | North | 1200.5",
+            "2024-01-19 | South | 80.1",
+            "regions (regions.tsv, 1 rows): region TEXT, boss TEXT",
+            "North | Ann",
+            "Not read as tables: bad.xlsx (it is damaged, has a password or is not an XLSX "
+            "workbook).",
+            "boss | s",
+            "Ann | 1220.7",
+        ]
+
+        (tmp_path / "docs/regions.tsv").write_text("Region\tBoss\nSouth\tBo\n")
+        assert (await client.run(sql, context=first.context_id)).answer.endswith("Bo | 80.1")
+        assert "q1_sales does not exist" in (await client.run(sql)).answer
+        assert "boss | VARCHAR" in (await client.run("DESCRIBE regions")).answer

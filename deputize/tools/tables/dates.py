@@ -55,7 +55,7 @@ def read_date(text: str) -> dict[str, date]:
 def _month(word: str) -> int:
     if word.isdigit():
         return int(word)
-    [month] = _months().get(word.casefold(), ())  # A ValueError, if languages disagree.
+    [month] = _months().get(word.casefold(), set())  # A ValueError, if languages disagree.
     return month
 
 

@@ -50,7 +50,10 @@ def read_number(text: str) -> Number | None:
     for mark, pattern in _DIGITS.items():
         if parts := pattern.fullmatch(digits):
             whole = "".join(filter(str.isdigit, parts[1])) or "0"
-            readings[mark] = Decimal(f"{sign}{whole}.{parts[3] or ''}{found['power'] or ''}")
+            value = Decimal(f"{sign}{whole}.{parts[3] or ''}{found['power'] or ''}")
+            # A float that was printed in full, such as 80.099999999999994, stands for 80.1.
+            noisy = len(parts[3] or "") > 9 and len(value.as_tuple().digits) in (16, 17)
+            readings[mark] = Decimal(f"{float(value):.15g}") if noisy else value
     bare = digits.replace(" ", "")
     code = bare.isdigit() and (
         (len(bare) > 1 and bare[0] == "0") or (found["sign"] == "+" and len(bare) > 8)

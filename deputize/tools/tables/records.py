@@ -47,7 +47,7 @@ def read_tables(name: str, raw: bytes, media_type: str = "") -> list[Table]:
     if len(raw) > MAX_BYTES:
         raise ValueError(f"it is larger than {MAX_BYTES >> 20} MiB")
     workbook = format_of(name, media_type) == "xlsx" or raw.startswith(b"PK\x03\x04")
-    if not (sheets := read_sheets(raw, workbook=workbook)):
+    if not raw or not (sheets := read_sheets(raw, workbook=workbook)):
         raise ValueError("it is empty")
     return [Table(name, each.name * (len(sheets) > 1), *_read(each)) for each in sheets]
 
@@ -77,6 +77,11 @@ def _read(sheet: Sheet) -> tuple[list[Column], list[str]]:
 
     names = _name_columns(header, rows)
     columns = _columns(names, rows)
+    # A row of units has no label, and nothing that fits its column.
+    if headed and rows and all(each.values[0] in (None, "-") for each in columns):
+        doubts.append(f"{rows[0]} was read as a part of the header.")
+        rows = rows[1:]
+        columns = _columns(names, rows)
     totals = find_totals(columns)
     suspects = [(rows[at], affected) for at, affected in totals.suspects.items()]
     if left_out := [rows[at] for at in totals.found]:
@@ -152,8 +157,12 @@ def _name_columns(header: Row, rows: Sequence[Row]) -> dict[int, str]:
 
 def _columns(names: dict[int, str], rows: Sequence[Row]) -> list[Column]:
     lines = [row.line for row in rows]
+    cells = {name: [_cell(row, at) for row in rows] for at, name in names.items()}
+    columns = [read_column(name, cells[name], lines) for name in cells]
+    ways = {way for each in columns for way in each.ways}
     return [
-        read_column(name, [_cell(row, at) for row in rows], lines) for at, name in names.items()
+        read_column(each.name, cells[each.name], lines, ways) if each.doubts else each
+        for each in columns
     ]
 
 

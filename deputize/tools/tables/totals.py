@@ -35,14 +35,6 @@ def find_totals(columns: Sequence[Column]) -> Totals:
     def amounts(at: int) -> dict[str, Decimal]:
         return {name: value for name, values in numbers.items() if (value := values[at])}
 
-    def summed(at: int, rows: Sequence[int]) -> list[str]:
-        """The columns in which a row is the sum of others."""
-        return [
-            name
-            for name, value in amounts(at).items()
-            if _close(value, sum(numbers[name][each] or 0 for each in rows))
-        ]
-
     def subtotals(*, shaped: bool) -> list[int]:
         found: list[int] = []
         run, start = dict.fromkeys(numbers, Decimal()), 0
@@ -69,36 +61,37 @@ def find_totals(columns: Sequence[Column]) -> Totals:
     end = len(data) - 1
     while end > max(2, len(data) - 4) and lacks(data[end], full) and lacks(data[end - 1], full):
         end -= 1
+    if found and found[-1] == data[end] - 1 and all(lacks(at, labels) for at in data[end:]):
+        return Totals(found + data[end:], {})
+
+    # Each candidate has the rows that it would sum, and those that would be left out with it.
+    candidates = [
+        *((data[n], data[:n], data[n:]) for n in range(end, len(data))),
+        *((at, data[:end], data[end:]) for at in data[end + 1 :]),
+        (data[0], data[1:], data[:1]),
+    ]
     suspects = {}
-    for at, rest in [*((at, data[:end]) for at in data[end:]), (data[0], data[1:])]:
-        matched, odd = summed(at, rest) if len(rest) > 1 else [], lacks(at, full)
-        named = any(
-            each.kind == "text" and each.values.count(each.values[at]) == 1 for each in labels
-        )
-        if matched and (odd or (named and len(rest) > 2 and len(matched) == len(amounts(at)))):
-            return Totals(sorted({*found, *(data[end:] if at != data[0] else [at])}), {})
-        if odd and at != data[0] and not found:  # Perhaps a total that was not kept up to date.
+    for at, rest, left_out in candidates:
+        row, odd = amounts(at), lacks(at, full)
+        if len(row) > 1:
+            row.pop(columns[0].name, None)  # Rows numbered 1, 2 and 3 add up by chance.
+        matched = [
+            name
+            for name, value in row.items()
+            if len(rest) > 1 and _close(value, sum(numbers[name][each] or 0 for each in rest))
+        ]
+        named = any(c.kind == "text" and c.values.count(c.values[at]) == 1 for c in labels)
+        if matched and (odd or (named and len(rest) > 2 and len(matched) == len(row))):
+            return Totals(sorted(found + left_out), {})
+        if odd and at != data[0]:  # Perhaps a total that was not kept up to date.
             matched = [
                 name
-                for name, value in amounts(at).items()
-                if all(abs(value) > abs(numbers[name][each] or 0) for each in rest)
-                and name != columns[0].name
+                for name, value in row.items()
+                if all(abs(value) > abs(numbers[name][each] or Decimal()) for each in rest)
             ]
         if matched and (odd or named):
             suspects[at] = matched
-    return Totals(
-        sorted(
-            {
-                *found,
-                *(
-                    at
-                    for at in data[end:]
-                    if found and found[-1] == data[end] - 1 and lacks(at, labels)
-                ),
-            }
-        ),
-        suspects,
-    )
+    return Totals(found, suspects)
 
 
 def _close(total: Decimal, exact: Decimal | int) -> bool:

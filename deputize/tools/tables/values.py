@@ -1,7 +1,9 @@
 """The type of a column and its values, decided from all of its cells together."""
 
 import re
-from collections.abc import Mapping, Sequence
+import string
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
@@ -12,6 +14,12 @@ from deputize.tools.tables.numbers import Number, read_number
 
 Cell = str | Decimal | date | None
 Kind = Literal["text", "number", "date"]
+
+_ALIKE = {
+    **dict.fromkeys(map(ord, "\u00a0\u202f"), " "),
+    **dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff"), ""),
+    **{ord(each) + 0xFEE0: each for each in string.ascii_letters + string.digits},  # Full width.
+}
 
 
 @dataclass
@@ -24,6 +32,8 @@ class Column:
     doubts: list[str] = field(default_factory=list)
     unread: list[int] = field(default_factory=list)
     """The positions of the cells that are not of its kind. Their values are None."""
+    ways: set[str] = field(default_factory=set)
+    """The decimal marks, or the orders of day and month, that its cells prove."""
 
 
 def cell_of(value: object) -> Cell:
@@ -34,7 +44,10 @@ def cell_of(value: object) -> Cell:
             return Decimal(f"{value:.15g}")  # The digits that a spreadsheet keeps.
         case date():
             return value
-    return str(value).strip().strip("\u200b\u200e\u200f\ufeff") or None
+    text = str(value)
+    if not text.isascii():  # What looks the same must compare the same.
+        text = unicodedata.normalize("NFC", text.translate(_ALIKE))
+    return text.strip() or None
 
 
 def is_text(cell: Cell) -> bool:
@@ -46,19 +59,20 @@ def is_period(cell: Cell) -> bool:
     return bool(_date(cell) or re.fullmatch(r"(19|20)\d\d", str(cell)))
 
 
-def read_column(name: str, cells: Sequence[Cell], lines: Sequence[int]) -> Column:
-    """A column is of numbers or of dates if most of its cells are. A dash stands for no value."""
+def read_column(
+    name: str, cells: Sequence[Cell], lines: Sequence[int], elsewhere: Collection[str] = ()
+) -> Column:
+    """A column is of numbers or of dates if most of its cells are. A dash stands for no value.
+
+    `elsewhere` has the `ways` of the table's other columns, for when this one proves none.
+    """
     given = {
         at: cell
         for at, cell in enumerate(cells)
         if cell is not None and (not isinstance(cell, str) or any(map(str.isalnum, cell)))
     }
     numbers = {at: found for at, cell in given.items() if (found := _number(cell))}
-    dates = {
-        at: readings
-        for at, cell in given.items()
-        if at not in numbers and (readings := _date(cell))
-    }
+    dates = {at: days for at, cell in given.items() if at not in numbers and (days := _date(cell))}
 
     def quote(at: int) -> str:
         return f"{str(cells[at])[:30]!r} on line {lines[at]}"
@@ -83,7 +97,8 @@ def read_column(name: str, cells: Sequence[Cell], lines: Sequence[int]) -> Colum
         return text
 
     # A cell that can be read in only one way shows how to read those that can be read in two.
-    shown = {way for each in readings.values() if len(each) == 1 for way in each}
+    column.ways = {way for each in readings.values() if len(each) == 1 for way in each}
+    shown = column.ways or {way for each in readings.values() for way in each if way in elsewhere}
     for at, each in readings.items():
         way = next((way for way in each if way in shown), next(iter(each)))
         column.values[at] = each[way]
