@@ -50,7 +50,7 @@ def test_completion_reaches_a_subcommands_options():
         (["run", "x", "--docs", "nowhere"], "nowhere does not exist"),
         (["run", "x", "--docs", "note.txt"], "is not a folder"),
         (["run", "x", "--file", "nowhere"], "Cannot read nowhere"),
-        (["run", "x", "--file", "."], "with --docs"),
+        (["run", "x", "--file", ".", "--file", "."], ". is too large"),
         (["run", "x", "--file", "note.txt", "--file", "note.txt"], "note.txt is too large"),
         (["run", "x", "--model", "gpt"], "provider:name"),
         (["run", "x", "--plan", "note.txt"], "note.txt, line 1"),
