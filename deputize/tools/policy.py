@@ -3,14 +3,19 @@
 import json
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Discriminator, Tag
 
+from deputize.errors import ConfigError
 from deputize.schemas.base import Written
 from deputize.tools.tool import Tool, Toolset, require_tool
 
 Decision = Literal["allow", "ask", "deny"]
+
+
+class FileSearch(Tool):
+    """A tool that shows lines of any file, so that a rule on `read_file` would not hold."""
 
 
 class Rule(Written):
@@ -60,6 +65,21 @@ class Policy(Written):
         for decision, rule in self.rules():
             if not set(rule.tool) & set("*?["):
                 require_tool(f"The `{decision}` rule", rule.tool, rule.arguments, tools, toolsets)
+        for each in tools:
+            if isinstance(each, FileSearch) and (
+                min(self._strictness(each.name)) < max(self._strictness("read_file"))
+            ):
+                raise ConfigError(
+                    f"{each.name} would show files that the policy keeps from read_file. "
+                    "Take it out of the agent's tools, or move those files out of the workspace."
+                )
+
+    def _strictness(self, tool: str) -> list[int]:
+        """The decisions that some call of a tool can get, from 0 for `allow` to 2 for `deny`."""
+        named = [(d, rule) for d, rule in self.rules() if fnmatchcase(tool, rule.tool)]
+        named.append((self.default, Rule(tool=tool)))
+        last = next(at for at, (_, rule) in enumerate(named) if not rule.arguments)
+        return [get_args(Decision).index(decision) for decision, _ in named[: last + 1]]
 
     def rules(self) -> list[tuple[Decision, Rule]]:
         """Every rule, strongest first."""

@@ -2,8 +2,10 @@
 
 import codecs
 import os
+import re
 import stat
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,15 +15,18 @@ from pathlib import Path
 from typing import Any
 
 from deputize.errors import ConfigError
-from deputize.files import decode, encoding_of
+from deputize.files import decode, encoding_of, files_in
 from deputize.hosting.context import TaskContext
 from deputize.tools.command import command_tool
 from deputize.tools.paths import inside
+from deputize.tools.policy import FileSearch
 from deputize.tools.tool import Arguments, Effect, Tool, tool
 
 _MAX_BYTES = 8 * 1024 * 1024
 _PAGE = 6000
 _LISTED = 200
+_MATCHES = 40
+_SEARCH_SECONDS = 20
 
 
 class Workspace:
@@ -42,6 +47,7 @@ class Workspace:
         self._writing = threading.Lock()
         self.list_files = self._tool(self._list_files, "read-only")
         self.read_file = self._tool(self._read_file, "read-only")
+        self.search_files: Tool = FileSearch(**vars(self._tool(self._search_files, "read-only")))
         self.write_file = self._tool(self._write_file, "idempotent")
         self.edit_file = self._tool(self._edit_file, "neither")
 
@@ -79,6 +85,34 @@ class Workspace:
         rest = f"\n[The file goes on at line {end + 1}.]" if any(lines[end:]) else ""
         return "\n".join(lines[line - 1 : end]) + rest or "The file is empty."
 
+    def _search_files(self, task: TaskContext, text: str, path: str = ".") -> str:
+        """Find the lines that hold a text, in any case, in a folder or a file of the workspace."""
+        if not text.strip():
+            raise ValueError("Give a text to search for.")
+        start, wanted = self._root / path, re.compile(re.escape(text), re.IGNORECASE)
+        with self._folder(task, Path(path).parent if start.is_file() else Path(path), about=path):
+            pass  # It raises the error for a path that cannot be used.
+        found: list[str] = []
+        skipped, deadline = 0, time.monotonic() + _SEARCH_SECONDS
+        for name, _ in files_in(start):
+            file = Path(path) if start.is_file() else Path(path, name)
+            if time.monotonic() > deadline:
+                return "\n".join([*found, f"[Out of time at {file}. Search a smaller folder.]"])
+            try:
+                with self._folder(task, file.parent) as folder:
+                    lines = decode(_read(folder, file.name), strict=True).split("\n")
+            except ValueError:
+                skipped += 1
+                continue
+            for number, line in enumerate(lines, 1):
+                if match := wanted.search(line):
+                    found.append(f"{file}:{number}: {_around(line, match.start())}")
+                    if len(found) > _MATCHES or sum(map(len, found)) > _PAGE:
+                        cut = f"[Cut at {file}:{number}. Search for more words, or in a subfolder.]"
+                        return "\n".join([*found[:-1], cut])
+        unread = [f"[Files not searched, as binary, too large or out of reach: {skipped}.]"]
+        return "\n".join((found or ["No line holds that text."]) + unread * bool(skipped))
+
     def _write_file(self, task: TaskContext, path: str, content: str) -> str:
         """Create a file in the workspace, or replace all of it."""
         file = _writable(path)
@@ -115,6 +149,11 @@ class Workspace:
         finally:
             for each in opened:
                 os.close(each)
+
+
+def _around(line: str, at: int) -> str:
+    start, end = max(0, at - 80), at + 120
+    return "..." * (start > 0) + line[start:end].strip() + "..." * (end < len(line))
 
 
 def _writable(path: str) -> Path:

@@ -3,11 +3,14 @@
 import codecs
 import os
 import sys
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
-from deputize import Workspace
+from deputize import Agent, Policy, Rule, Workspace
+from deputize.errors import ConfigError
 from deputize.tools.tool import Call
 from support.lab import evidence, order
 from support.programs import require, unavailable
@@ -173,3 +176,57 @@ async def test_without_a_sandbox_every_command_needs_approval(tmp_path, monkeypa
             await run_command.run(Call({"command": "pwd"}, None, ""))
             == f"Exit status 0.\n{tmp_path}"
         )
+
+
+async def test_a_search_gives_paths_and_lines(lab, space, tmp_path):
+    folder = space / "searched"
+    (folder / "deep").mkdir(parents=True)
+    (folder / "a.txt").write_text("one\nThe KŮŇ (x)\n")
+    (folder / "deep/b.txt").write_bytes(("-" * 500 + "kůň (x)").encode("utf-16"))
+    (folder / ".hidden").write_text("kůň (x)")
+    (folder / "binary").write_bytes(bytes(range(256)))
+    (tmp_path / "outside").write_text("kůň (x)")
+    (folder / "link").symlink_to(tmp_path / "outside")
+    (space / "home/note.txt").write_text("kůň (x)")
+    (folder / "many.txt").write_text("again\n" * 100)
+
+    search = Workspace(space).search_files
+    task = SimpleNamespace(settings=SimpleNamespace(home=space / "home"))
+
+    async def find(text, **more):
+        arguments = search.checked({"text": text, **more})
+        return (await search.run(Call(arguments, task, ""))).split("\n")
+
+    *found, unread = await find("kůň (x)")
+    assert found == [
+        "searched/a.txt:2: The KŮŇ (x)",
+        f"searched/deep/b.txt:1: ...{'-' * 80}kůň (x)",
+    ]
+    assert unread.startswith("[Files not searched")
+    assert await find("kůň", path="searched/.hidden") == ["searched/.hidden:1: kůň (x)"]
+    assert await find("osel", path="searched/deep") == ["No line holds that text."]
+    *found, cut = await find("again", path="searched")
+    assert len(found) == 40 and cut.startswith("[Cut at searched/many.txt:41.")
+    for path, why in [("..", "outside"), ("home", "holds its keys"), ("nowhere", "No such")]:
+        with pytest.raises(ValueError, match=why):
+            await find("kůň", path=path)
+
+
+PRIVATE = Rule(tool="read_file", arguments={"path": "private/*"})
+
+
+@pytest.mark.parametrize(
+    ("policy", "starts"),
+    [
+        (Policy(deny=[PRIVATE]), False),
+        (Policy(ask=[PRIVATE]), False),
+        (Policy(default="deny", allow=[PRIVATE, "search_files"]), False),
+        (Policy(ask=[PRIVATE, "search_files"]), True),
+        (Policy(default="deny", allow=["read_file", "search_files"]), True),
+    ],
+)
+def test_a_search_cannot_get_round_a_rule_on_reading(tmp_path, policy, starts):
+    space = Workspace(tmp_path)
+    tools = [space.read_file, space.search_files]
+    with nullcontext() if starts else pytest.raises(ConfigError, match="search_files would show"):
+        Agent(name="a", instructions="Look.", tools=tools, policy=policy)
