@@ -10,7 +10,6 @@ from deputize.models.messages import Backend
 if TYPE_CHECKING:
     from deputize.settings import Settings
 
-EMBEDDED = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _opened: dict[tuple[object, ...], Backend] = {}
 
 
@@ -29,7 +28,7 @@ def _make(name: str, settings: Settings) -> Backend:
     if name.startswith("local:") or name == "local" or not (name or settings.model_url):
         from deputize.models.embedded.backend import EmbeddedBackend
 
-        return EmbeddedBackend(name.partition(":")[2] or EMBEDDED, settings)
+        return EmbeddedBackend(name.partition(":")[2], settings)
     if not name:
         raise ConfigError(
             "DEPUTIZE_MODEL_URL is set, so set DEPUTIZE_MODEL to the name of a model there."

@@ -24,22 +24,22 @@ from deputize.models.messages import (
     Request,
     TransientError,
 )
-from deputize.models.sources import EMBEDDED
 from deputize.schemas.usage import Usage
 
 if TYPE_CHECKING:
     from deputize.settings import Settings
 
 _SMALL_BYTES = 3 * 10**9
-_CONTEXT = 4096
-_MAX_TOKENS = 512
+_CONTEXT = 16_384
+_MAX_TOKENS = 1024
 
 
 class EmbeddedBackend(Backend):
     local = True
 
     def __init__(self, source: str, settings: Settings) -> None:
-        self.name = "The embedded model" if source == EMBEDDED else f"local:{source}"
+        self.name = f"local:{source}" if source else "The embedded model"
+        source = source or weights.EMBEDDED
         self.identity = "llama.cpp", source.rpartition("/")[2]
         self.context = settings.model_context or _CONTEXT
         source = weights.resolve(source)
@@ -109,6 +109,7 @@ def _completion(reply: dict[str, Any]) -> Completion:
         usage=Usage(
             model_calls=1,
             input_tokens=reply["usage"]["prompt_tokens"],
+            cached_tokens=reply["timings"]["cache_n"],
             output_tokens=reply["usage"]["completion_tokens"],
         ),
     )

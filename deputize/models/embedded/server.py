@@ -18,6 +18,7 @@ from deputize.schemas.progress import Loading
 _MAX_THREADS = 8
 # Room for the prompts of the planner, the worker and the reviewer, which take turns.
 _PROMPT_CACHE_MIB = 1024
+_SLOTS = 4
 
 
 def main(folder: Path, source: str, cache: Path, context: int) -> None:
@@ -58,7 +59,8 @@ def _serve(path: Path, key: str, context: int) -> tuple[object, str]:
     options = xllamacpp.CommonParams()
     options.model.path = str(path)
     options.n_ctx = context
-    options.n_parallel = 1
+    options.n_parallel = _SLOTS
+    options.kv_unified = True
     options.cache_ram_mib = _PROMPT_CACHE_MIB
     options.cpuparams.n_threads = options.cpuparams_batch.n_threads = _threads()
     options.warmup = False

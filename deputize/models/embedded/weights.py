@@ -1,5 +1,6 @@
 """Finding a `local:` model's GGUF file, and fetching or converting it the first time."""
 
+import errno
 import hashlib
 import json
 import os
@@ -7,20 +8,26 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from rich.filesize import decimal
 
 from deputize.errors import ConfigError, ModelError
 from deputize.schemas.progress import Loading
 
+EMBEDDED = "HuggingFaceTB/SmolLM3-3B"
+_PUBLISHED = "ggml-org/SmolLM3-3B-GGUF", "SmolLM3-Q4_K_M.gguf"
+
 Show = Callable[[Loading], None]
 _REPOSITORY = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:[:/](\w[\w./-]*))?")
 _PREFERRED = ("q4_k_m", "q8_0")
-_SMOLLM2_VOCABULARY = 49152
-_DOWNLOAD_TRIES = 4
+_SOURCE_FILE = re.compile(
+    r"(config|tokenizer|tokenizer_config)\.json|chat_template\.jinja|model[-\w]*\.safetensors"
+)
 
 
 def default_cache() -> Path:
@@ -50,7 +57,7 @@ def location(source: str, cache: Path) -> Path:
 
 
 def obtain(source: str, cache: Path, show: Show) -> Path:
-    """Return the model's file. It appears whole or not at all, and a download resumes."""
+    """Return the model's file. It appears whole or not at all."""
     target = location(source, cache)
     if target.is_file():
         return target
@@ -67,151 +74,116 @@ def obtain(source: str, cache: Path, show: Show) -> Path:
         if not target.is_file():
             work = target.with_name("partial")
             work.mkdir(exist_ok=True)
+            for abandoned in work.rglob("*.incomplete"):  # Left by a process that was killed.
+                abandoned.unlink()
             made = _fetch(source, work, show)
             with made.open("rb") as file:
                 os.fsync(file.fileno())
-            made.replace(target)
+            if made.is_relative_to(work):
+                made.replace(target)
+            else:  # It was in Hugging Face's own cache, where it stays.
+                target.unlink(missing_ok=True)
+                target.symlink_to(made.resolve())
             shutil.rmtree(work)
+    except OSError as error:
+        raise ModelError(
+            f"Cannot keep the model in {cache}: {error.strerror or error}. "
+            "Free some space, or set DEPUTIZE_MODEL_CACHE."
+        ) from error
     finally:
         lock.release()
     return target
 
 
 def _fetch(source: str, work: Path, show: Show) -> Path:
-    from deputize.models.embedded.convert import SOURCE_FILES, convert
-    from deputize.models.sources import EMBEDDED
-
     repository, wanted = _REPOSITORY.findall(source)[0]
     if wanted.endswith(".gguf"):
         return _download(repository, wanted, work, show)
-    if source != EMBEDDED and (name := _choose(repository, wanted)):
+    if source == EMBEDDED:
+        # A mirror may carry the model and not its published conversion, which is far smaller.
+        with suppress(_RefusedError):
+            return _download(*_PUBLISHED, work, show)
+    names = _list_files(repository)
+    if name := _choose(repository, names, wanted):
         return _download(repository, name, work, show)
-    sources: dict[str, Path] = {}
-    for name in SOURCE_FILES:
-        sources[name] = _already_here(repository, name) or _download(repository, name, work, show)
-        if name == "config.json":
-            _check_convertible(repository, json.loads(sources[name].read_bytes()))
-    _need_room(work, int(sources["model.safetensors"].stat().st_size * 0.54))
-    text = f"Converting {repository}, once"
-    made = work / "converted.gguf"
-    convert(sources, made, lambda done, total: show(Loading(text=text, done=done, total=total)))
-    return made
+    return _convert(repository, names, work, show)
 
 
-def _check_convertible(repository: str, config: dict[str, Any]) -> None:
-    if (config.get("model_type"), config.get("vocab_size")) != ("llama", _SMOLLM2_VOCABULARY):
-        raise ConfigError(
-            f"{repository} has no GGUF file, and only SmolLM2 models are converted. "
-            "Name a repository that has one."
-        )
-
-
-def _choose(repository: str, quantization: str) -> str | None:
+def _choose(repository: str, names: list[str], quantization: str) -> str | None:
     """The repository's GGUF file, or None if it has none."""
-    from huggingface_hub import list_repo_files
-
-    names = [
-        name
-        for name in sorted(_ask_hub(repository, lambda: list_repo_files(repository)))
-        if name.endswith(".gguf") and not re.search(r"mmproj|-\d{5}-of-", name)
-    ]
+    names = [n for n in names if n.endswith(".gguf") and not re.search(r"mmproj|-\d{5}-of-", n)]
     for mark in [quantization.lower()] if quantization else [*_PREFERRED, ""]:
         if found := [name for name in names if mark in name.lower()]:
-            return str(found[0])
+            return found[0]
     if quantization:
         known = ", ".join(names[:8]) or "none"
         raise ConfigError(f"{repository} has no {quantization} file. Its GGUF files: {known}.")
     return None
 
 
-def _already_here(repository: str, name: str) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
+def _convert(repository: str, names: list[str], work: Path, show: Show) -> Path:
+    from deputize.models.embedded.convert import FAMILIES, convert
 
-    found = try_to_load_from_cache(repository, name)
-    return Path(found) if isinstance(found, str) else None
+    config = json.loads(_download(repository, "config.json", work, show).read_bytes())
+    if (config.get("model_type"), config.get("vocab_size")) not in FAMILIES:
+        raise ConfigError(
+            f"{repository} has no GGUF file, and only SmolLM2 and SmolLM3 are converted. "
+            "Name a repository that has one."
+        )
+    needed = filter(_SOURCE_FILE.fullmatch, names)
+    sources = {name: _download(repository, name, work, show) for name in needed}
+    text = f"Converting {repository}, once"
+    made = work / "converted.gguf"
+    convert(sources, made, lambda done, total: show(Loading(text=text, done=done, total=total)))
+    return made
 
 
-def _ask_hub(repository: str, ask: Callable[[], Any]) -> Any:
-    try:
-        return ask()
-    except Exception as error:  # The hub's client raises its HTTP library's errors too.
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        why = f"the hub answered HTTP {status}" if status else "the hub cannot be reached"
-        raise ModelError(
-            f"Cannot download the model {repository}: {why}. "
-            "Check its name and the connection, or choose another with --model."
-        ) from error
+def _list_files(repository: str) -> list[str]:
+    from huggingface_hub import list_repo_files
+
+    with _explained(repository):
+        return sorted(list_repo_files(repository))
 
 
 def _download(repository: str, name: str, work: Path, show: Show) -> Path:
-    """Download a file. The hub's own client starts afresh once its process has been killed."""
-    import httpx
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub import try_to_load_from_cache as cached
+    from tqdm import tqdm
 
-    url = hf_hub_url(repository, name)
-    about = _ask_hub(repository, lambda: get_hf_file_metadata(url))
-    size, etag = about.size or 0, about.etag or ""
-    # The name holds the version, so that two versions of a file are never joined.
-    path = work / hashlib.sha256(f"{name} {etag}".encode()).hexdigest()[:24]
-    path.touch()
-    _need_room(work, size - path.stat().st_size)
-    text = f"Downloading {repository}, once ({_in_words(size)})"
+    if isinstance(found := cached(repository, name), str):
+        return Path(found)
 
-    def advance(done: int) -> None:
-        if size > 10**7 or name.endswith((".gguf", ".safetensors")):
-            show(Loading(text=text, done=done, total=size))
+    class Bar(tqdm):  # type: ignore[misc]
+        def display(self, *_: Any, **__: Any) -> None:
+            if self.total and name.endswith((".gguf", ".safetensors")):
+                text = f"Downloading {repository}, once: {name} ({decimal(self.total)})"
+                show(Loading(text=text, done=int(self.n), total=self.total))
 
-    for tries_left in reversed(range(_DOWNLOAD_TRIES)):
-        try:
-            if not size or path.stat().st_size < size:
-                _append(url, path, advance)
-            break
-        except httpx.HTTPError as error:
-            if not tries_left:
-                raise ModelError(
-                    f"The download of {repository} broke off. Run again to resume it."
-                ) from error
-    if not _intact(path, size, etag):
-        path.unlink()
-        raise ModelError(f"The download of {repository} was damaged. Run again to repeat it.")
+    with _explained(repository):
+        etag = get_hf_file_metadata(hf_hub_url(repository, name)).etag or ""
+        path = Path(hf_hub_download(repository, name, local_dir=work, tqdm_class=Bar))
+    if re.fullmatch(r"[0-9a-f]{64}", etag):  # Only large files are tagged with their SHA-256.
+        with path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != etag:
+                path.unlink()
+                raise ModelError(f"The download of {repository} was damaged. Run again.")
     return path
 
 
-def _append(url: str, path: Path, advance: Callable[[int], None]) -> None:
-    import httpx
-    from huggingface_hub import constants
-    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
-
-    done = path.stat().st_size
-    advance(done)
-    headers = build_hf_headers() | {"Accept-Encoding": "identity"}
-    if done:
-        headers["Range"] = f"bytes={done}-"
-    timeout = max(constants.HF_HUB_DOWNLOAD_TIMEOUT, 30)
-    with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=timeout) as reply:
-        reply.raise_for_status()
-        with path.open("ab" if reply.status_code == httpx.codes.PARTIAL_CONTENT else "wb") as file:
-            for chunk in reply.iter_bytes():
-                file.write(chunk)
-                advance(file.tell())
+class _RefusedError(ModelError):
+    """The hub answered, and does not give out this repository."""
 
 
-def _intact(path: Path, size: int, etag: str) -> bool:
-    if size and path.stat().st_size != size:
-        return False
-    if not re.fullmatch(r"[0-9a-f]{64}", etag):  # Only large files are tagged with their SHA-256.
-        return True
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == etag
-
-
-def _need_room(folder: Path, size: int) -> None:
-    if shutil.disk_usage(folder).free < size:
-        raise ModelError(
-            f"The model needs {_in_words(size)} more in {folder.parent}. "
-            "Free some space, or set DEPUTIZE_MODEL_CACHE."
-        )
-
-
-def _in_words(size: int) -> str:
-    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+@contextmanager
+def _explained(repository: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The hub's client raises its HTTP library's errors too.
+        if getattr(error, "errno", None) == errno.ENOSPC:
+            raise
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        why = f"the hub answered HTTP {status}" if status else "the connection to the hub failed"
+        raise (_RefusedError if status in (401, 403, 404) else ModelError)(
+            f"Cannot download the model {repository}: {why}. "
+            "Check its name and the connection, or choose another with --model."
+        ) from error
