@@ -19,18 +19,17 @@ from a2a.types import a2a_pb2 as pb
 from five_calls import FiveCalls, five_calls
 from harness import Server, client, judge, new_home
 
-from deputize.hosting.events import Entry
-from deputize.hosting.log import reading
-from deputize.hosting.log.record import Change, Record
 from deputize.settings import Settings
 from deputize.storage.database import Database
+from deputize.tasks import reading
+from deputize.tasks.record import Change, LogEntry, TaskRecord
 
 FEW, MANY = 1_000, 100_000
 SAMPLES = 100
 _BATCH = 1_000
 
 # Each gives a request's method and parameters, for one of the stored tasks.
-REQUESTS: dict[str, Callable[[Record], tuple[str, dict[str, Any]]]] = {
+REQUESTS: dict[str, Callable[[TaskRecord], tuple[str, dict[str, Any]]]] = {
     "Get": lambda task: ("GetTask", {"id": task.id}),
     "List": lambda _: ("ListTasks", {}),
     "List by state": lambda _: ("ListTasks", {"status": "TASK_STATE_COMPLETED"}),
@@ -38,16 +37,16 @@ REQUESTS: dict[str, Callable[[Record], tuple[str, dict[str, Any]]]] = {
 }
 
 
-async def fill(five: FiveCalls, server: Server, home: Path, size: int) -> list[Record]:
+async def fill(five: FiveCalls, server: Server, home: Path, size: int) -> list[TaskRecord]:
     """Make one five-call run, and copy it through the task log until there are `size`."""
     async with client() as http:
         task_id = await five.run(server, http)
     with closing(Database(Settings(home=home), "orchestrator")) as database:
         with database.transaction() as connection:
-            original = Record.load(connection, task_id)
+            original = TaskRecord.load(connection, task_id)
             payloads = reading.page(connection, task_id, 0)
         assert original is not None
-        entries = [Entry.of(pb.StreamResponse.FromString(payload)) for payload in payloads]
+        entries = [LogEntry.of(pb.StreamResponse.FromString(payload)) for payload in payloads]
         records = [original]
         while left := size - len(records):
             with database.transaction() as connection:
@@ -57,7 +56,7 @@ async def fill(five: FiveCalls, server: Server, home: Path, size: int) -> list[R
     return records
 
 
-def _copy(original: Record, entries: list[Entry], age: int) -> Change:
+def _copy(original: TaskRecord, entries: list[LogEntry], age: int) -> Change:
     task_id, context_id, at = str(uuid.uuid4()), str(uuid.uuid4()), original.created_at - age
     record = replace(original, id=task_id, context_id=context_id, created_at=at, updated_at=at)
     copies = []
@@ -69,7 +68,7 @@ def _copy(original: Record, entries: list[Entry], age: int) -> Change:
     return Change(record, copies, new=True)
 
 
-async def compare(stores: dict[int, tuple[Server, list[Record]]]) -> None:
+async def compare(stores: dict[int, tuple[Server, list[TaskRecord]]]) -> None:
     dice, times = random.Random(0), defaultdict(list)
     async with client() as http:
         for _ in range(SAMPLES):

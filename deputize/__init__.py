@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from deputize.agent import Agent as Agent
     from deputize.client import Client as Client
     from deputize.client import Task as Task
-    from deputize.hosting.context import TaskContext as TaskContext
     from deputize.models.model import Model as Model
-    from deputize.parts import File as File
+    from deputize.protocol import File as File
     from deputize.reasoning.strategies import solve as solve
+    from deputize.runtime import TaskContext as TaskContext
     from deputize.tools.agents import AgentTool as AgentTool
     from deputize.tools.calculator import calculator as calculator
     from deputize.tools.documents import Documents as Documents
@@ -36,7 +36,7 @@ _MODULES = {
     "AgentTool": "tools.agents",
     "Client": "client",
     "Documents": "tools.documents",
-    "File": "parts",
+    "File": "protocol",
     "McpServers": "tools.mcp",
     "Memory": "tools.memory",
     "Model": "models.model",
@@ -45,7 +45,7 @@ _MODULES = {
     "Skill": "tools.skills",
     "Tables": "tools.tables",
     "Task": "client",
-    "TaskContext": "hosting.context",
+    "TaskContext": "runtime",
     "Tool": "tools.tool",
     "Toolbox": "tools.toolbox",
     "Toolset": "tools.tool",

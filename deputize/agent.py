@@ -20,10 +20,10 @@ from deputize.tools.tool import Delegating, Tool, Toolset, require_tool, tool
 from deputize.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
-    from deputize.hosting.context import TaskContext
-    from deputize.hosting.service import Host, Service
+    from deputize.hosting import Service
     from deputize.models.messages import Backend
     from deputize.reasoning.strategies import Strategy
+    from deputize.runtime import Host, TaskContext
 
 Function = Callable[..., Awaitable[Any] | AsyncIterator[str]]
 
@@ -132,8 +132,8 @@ class Agent:
         self.description = self.description or " ".join(summary.split())
 
     def _service(self) -> Service:
-        from deputize.hosting.function import FunctionDriver
-        from deputize.hosting.service import Service
+        from deputize.hosting import Service
+        from deputize.runtime import FunctionDriver
 
         if not self.name.strip():
             raise ConfigError("An agent needs a name.")

@@ -17,7 +17,7 @@ from deputize.tools.tool import Tool, Toolset, require_tool
 from deputize.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
-    from deputize.hosting.context import TaskContext
+    from deputize.runtime import TaskContext
 
 
 class ToolCheck(Written):

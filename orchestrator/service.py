@@ -8,7 +8,7 @@ from importlib.metadata import version
 from a2a.types import a2a_pb2 as pb
 
 from deputize.auth.caller import Caller
-from deputize.hosting.service import Host, Service
+from deputize.hosting import Service, WebHost
 from deputize.remote.peer import Peer
 from deputize.schemas.planning import Candidate
 
@@ -29,7 +29,7 @@ def create() -> Service:
     driver = RunDriver()
 
     @asynccontextmanager
-    async def lifespan(host: Host) -> AsyncIterator[None]:
+    async def lifespan(host: WebHost) -> AsyncIterator[None]:
         async with open_issuer(host) as issuer, open_registry(host, issuer.hop_token) as registry:
             issuer.agent_at = registry.agent_at
             open_console(host, issuer)

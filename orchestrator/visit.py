@@ -7,16 +7,15 @@ from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import UnsupportedOperationError
 
 from deputize.auth.caller import READ, RUN, Caller
-from deputize.hosting import checks
-from deputize.hosting.fold import SETTLED
-from deputize.hosting.log.inbox import Incoming
-from deputize.hosting.service import Host
+from deputize.hosting import WebHost
+from deputize.protocol import SETTLED, check_id, check_message
+from deputize.tasks import Incoming
 
 
 class Visit:
     """Raises RefusedError for a missing scope or a limit, and A2A's errors for a bad request."""
 
-    def __init__(self, host: Host, card: pb.AgentCard, caller: Caller) -> None:
+    def __init__(self, host: WebHost, card: pb.AgentCard, caller: Caller) -> None:
         self.caller = caller
         self._tasks = host.tasks
         self._card = card
@@ -26,7 +25,7 @@ class Visit:
         """Start a task or reply to one. Returns as soon as the message is stored."""
         self.caller.require(RUN)
         request = pb.SendMessageRequest(message=message)
-        checks.check_message(self._card, request)
+        check_message(self._card, request)
         incoming = Incoming(request, self.caller, frozenset())
         async with aclosing(self._tasks.send(incoming, wait=False)) as events:
             task = (await anext(events)).task
@@ -61,7 +60,7 @@ class Visit:
 
     async def list(self, request: pb.ListTasksRequest) -> list[pb.Task]:
         self.caller.require(READ)
-        checks.check_id(request.context_id, "The context's id")
+        check_id(request.context_id, "The context's id")
         return list((await self._tasks.list(request, self.caller)).tasks)
 
     def _check_readable(self, task_id: str) -> None:

@@ -17,13 +17,12 @@ from a2a.utils.errors import InvalidParamsError
 from deputize.auth.caller import ANONYMOUS, Caller
 from deputize.auth.credentials import sign_in
 from deputize.auth.exchange import on_behalf_of
-from deputize.hosting.service import Host, Service
-from deputize.hosting.turn import Turn
-from deputize.parts import from_part, to_part
+from deputize.hosting import Service
+from deputize.protocol import REPEATS, from_part, to_part
 from deputize.remote.cards.reading import slug
-from deputize.remote.extensions import REPEATS
 from deputize.remote.outbound import Outbound
 from deputize.remote.peer import Peer
+from deputize.runtime import Host, Turn
 from deputize.schemas.plan import Plan, read_plan
 from deputize.supervisor.locate import locate
 

@@ -15,8 +15,8 @@ from pydantic.fields import FieldInfo
 from pydantic_settings import BaseSettings
 
 from deputize.agent_file import AgentFile
-from deputize.hosting.card import describe
-from deputize.hosting.targets import load_service
+from deputize.cli.targets import load_service
+from deputize.hosting import describe
 from deputize.orchestrator.runs.brief import Options
 from deputize.schemas.plan import Plan
 from deputize.schemas.planning import PlanRequest

@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from deputize.settings import Settings
-from deputize.storage.database import Database, storage_errors
+from deputize.storage import Database, storage_errors
 
 _metadata = sa.MetaData()
 _records = sa.Table(

@@ -12,8 +12,8 @@ from deputize.auth import private_files
 from deputize.auth.records import Records
 from deputize.auth.vault import Vault
 from deputize.errors import StorageError, explain
+from deputize.retry import patiently
 from deputize.settings import Settings
-from deputize.storage.retry import patiently
 
 Change = Callable[[Records], Records]
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
+from deputize.auth.exposure import check_exposure
 from deputize.auth.minting import Minter
 from deputize.auth.store import Store
 from deputize.checkup.finding import Finding
 from deputize.errors import DeputizeError
 from deputize.files import suggest
-from deputize.hosting.gate.exposure import check_exposure
 from deputize.settings import Settings
 from deputize.supervisor.locate import check_docs
 
@@ -73,7 +73,7 @@ def check_keys(settings: Settings) -> Iterator[Finding]:
 
 
 def _check_postgres(settings: Settings) -> Finding:
-    from deputize.storage.database import Database, storage_errors
+    from deputize.storage import Database, storage_errors
 
     with closing(Database(settings, "orchestrator")) as database:
         try:

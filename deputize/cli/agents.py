@@ -126,7 +126,7 @@ def search(
     as_json: JsonFlag = False,
 ) -> None:
     """Find agents by their skills, as the planner's shortlist does."""
-    from deputize.parts import valid_text
+    from deputize.protocol import valid_text
 
     query = {"q": valid_text(" ".join(words))[:2000], "limit": limit}
     listing = _request("GET", "/api/agents", params=query)

@@ -48,8 +48,8 @@ def show(
     """Print the card that `deputize serve TARGET` would publish, as JSON and unsigned."""
     from google.protobuf.json_format import MessageToDict
 
-    from deputize.hosting.card import describe
-    from deputize.hosting.targets import load_service
+    from deputize.cli.targets import load_service
+    from deputize.hosting import describe
     from deputize.settings import Settings
 
     settings = Settings.load(public_url=public_url)

@@ -9,7 +9,7 @@ from deputize.cli.terminal import note, one_line
 from deputize.cli.view.outcome import describe_file
 from deputize.client import Task
 from deputize.errors import ConfigError
-from deputize.parts import File
+from deputize.protocol import File
 
 
 def files_in(task: Task) -> list[File]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from deputize.errors import ConfigError
 from deputize.files import decode, files_in
-from deputize.parts import File, valid_text
+from deputize.protocol import File, valid_text
 from deputize.schemas.review import Acceptance
 from deputize.yaml_file import YamlFile
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from deputize.cli import process
 from deputize.errors import ConfigError
-from deputize.hosting import process
 from deputize.settings import Settings
 
 app = typer.Typer()
@@ -53,8 +53,8 @@ def serve(
         settings = Settings.load(**flags, issuer=settings.url)
     process.prepare(settings)
 
-    from deputize.hosting import server
-    from deputize.hosting.targets import load_service
+    from deputize import hosting
+    from deputize.cli.targets import load_service
 
     service = load_service(target, card)
-    process.run(server.serve(service, settings, join=settings.url if join else None))
+    process.run(hosting.serve(service, settings, join=settings.url if join else None))

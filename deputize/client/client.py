@@ -12,7 +12,7 @@ from deputize.auth.credentials import sign_in
 from deputize.client.messages import budget_metadata, goal_message, reply_message
 from deputize.client.task import STATES, State, Task
 from deputize.errors import ConfigError, RefusedError, RemoteError
-from deputize.parts import File, progress_of, text_of
+from deputize.protocol import File, progress_of, text_of
 from deputize.remote.backoff import Backoff
 from deputize.remote.errors import (
     CredentialError,

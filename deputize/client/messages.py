@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from deputize.client.task import Task
 from deputize.errors import ConfigError, explain
-from deputize.parts import File, to_part
+from deputize.protocol import File, to_part
 from deputize.schemas.questions import Question
 from deputize.schemas.usage import Budget
 

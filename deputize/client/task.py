@@ -9,7 +9,15 @@ from a2a.types import a2a_pb2 as pb
 from google.protobuf.json_format import MessageToDict
 from pydantic import TypeAdapter, ValidationError
 
-from deputize.parts import File, data_of, from_part, from_struct, progress_of, questions_of, text_of
+from deputize.protocol import (
+    File,
+    data_of,
+    from_part,
+    from_struct,
+    progress_of,
+    questions_of,
+    text_of,
+)
 from deputize.schemas.evidence import Citation, Evidence, citations
 from deputize.schemas.progress import Asked, Progress, StepChanged
 from deputize.schemas.questions import Question

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator, model_
 
 from deputize.errors import ConfigError, explain
 from deputize.files import read_text, refuse_near_misses, strict_json, unfenced
-from deputize.parts import File
+from deputize.protocol import File
 from deputize.schemas.base import Schema
 
 _BETWEEN = re.compile(r"[^\s,]")

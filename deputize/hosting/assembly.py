@@ -5,41 +5,39 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import sqlalchemy as sa
 from fastapi import FastAPI
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 
+from deputize.auth.exposure import local_url
 from deputize.auth.vault import Vault
 from deputize.auth.verifier import open_verifier
+from deputize.errors import StorageError
+from deputize.home import sole_copy, storage_name
+from deputize.hosting.admission import Admission
 from deputize.hosting.card import Cards
-from deputize.hosting.function import FunctionDriver
-from deputize.hosting.gate import Admission, Gate
-from deputize.hosting.gate.exposure import local_url
+from deputize.hosting.gate import Gate
 from deputize.hosting.handler import Handler
-from deputize.hosting.health import health_routes
-from deputize.hosting.home import sole_copy, storage_name
 from deputize.hosting.http import a2a_routes
-from deputize.hosting.log import MIGRATIONS, TaskLog
-from deputize.hosting.push.configs import PushConfigs
-from deputize.hosting.push.courier import Courier
-from deputize.hosting.reconcile import reconcile
-from deputize.hosting.replicas import Replicas
-from deputize.hosting.retention import delete_expired
-from deputize.hosting.service import Driver, Host, Service
-from deputize.hosting.tasks import Tasks
-from deputize.hosting.turns import Turns
+from deputize.hosting.operations import TaskOperations
+from deputize.hosting.service import Service, WebHost
 from deputize.remote.outbound import Outbound
+from deputize.retry import until_stored
+from deputize.runtime import Driver, FunctionDriver, ReplicaWatcher, TurnRunner, reconcile
 from deputize.settings import Settings
-from deputize.storage.database import Database
-from deputize.storage.retry import until_stored
+from deputize.storage import Database, Membership
+from deputize.tasks import PushConfigs, PushSender, TaskLog, delete_expired, migrate, note_change
 from deputize.telemetry import tracing
+from deputize.telemetry.metrics import RUNNING, STREAMS
 from deputize.telemetry.requests import ContinueTrace
-from deputize.telemetry.tasks import note_change
-
-if TYPE_CHECKING:
-    from deputize.storage.roster import Roster
 
 logger = logging.getLogger(__name__)
+
 
 _UPKEEP_SECONDS = 30
 # FastAPI would trace every probe and poll, and record queries and the messages of exceptions.
@@ -47,7 +45,7 @@ _NO_TELEMETRY: Any = {"tracing": False, "metrics": False, "logs": False}
 
 
 @asynccontextmanager
-async def assemble(service: Service, settings: Settings, url: str) -> AsyncIterator[Host]:
+async def assemble(service: Service, settings: Settings, url: str) -> AsyncIterator[WebHost]:
     """Yield a host whose app is ready to serve and whose interrupted tasks are running again."""
     async with AsyncExitStack() as stack:
         host = _open_host(service, settings, url, stack)
@@ -64,31 +62,33 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
         driver = service.run
         if not isinstance(driver, Driver):
             driver = FunctionDriver(driver, direct=service.direct)
-        roster = _join_replicas(host.database, stack) if host.database.shared else None
-        courier = Courier(host)
-        _run_in_background(courier.run, stack)
+        membership = (
+            stack.enter_context(Membership(host.database)) if host.database.shared else None
+        )
+        push = PushSender(host.log, host.outbound, host.vault)
+        _run_in_background(push.run, stack)
         if grpc is not None:
             stack.push_async_callback(grpc.stop)
         stack.callback(host.log.end_followers)
         host.log.listeners.append(note_change)
         while_draining = await stack.enter_async_context(AsyncExitStack())
-        turns = Turns(host, driver, roster)
-        stack.push_async_callback(turns.close, settings.drain_seconds)
-        await reconcile(host, turns, roster)
+        runner = TurnRunner(host, driver, membership)
+        stack.push_async_callback(runner.close, settings.drain_seconds)
+        await reconcile(host, runner, membership)
         if days := settings.retention_days:
-            expire = partial(delete_expired, host.database, turns.workflows, days)
+            expire = partial(delete_expired, host.database, days, runner.workflows.delete)
             _run_in_background(expire, stack, every=_UPKEEP_SECONDS)
-        if roster is None:
-            _run_in_background(partial(reconcile, host, turns), stack, every=_UPKEEP_SECONDS)
+        if membership is None:
+            _run_in_background(partial(reconcile, host, runner), stack, every=_UPKEEP_SECONDS)
         else:
-            replicas = Replicas(host, roster, turns, courier)
+            replicas = ReplicaWatcher(host, membership, runner, push)
             _run_in_background(replicas.sweep, stack)
             # Streams and cancels go on while turns drain.
             _run_in_background(replicas.listen, while_draining)
 
-        host.tasks = Tasks(host, driver, turns, direct=service.direct)
-        handler = Handler(cards, host.tasks, PushConfigs(host))
-        host.app.routes[:0] = [*a2a_routes(handler), *cards.routes(), *health_routes(host, turns)]
+        host.tasks = TaskOperations(host, driver, runner, direct=service.direct)
+        handler = Handler(cards, host.tasks, PushConfigs(host.database, host.outbound, host.vault))
+        host.app.routes[:0] = [*a2a_routes(handler), *cards.routes(), *_health_routes(host, runner)]
         if tracing.is_on():
             host.app.add_middleware(ContinueTrace)
         host.app.add_middleware(Gate, host=host)
@@ -97,13 +97,13 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
         yield host
 
 
-def _open_host(service: Service, settings: Settings, url: str, stack: AsyncExitStack) -> Host:
+def _open_host(service: Service, settings: Settings, url: str, stack: AsyncExitStack) -> WebHost:
     database = Database(settings, storage_name(service.name))
     if database.path is not None:
         stack.enter_context(sole_copy(database.path, local_url(settings)))
     stack.callback(database.close)
-    database.migrate(MIGRATIONS)
-    host = Host(
+    migrate(database)
+    host = WebHost(
         settings=settings,
         name=service.name,
         url=url,
@@ -112,19 +112,10 @@ def _open_host(service: Service, settings: Settings, url: str, stack: AsyncExitS
         app=FastAPI(openapi_url=None, redirect_slashes=False, telemetry=_NO_TELEMETRY),
         outbound=Outbound(settings),
         vault=Vault(settings),
-        verifier=open_verifier(settings, url),
     )
     stack.push_async_callback(host.outbound.aclose)
-    host.admission = Admission(host)
+    host.admission = Admission(host, open_verifier(settings, url))
     return host
-
-
-def _join_replicas(database: Database, stack: AsyncExitStack) -> "Roster":
-    from deputize.storage.roster import Roster
-
-    roster = Roster(database)
-    stack.enter_context(roster.joined())
-    return roster
 
 
 def _run_in_background(
@@ -141,3 +132,25 @@ def _run_in_background(
             await asyncio.sleep(every)
 
     stack.callback(asyncio.create_task(repeat()).cancel)
+
+
+def _health_routes(host: WebHost, runner: TurnRunner) -> list[Route]:
+    RUNNING.set_function(runner.running)
+    STREAMS.set_function(host.tasks.open_streams)
+
+    async def alive(_request: Request) -> Response:
+        return JSONResponse({"status": "ok"})
+
+    async def ready(_request: Request) -> Response:
+        try:
+            await host.database.read(lambda connection: connection.scalar(sa.select(1)))
+        except StorageError:
+            return JSONResponse({"status": "the database cannot be used"}, 503)
+        if runner.draining:
+            return JSONResponse({"status": "stopping"}, 503)
+        return JSONResponse({"status": "ok"})
+
+    async def metrics(_request: Request) -> Response:
+        return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+
+    return [Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", metrics)]

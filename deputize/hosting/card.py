@@ -14,15 +14,19 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from deputize.auth.card import declare_security, sign_card
-from deputize.hosting.checks import requested_version
 from deputize.hosting.service import Service
+from deputize.protocol import REPEATS
 from deputize.remote.cards import read_own_card
 from deputize.remote.cards.reading import slug
-from deputize.remote.extensions import REPEATS
 from deputize.settings import Settings
 
 PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
 _MAX_AGE_SECONDS = 300
+
+
+def requested_version(request: Request) -> str:
+    """It may come as a parameter in place of the header (3.6.1)."""
+    return request.headers.get(VERSION_HEADER) or request.query_params.get(VERSION_HEADER, "")
 
 
 def describe(service: Service, settings: Settings, url: str, grpc_port: int | None) -> pb.AgentCard:

@@ -10,7 +10,7 @@ from a2a.server.context import ServerCallContext
 
 from deputize.errors import ConfigError, RefusedError
 from deputize.hosting.handler import Call, Handler
-from deputize.hosting.service import Host
+from deputize.hosting.service import WebHost
 from deputize.telemetry.tracing import continuing
 
 try:
@@ -42,7 +42,7 @@ _call: ContextVar[Call] = ContextVar("call")
 class GrpcServer:
     """Binds when it is made, since the card names its port, and serves from `start`."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: WebHost) -> None:
         settings = host.settings
         self._server = grpc.aio.server(
             interceptors=[_Gate(host)],
@@ -86,7 +86,7 @@ class _ContextBuilder(DefaultGrpcServerCallContextBuilder):
 class _Gate(grpc.aio.ServerInterceptor):
     """Checks the token before the request's body is read."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: WebHost) -> None:
         self._host = host
 
     async def intercept_service(

@@ -24,13 +24,10 @@ from google.protobuf.message import Message as Protobuf
 from deputize.auth.caller import READ, RUN, Caller
 from deputize.auth.tokens import is_hop
 from deputize.errors import RefusedError, StorageError
-from deputize.hosting import checks
 from deputize.hosting.card import Cards
-from deputize.hosting.fold import Fold
-from deputize.hosting.log.inbox import Incoming
-from deputize.hosting.push.configs import PushConfigs
-from deputize.hosting.tasks import Tasks
-from deputize.parts import text_of
+from deputize.hosting.operations import TaskOperations
+from deputize.protocol import Fold, checks, text_of
+from deputize.tasks import Incoming, PushConfigs
 
 logger = logging.getLogger(__name__)
 
@@ -58,7 +55,7 @@ class Call:
 
 
 class Handler(RequestHandler):
-    def __init__(self, cards: Cards, tasks: Tasks, push: PushConfigs) -> None:
+    def __init__(self, cards: Cards, tasks: TaskOperations, push: PushConfigs) -> None:
         self._cards = cards
         self._card = cards.public
         self._tasks = tasks

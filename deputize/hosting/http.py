@@ -16,9 +16,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from deputize.hosting import checks
+from deputize.hosting.card import requested_version
 from deputize.hosting.handler import Call, Handler
 from deputize.hosting.streams import EventStream
+from deputize.protocol import checks
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
@@ -51,7 +52,7 @@ def _refusing(endpoint: Endpoint) -> Endpoint:
     """Let a refusal reach the gate, which the SDK would report as an internal error."""
 
     async def serve(request: Request) -> Response:
-        version = checks.requested_version(request)
+        version = requested_version(request)
         call = request.scope["call"] = Call(request.scope["caller"], version)
         try:
             await _check_what_the_sdk_ignores(request)

@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Iterable
 from typing import Any, Protocol
 
 from deputize.client.task import State, Task
-from deputize.parts import File
+from deputize.protocol import File
 from deputize.schemas.progress import Progress
 
 

@@ -21,7 +21,7 @@ from deputize.mcp_server.following import Following
 from deputize.mcp_server.network import Network
 from deputize.mcp_server.reports import Report, TaskReport
 from deputize.mcp_server.tools import TOOLS, SubmitGoal, Tool, Waiting
-from deputize.parts import File
+from deputize.protocol import File
 
 logger = logging.getLogger(__name__)
 

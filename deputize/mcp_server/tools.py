@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from deputize.client.task import State, Task
 from deputize.mcp_server.network import Network
 from deputize.mcp_server.reports import AgentList, Report, TaskList, TaskReport
-from deputize.parts import File
+from deputize.protocol import File
 from deputize.schemas.base import Written
 
 TaskId = Annotated[str, Field(min_length=1, max_length=256)]

@@ -17,11 +17,11 @@ from deputize.models.messages import Backend, Completion, Message, Request, Tran
 from deputize.models.prompts import opening
 from deputize.models.replies import find_object, without_thinking
 from deputize.models.sources import open_backend
+from deputize.models.telemetry import chat
 from deputize.schemas.usage import Usage
-from deputize.telemetry.calls import chat
 
 if TYPE_CHECKING:
-    from deputize.hosting.context import TaskContext
+    from deputize.runtime import TaskContext
 
 Shape = TypeVar("Shape", bound=BaseModel)
 _FIRST_WAIT = 0.5

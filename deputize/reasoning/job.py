@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 from deputize.models.messages import Message
 from deputize.models.model import Model
 from deputize.models.prompts import read_prompt
-from deputize.parts import File, Part
+from deputize.protocol import File, Part
 from deputize.schemas.base import Written
 
 if TYPE_CHECKING:
-    from deputize.hosting.context import TaskContext
+    from deputize.runtime import TaskContext
     from deputize.tools.toolbox import Toolbox
 
 

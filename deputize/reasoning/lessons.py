@@ -11,11 +11,11 @@ from weakref import WeakSet
 
 import sqlalchemy as sa
 
-from deputize.storage.retry import patiently
+from deputize.retry import patiently
 
 if TYPE_CHECKING:
-    from deputize.hosting.context import TaskContext
-    from deputize.storage.database import Database
+    from deputize.runtime import TaskContext
+    from deputize.storage import Database
 
 MAX_LENGTH = 400
 _TABLE = sa.table("lessons", *map(sa.column, ("owner", "agent", "id", "text", "learned_at")))
@@ -24,7 +24,7 @@ _migrated: WeakSet[Database] = WeakSet()
 
 class Lessons:
     def __init__(self, task: TaskContext) -> None:
-        from deputize.hosting.context import host_of
+        from deputize.runtime import host_of
 
         host = host_of(task)
         self._database = host.database

@@ -20,7 +20,7 @@ from deputize.reasoning.tree import TreeOfThoughts
 from deputize.schemas.planning import Result
 
 if TYPE_CHECKING:
-    from deputize.hosting.context import TaskContext
+    from deputize.runtime import TaskContext
     from deputize.tools.toolbox import Toolbox
 
 Strategy = React | Direct | ChainOfThought | Reflexion | TreeOfThoughts | Routing

@@ -8,7 +8,7 @@ from contextlib import aclosing, suppress
 from a2a.types import a2a_pb2 as pb
 
 from deputize.errors import RemoteError
-from deputize.hosting.fold import INTERRUPTED
+from deputize.protocol import INTERRUPTED
 from deputize.remote.backoff import Backoff
 from deputize.remote.errors import (
     BrokenAnswerError,

@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 
 from a2a.types import a2a_pb2 as pb
 
-from deputize.parts import data_of, files_of, progress_of, text_of
+from deputize.protocol import data_of, files_of, progress_of, text_of
 
 
 def output_of(task: pb.Task, said: Sequence[pb.Message], *, ours: bool) -> list[pb.Part]:

@@ -9,14 +9,13 @@ import httpx
 from a2a.types import a2a_pb2 as pb
 
 from deputize.errors import RemoteError
-from deputize.parts import to_part
+from deputize.protocol import REPEATS, to_part
 from deputize.remote.backoff import patiently
 from deputize.remote.cards.addresses import choose, keep_to, under
 from deputize.remote.cards.finding import find_card
 from deputize.remote.cards.reading import cautions, read_card
 from deputize.remote.delegation import Delegation, ask_for_task
 from deputize.remote.errors import DeclinedError
-from deputize.remote.extensions import REPEATS
 from deputize.remote.outbound import Outbound
 from deputize.remote.tracker import Tracker
 from deputize.remote.updates import Update

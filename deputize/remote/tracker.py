@@ -7,8 +7,7 @@ from zlib import crc32
 
 from a2a.types import a2a_pb2 as pb
 
-from deputize.hosting.fold import INTERRUPTED, SETTLED, TERMINAL, Fold, state_name
-from deputize.parts import data_of, text_of
+from deputize.protocol import INTERRUPTED, SETTLED, TERMINAL, Fold, data_of, state_name, text_of
 from deputize.remote.errors import BrokenAnswerError
 from deputize.remote.output import output_of, spoken
 from deputize.remote.updates import Completed, Failed, Outcome, Progressed, Started, Update, Waiting

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from a2a.types import a2a_pb2 as pb
 
-from deputize.parts import text_of
+from deputize.protocol import text_of
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,21 @@
-"""A service's database, its migrations, and the DBOS runtime on top of it."""
+"""A service's database, its migrations, and the replicas that share it."""
+
+from deputize.storage.database import (
+    PROCESS,
+    REPLICAS,
+    CommitInDoubtError,
+    Database,
+    Work,
+    storage_errors,
+)
+from deputize.storage.membership import Membership
+
+__all__ = [
+    "PROCESS",
+    "REPLICAS",
+    "CommitInDoubtError",
+    "Database",
+    "Membership",
+    "Work",
+    "storage_errors",
+]

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from deputize.errors import ConfigError, StorageError
+from deputize.retry import patiently
 from deputize.settings import Settings
-from deputize.storage.retry import patiently
 
 T = TypeVar("T")
 Work = Callable[[sa.Connection], T]
@@ -22,7 +22,7 @@ _Outcome = tuple[Any, Exception | None]
 PROCESS = f"deputize-{uuid.uuid4().hex[:16]}"
 """Names this process to PostgreSQL, and to the other replicas."""
 REPLICAS = sa.table("replicas", sa.column("id"))
-"""The roster's table, which only PostgreSQL has."""
+"""The table of replicas, which only PostgreSQL has."""
 
 _BUSY_SECONDS = 5
 # The ids of this many tasks fit in the 8,000 bytes of one NOTIFY.
@@ -68,8 +68,11 @@ class Database:
         self._flushing: asyncio.Task[None] | None = None
         self._closed = False
 
-    def migrate(self, migrations: Path) -> None:
-        """Apply a folder of Alembic revisions. Each package that has tables keeps its own."""
+    def migrate(self, migrations: Path, *, name: str = "") -> None:
+        """Apply a folder of Alembic revisions. Each package that has tables keeps its own.
+
+        The version reached is stored under `name`, which by default is the package's.
+        """
         from alembic import command
         from alembic.config import Config
         from alembic.util import CommandError
@@ -83,7 +86,7 @@ class Database:
                 # Replicas start together; the lock makes them migrate one after another.
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(0x6465707574697A65)))
                 connection.execute(sa.schema.CreateSchema(self.schema, if_not_exists=True))
-            table = f"{migrations.parent.name}_version"
+            table = f"{name or migrations.parent.name}_version"
             config.attributes.update(connection=connection, version_table=table)
             try:
                 command.upgrade(config, "head")

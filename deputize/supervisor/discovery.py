@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from deputize.hosting.home import running_at
+from deputize.home import running_at
 from deputize.settings import Settings
 from deputize.supervisor.launch import ORCHESTRATOR
 
@@ -24,7 +24,7 @@ def orchestrator_at(settings: Settings) -> str | None:
     if settings.database_url is None:
         return running_at(settings.home, ORCHESTRATOR)
     from deputize.auth.store import Store
-    from deputize.storage.database import Database
+    from deputize.storage import Database
 
     with closing(Database(settings, ORCHESTRATOR)) as database, database.transaction() as reader:
         alive = all(reader.exec_driver_sql(each).scalar() for each in (_HAS_ROSTER, _ANY_ALIVE))

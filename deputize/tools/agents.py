@@ -16,16 +16,16 @@ from pydantic import ValidationError
 from deputize.auth.bearer import Bearer, Obtained
 from deputize.auth.exchange import on_behalf_of
 from deputize.errors import ConfigError, DeputizeError, RemoteError
-from deputize.hosting.context import TaskContext, host_of, loose_ends_of
-from deputize.hosting.log.record import Record
-from deputize.parts import data_of, files_of, from_struct, questions_of, text_of, to_part
+from deputize.protocol import data_of, files_of, from_struct, questions_of, text_of, to_part
 from deputize.remote.backoff import patiently
 from deputize.remote.errors import DeclinedError, OutcomeUnknownError
 from deputize.remote.outbound import Outbound
 from deputize.remote.peer import Peer
 from deputize.remote.updates import Completed, Failed, Outcome, Started, Update, Waiting
+from deputize.runtime import TaskContext, host_of, loose_ends_of
 from deputize.schemas.usage import Usage
 from deputize.settings import Settings
+from deputize.tasks import TaskRecord
 from deputize.telemetry.content import describe
 from deputize.tools.tool import Call, Delegating, Tool
 
@@ -208,7 +208,7 @@ class _Delegation:
 
     async def _task_ended(self) -> bool:
         database = host_of(self._task).database
-        record = await database.read(lambda db: Record.load(db, self._task.id))
+        record = await database.read(lambda db: TaskRecord.load(db, self._task.id))
         return record is None or record.ended
 
     async def _cancel(self) -> None:

@@ -9,8 +9,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from deputize.hosting.context import TaskContext
 from deputize.remote.errors import OutcomeUnknownError
+from deputize.runtime import TaskContext
 from deputize.tools.tool import Tool, tool
 
 _KEPT_BYTES = 3500

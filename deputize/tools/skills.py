@@ -19,7 +19,7 @@ from deputize.tools.paths import inside
 from deputize.tools.tool import Tool, Toolset, tool
 
 if TYPE_CHECKING:
-    from deputize.hosting.context import TaskContext
+    from deputize.runtime import TaskContext
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n(.*))?", re.DOTALL)
 _MAX_FILE_BYTES = 1024 * 1024

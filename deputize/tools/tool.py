@@ -15,8 +15,7 @@ from deputize.files import suggest
 from deputize.schemas.usage import Usage
 
 if TYPE_CHECKING:
-    from deputize.hosting.context import TaskContext
-    from deputize.hosting.service import Host
+    from deputize.runtime import Host, TaskContext
     from deputize.settings import Settings
 
 Effect = Literal["read-only", "idempotent", "neither"]

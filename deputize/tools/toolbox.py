@@ -16,7 +16,7 @@ from pydantic_core import to_jsonable_python
 
 from deputize.errors import BudgetError, ConfigError, DeputizeError, StorageError
 from deputize.files import suggest
-from deputize.parts import valid_text
+from deputize.protocol import valid_text
 from deputize.remote.errors import OutcomeUnknownError
 from deputize.schemas.base import Schema
 from deputize.schemas.evidence import Evidence
@@ -27,7 +27,7 @@ from deputize.tools.policy import Policy
 from deputize.tools.tool import Arguments, Call, Tool
 
 if TYPE_CHECKING:
-    from deputize.hosting.context import TaskContext
+    from deputize.runtime import TaskContext
 
 log = logging.getLogger(__name__)
 

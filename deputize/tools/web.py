@@ -12,8 +12,8 @@ import httpx
 
 from deputize.errors import ConfigError, RemoteError
 from deputize.files import decode
-from deputize.hosting.context import TaskContext, host_of
 from deputize.remote.outbound import Outbound, read_body
+from deputize.runtime import TaskContext, host_of
 from deputize.settings import Settings
 from deputize.tools.documents.formats import read_document
 from deputize.tools.tool import Arguments, Tool, Toolset, tool

@@ -16,7 +16,7 @@ from typing import Any
 
 from deputize.errors import ConfigError
 from deputize.files import decode, encoding_of, files_in
-from deputize.hosting.context import TaskContext
+from deputize.runtime import TaskContext
 from deputize.tools.command import command_tool
 from deputize.tools.paths import inside
 from deputize.tools.policy import FileSearch

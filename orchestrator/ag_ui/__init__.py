@@ -8,19 +8,19 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from deputize.auth.caller import RUN
-from deputize.hosting.service import Host
+from deputize.hosting import WebHost
 
 from ..visit import Visit
 
 
-def open_ag_ui(host: Host, card: pb.AgentCard) -> None:
+def open_ag_ui(host: WebHost, card: pb.AgentCard) -> None:
     host.app.routes.append(Route("/ag-ui", _Door(host, card), methods=["POST"]))
 
 
 class _Door:
     """Loads the protocol's models at the first request, and so costs the start nothing."""
 
-    def __init__(self, host: Host, card: pb.AgentCard) -> None:
+    def __init__(self, host: WebHost, card: pb.AgentCard) -> None:
         self._host, self._card = host, card
         self._loaded = False
 

@@ -12,7 +12,7 @@ from ag_ui import core
 from pydantic import ValidationError
 
 from deputize.errors import explain
-from deputize.parts import File, Part, to_part
+from deputize.protocol import File, Part, to_part
 
 from ..runs.brief import Options
 

@@ -8,8 +8,7 @@ from a2a.types import a2a_pb2 as pb
 from ag_ui import core
 
 from deputize.client.task import Task
-from deputize.hosting.fold import Fold
-from deputize.parts import File, progress_of
+from deputize.protocol import File, Fold, progress_of
 from deputize.schemas.progress import (
     Loading,
     Note,

@@ -3,8 +3,7 @@
 Once it has a token, the page is an ordinary client of A2A and `/api`.
 """
 
-from deputize.hosting.gate import open_path
-from deputize.hosting.service import Host
+from deputize.hosting import WebHost, open_path
 
 from ..issuer import Issuer
 from .page import page_routes
@@ -13,7 +12,7 @@ from .sign_in import sign_in_routes
 __all__ = ["open_console"]
 
 
-def open_console(host: Host, issuer: Issuer) -> None:
+def open_console(host: WebHost, issuer: Issuer) -> None:
     host.app.include_router(page_routes())
     host.app.include_router(sign_in_routes(host, issuer))
     open_path(host.app, "/console")

@@ -17,7 +17,7 @@ from deputize.auth.throttle import Throttle
 from deputize.auth.tokens import Token
 from deputize.auth.trust import Issuers
 from deputize.errors import DeputizeError, RefusedError, StorageError, explain
-from deputize.hosting.service import Host
+from deputize.hosting import WebHost
 from deputize.schemas.base import Written
 
 from ..issuer import Issuer
@@ -51,7 +51,7 @@ _GRANT: TypeAdapter[_Link | _Code | _Refresh] = TypeAdapter(
 )
 
 
-def sign_in_routes(host: Host, issuer: Issuer) -> APIRouter:
+def sign_in_routes(host: WebHost, issuer: Issuer) -> APIRouter:
     endpoints = _Endpoints(host, issuer)
     router = APIRouter()
     router.add_api_route("/console/sign-in", endpoints.ways)
@@ -62,7 +62,7 @@ def sign_in_routes(host: Host, issuer: Issuer) -> APIRouter:
 
 
 class _Endpoints:
-    def __init__(self, host: Host, issuer: Issuer) -> None:
+    def __init__(self, host: WebHost, issuer: Issuer) -> None:
         self._host = host
         self._issuer = issuer
         *_, provider = Issuers.of(host.settings, host.url, issues_tokens=True)

@@ -4,10 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from deputize.auth.exposure import local_url
 from deputize.auth.store import Store
-from deputize.hosting.gate import open_path
-from deputize.hosting.gate.exposure import local_url
-from deputize.hosting.service import Host
+from deputize.hosting import WebHost, open_path
 
 from .admin import admin_routes
 from .issuer import Issuer
@@ -18,7 +17,7 @@ __all__ = ["Issuer", "open_issuer"]
 
 
 @asynccontextmanager
-async def open_issuer(host: Host) -> AsyncIterator[Issuer]:
+async def open_issuer(host: WebHost) -> AsyncIterator[Issuer]:
     """Make the keys if there are none, serve the issuer, and make the host accept its tokens."""
     store = Store(host.settings)
     address = local_url(host.settings) if host.settings.port else host.url
@@ -26,7 +25,7 @@ async def open_issuer(host: Host) -> AsyncIterator[Issuer]:
         store.change, lambda records: records.with_address(address, host.url)
     )
     issuer = Issuer(host.settings, host.url, store, records)
-    host.verifier = network_verifier(host.settings, host.url, store, records.network)
+    host.admission.verifier = network_verifier(host.settings, host.url, store, records.network)
     host.app.include_router(oauth_routes(host, issuer))
     host.app.include_router(admin_routes(host, store))
     open_path(host.app, "/oauth")

@@ -14,7 +14,7 @@ from deputize.auth.caller import ADMIN
 from deputize.auth.records import NewClient
 from deputize.auth.store import Store
 from deputize.errors import RefusedError, explain
-from deputize.hosting.service import Host
+from deputize.hosting import WebHost
 from deputize.schemas.base import Written
 
 M = TypeVar("M", bound=BaseModel)
@@ -24,7 +24,7 @@ class _Rotation(Written):
     revoke: bool = False
 
 
-def admin_routes(host: Host, store: Store) -> APIRouter:
+def admin_routes(host: WebHost, store: Store) -> APIRouter:
     router = APIRouter(prefix="/api")
 
     async def answer(

@@ -23,7 +23,7 @@ from deputize.auth.discovery import KEY_SET, SERVER_METADATA, TOKEN_ENDPOINT
 from deputize.auth.exchange import ACCESS_TOKEN_TYPE
 from deputize.auth.throttle import Throttle
 from deputize.errors import RefusedError, StorageError
-from deputize.hosting.service import Host
+from deputize.hosting import WebHost
 
 from .grants import (
     ClientCredentials,
@@ -44,7 +44,7 @@ _NO_STORE = {"Cache-Control": "no-store", "Pragma": "no-cache"}
 _Endpoint = Callable[[Server, FormRequest], Awaitable[dict[str, Any]]]
 
 
-def oauth_routes(host: Host, issuer: Issuer) -> APIRouter:
+def oauth_routes(host: WebHost, issuer: Issuer) -> APIRouter:
     endpoints = _Endpoints(host, issuer)
     router = APIRouter()
     router.add_api_route(TOKEN_ENDPOINT, endpoints.token, methods=["POST"])
@@ -72,7 +72,7 @@ class _UnavailableError(OAuth2Error):
 
 
 class _Endpoints:
-    def __init__(self, host: Host, issuer: Issuer) -> None:
+    def __init__(self, host: WebHost, issuer: Issuer) -> None:
         self._host = host
         self._issuer = issuer
         rate = host.settings.rate_limit

@@ -11,9 +11,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from deputize.auth.caller import AGENTS, READ, RUN
 from deputize.errors import RefusedError
-from deputize.hosting.service import Host
+from deputize.hosting import WebHost
 from deputize.mcp_server import missing_extra
-from deputize.storage.workflows import detached
+from deputize.runtime import detached
 
 from ..registry import Registry
 
@@ -21,7 +21,7 @@ _PARTING_SECONDS = 1
 
 
 @asynccontextmanager
-async def open_mcp(host: Host, registry: Registry, card: pb.AgentCard) -> AsyncIterator[None]:
+async def open_mcp(host: WebHost, registry: Registry, card: pb.AgentCard) -> AsyncIterator[None]:
     door = _Door(host, registry, card)
     # Without sessions there is no stream to GET and nothing to DELETE: MCP wants 405 for both.
     host.app.routes.append(Route("/mcp", door, methods=["POST"]))
@@ -34,7 +34,7 @@ async def open_mcp(host: Host, registry: Registry, card: pb.AgentCard) -> AsyncI
 class _Door:
     """The MCP library is slow to import, so it waits for the first request."""
 
-    def __init__(self, host: Host, registry: Registry, card: pb.AgentCard) -> None:
+    def __init__(self, host: WebHost, registry: Registry, card: pb.AgentCard) -> None:
         self._host, self._registry, self._card = host, registry, card
         self._app: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()
         self._serving: asyncio.Task[None] | None = None

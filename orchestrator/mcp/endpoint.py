@@ -12,11 +12,10 @@ from mcp.server.transport_security import TransportSecuritySettings
 from deputize.client.messages import goal_message, reply_message
 from deputize.client.task import STATES, State, Task
 from deputize.errors import DeputizeError, RefusedError
-from deputize.hosting.fold import Fold
-from deputize.hosting.service import Host
+from deputize.hosting import WebHost
 from deputize.mcp_server.network import Network
 from deputize.mcp_server.server import Context, make_server
-from deputize.parts import File, progress_of
+from deputize.protocol import File, Fold, progress_of
 from deputize.schemas.progress import Progress
 
 from ..registry import Registry
@@ -25,7 +24,7 @@ from ..visit import Visit
 
 
 def make_endpoint(
-    host: Host, registry: Registry, card: pb.AgentCard
+    host: WebHost, registry: Registry, card: pb.AgentCard
 ) -> StreamableHTTPSessionManager:
     """It keeps no session, so a restart or another replica serves the next request as well."""
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from deputize.errors import ConfigError
-from deputize.hosting.service import Host
+from deputize.hosting import WebHost
 
 from .record import Entry
 from .registrar import Registrar
@@ -22,7 +22,7 @@ __all__ = ["Registry", "UnroutableError", "open_registry"]
 
 
 @asynccontextmanager
-async def open_registry(host: Host, hop_token: HopToken) -> AsyncIterator[Registry]:
+async def open_registry(host: WebHost, hop_token: HopToken) -> AsyncIterator[Registry]:
     """Serve `/api/agents`, and keep the registry current in the background."""
     settings = host.settings
     if settings.skill_embeddings and not all(map(find_spec, ("onnxruntime", "tokenizers"))):
@@ -45,7 +45,7 @@ async def open_registry(host: Host, hop_token: HopToken) -> AsyncIterator[Regist
             await upkeep
 
 
-async def _reseal(host: Host, store: Store) -> None:
+async def _reseal(host: WebHost, store: Store) -> None:
     """Put all credentials under the current key, so that the previous one can be dropped."""
 
     def resealed(entry: Entry | None) -> Entry | None:

@@ -12,7 +12,6 @@ from deputize.auth.addresses import same_address
 from deputize.auth.audit import audit
 from deputize.auth.caller import ADMIN, Caller
 from deputize.errors import RefusedError, RemoteError
-from deputize.hosting.service import Host
 from deputize.remote.cards.finding import Fetched, find_card, spellings
 from deputize.remote.cards.reading import slug
 from deputize.remote.cards.trust import public_keys
@@ -23,6 +22,7 @@ from deputize.remote.credentials import (
     auth_for,
     reveal,
 )
+from deputize.runtime import Host
 from deputize.schemas.base import Written
 
 from .health import Health

@@ -14,9 +14,9 @@ import httpx
 from deputize.auth.addresses import same_address
 from deputize.auth.caller import Caller
 from deputize.errors import ConfigError
-from deputize.hosting.service import Host
 from deputize.remote.credentials import CREDENTIALS, HopTokens, auth_for
 from deputize.remote.peer import Peer
+from deputize.runtime import Host
 from deputize.schemas.planning import Candidate
 from deputize.supervisor.idle import idle_agents
 

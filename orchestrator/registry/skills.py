@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from deputize.parts import valid_text
+from deputize.protocol import valid_text
 from deputize.search import Index, tokenize
 
 from .record import Entry

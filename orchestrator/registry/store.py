@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from deputize.storage.database import Database
+from deputize.storage import Database
 
 from .record import Entry, Record
 

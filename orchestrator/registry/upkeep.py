@@ -10,10 +10,10 @@ from dataclasses import replace
 
 from deputize.auth.audit import audit
 from deputize.errors import DeputizeError
-from deputize.hosting.service import Host
 from deputize.remote.cards.finding import AbsentError, fetch_card, find_card
 from deputize.remote.credentials import CREDENTIALS, Network, auth_for, reveal
 from deputize.remote.errors import BlockedError, NotDeliveredError
+from deputize.runtime import Host
 
 from .health import Health
 from .record import Entry, Record

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from deputize.errors import DeputizeError, StorageError, TaskError, explain
-from deputize.parts import to_part
+from deputize.protocol import to_part
 from deputize.schemas.base import Schema
 from deputize.schemas.plan import Plan
 from deputize.schemas.planning import PlanRequest

@@ -8,8 +8,7 @@ from itertools import count
 from a2a.types import a2a_pb2 as pb
 
 from deputize.errors import DeputizeError
-from deputize.media import input_modes
-from deputize.parts import text_of
+from deputize.protocol import input_modes, text_of
 from deputize.schemas.progress import Note
 from deputize.schemas.questions import Question, Reply
 from deputize.telemetry.calls import delegation

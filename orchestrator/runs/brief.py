@@ -7,7 +7,7 @@ from a2a.types import a2a_pb2 as pb
 from pydantic import JsonValue, ValidationError
 
 from deputize.errors import explain
-from deputize.parts import from_part, from_struct, text_of
+from deputize.protocol import from_part, from_struct, text_of
 from deputize.schemas.base import Written
 from deputize.schemas.plan import Plan, Step
 from deputize.schemas.review import Acceptance

@@ -6,7 +6,6 @@ import logging
 from a2a.types import a2a_pb2 as pb
 
 from deputize.errors import DeputizeError
-from deputize.hosting.turn import Turn
 from deputize.remote.backoff import Backoff
 from deputize.remote.errors import (
     BrokenAnswerError,
@@ -15,6 +14,7 @@ from deputize.remote.errors import (
     OutcomeUnknownError,
 )
 from deputize.remote.peer import Peer
+from deputize.runtime import Turn
 from deputize.telemetry.content import describe
 
 from .directory import Directory

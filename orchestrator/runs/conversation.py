@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from a2a.types import a2a_pb2 as pb
 
-from deputize.hosting.context import TaskContext, earlier_files
-from deputize.parts import File, Part, files_of, to_part
+from deputize.protocol import File, Part, files_of, to_part
+from deputize.runtime import TaskContext, earlier_files
 from deputize.schemas.planning import Result
 from deputize.schemas.questions import Question, Reply
 

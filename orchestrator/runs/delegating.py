@@ -9,9 +9,8 @@ from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import InvalidParamsError
 
 from deputize.auth.caller import Caller
-from deputize.hosting.events import now_ms
-from deputize.hosting.service import Driver
-from deputize.hosting.turn import Turn
+from deputize.protocol import now_ms
+from deputize.runtime import Driver, Turn
 from deputize.schemas.usage import Budget
 from deputize.settings import Settings
 

@@ -11,8 +11,8 @@ from typing import Any
 from a2a.types import a2a_pb2 as pb
 from pydantic_core import to_jsonable_python
 
-from deputize.hosting.turn import Turn
-from deputize.parts import label_of
+from deputize.protocol import label_of
+from deputize.runtime import Turn
 from deputize.schemas.progress import Progress, StepChanged, StepState
 from deputize.schemas.questions import Question
 from deputize.schemas.usage import Budget, Usage

@@ -8,11 +8,8 @@ from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import InvalidParamsError
 
 from deputize.auth.caller import Caller
-from deputize.hosting.context import TaskContext
-from deputize.hosting.fold import state_name
-from deputize.hosting.log import owned
-from deputize.hosting.service import Host
-from deputize.hosting.turn import Turn
+from deputize.protocol import state_name
+from deputize.runtime import Host, TaskContext, Turn
 from deputize.schemas.planning import Candidate
 
 from . import retry
@@ -82,7 +79,7 @@ class RunDriver(DelegatingDriver):
             raise
 
     async def _admit_retry(self, task_id: str, message: pb.Message, caller: Caller) -> None:
-        old = await self._host.database.read(lambda db: owned(db, task_id, caller.owner))
+        old = await self._host.log.record(task_id, caller.owner)
         if not old.ended or old.state == pb.TASK_STATE_COMPLETED:
             raise ValueError(f"the task to retry is {state_name(old.state)}, and has not failed")
         if message.context_id not in ("", old.context_id):

@@ -6,7 +6,7 @@ from typing import Any
 
 from a2a.types import a2a_pb2 as pb
 
-from deputize.parts import Part, to_part
+from deputize.protocol import Part, to_part
 from deputize.schemas.plan import Plan, Step
 from deputize.schemas.review import StepReport
 from deputize.schemas.template import references, sole_reference

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from a2a.types import a2a_pb2 as pb
 
 from deputize.files import decode
-from deputize.media import accepts
-from deputize.parts import JSON, File, Part, from_part, text_of, to_part
+from deputize.protocol import JSON, File, Part, accepts, from_part, text_of, to_part
 from deputize.schemas.plan import Step
 from deputize.schemas.template import references
 

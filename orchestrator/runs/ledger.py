@@ -10,11 +10,11 @@ An entry is stored under the name of its class, so these classes cannot be renam
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, TypeVar
 
+from deputize.runtime import Journal
 from deputize.schemas.base import Schema
 from deputize.schemas.evidence import Evidence
 from deputize.schemas.plan import Plan
 from deputize.schemas.usage import Usage
-from deputize.storage.journal import Journal
 
 from .output import Output, unpack
 

@@ -10,8 +10,7 @@ from a2a.types import a2a_pb2 as pb
 from pydantic import TypeAdapter, ValidationError
 
 from deputize.errors import RefusedError, RemoteError
-from deputize.hosting.fold import TERMINAL
-from deputize.parts import data_of, from_struct, progress_of, questions_of, text_of
+from deputize.protocol import TERMINAL, data_of, from_struct, progress_of, questions_of, text_of
 from deputize.remote.errors import (
     BrokenAnswerError,
     DeclinedError,

@@ -1,7 +1,7 @@
 """What a run has spent, over all its agents, against its budget."""
 
 from deputize.errors import BudgetError
-from deputize.hosting.turn import Turn
+from deputize.runtime import Turn
 from deputize.schemas.usage import Budget, Usage
 
 from .ledger import Ended, Ledger, Sent

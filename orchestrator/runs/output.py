@@ -9,7 +9,7 @@ from typing import Any
 
 from a2a.types import a2a_pb2 as pb
 
-from deputize.parts import data_of, text_of
+from deputize.protocol import data_of, text_of
 from deputize.schemas.evidence import Evidence
 
 _FENCED = re.compile(r"```\w*\n(.*?)```", re.DOTALL)

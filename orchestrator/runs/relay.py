@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from a2a.types import a2a_pb2 as pb
 
-from deputize.parts import data_of, files_of, questions_of, text_of, to_part
+from deputize.protocol import data_of, files_of, questions_of, text_of, to_part
 from deputize.schemas.questions import Question, Reply
 
 from .ledger import Ended

@@ -4,12 +4,9 @@ import base64
 
 from a2a.types import a2a_pb2 as pb
 
-from deputize.hosting.log import owned, reading
-from deputize.hosting.service import Host
-from deputize.hosting.turn import Turn
+from deputize.runtime import Host, Turn, results_of
 from deputize.schemas.base import Schema
 from deputize.schemas.plan import Plan
-from deputize.storage.journal import results_of
 
 from .ledger import Round, entries
 from .reuse import Finished, Shelf, finished_in
@@ -39,13 +36,9 @@ async def inherit(turn: Turn, task_id: str) -> Inheritance:
 
 
 async def _read(host: Host, task_id: str, owner: str) -> Inheritance:
-    record, received = await host.database.read(
-        lambda connection: (
-            owned(connection, task_id, owner),
-            reading.received(connection, task_id),
-        )
-    )
-    results = await results_of(task_id, record.turn)
+    await host.log.record(task_id, owner)  # Raises unless the task is this caller's.
+    received = await host.log.received(task_id)
+    results = await results_of(host.database, task_id)
     if _KEY in results:
         before = Inheritance.model_validate(results[_KEY])
     else:

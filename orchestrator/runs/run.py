@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Awaitable, Callable
 
 from deputize.errors import TaskError
-from deputize.parts import files_of
+from deputize.protocol import files_of
 from deputize.schemas.plan import Plan
 from deputize.schemas.planning import Candidate, PlanRequest, Result
 from deputize.schemas.progress import Planned, PlannedStep, Reviewed

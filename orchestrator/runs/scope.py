@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from deputize.files import suggest
-from deputize.parts import to_part
+from deputize.protocol import to_part
 from deputize.schemas.plan import Condition, Input, Plan, Test
 from deputize.schemas.template import Reference, render, sole_reference
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from a2a.types import a2a_pb2 as pb
 
-from deputize.parts import Part, files_of, to_part
+from deputize.protocol import Part, files_of, to_part
 from deputize.schemas.plan import Improve, Step
 from deputize.schemas.usage import Usage
 

@@ -18,9 +18,9 @@ from jwt import PyJWKSet
 
 from deputize.auth.audit import AuditQuery, read_audit
 from deputize.auth.credentials import sign_in
+from deputize.auth.exposure import check_exposure
 from deputize.errors import ConfigError, RefusedError
-from deputize.hosting.gate.browsers import Sites
-from deputize.hosting.gate.exposure import check_exposure
+from deputize.hosting.browsers import Sites
 from deputize.settings import Settings
 from support.services import Served
 from support.tokens import Keys, bearer

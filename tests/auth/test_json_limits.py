@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deputize.errors import RefusedError
-from deputize.hosting.gate.json_limits import check_json
+from deputize.hosting.json_limits import check_json
 
 TRICKY_TEXT = st.text('[]{}",\\0123456789eNaé', max_size=24)
 DOCUMENTS = st.recursive(

@@ -12,7 +12,7 @@ from deputize.cli import COMMANDS, app
 from deputize.cli.downloads import save
 from deputize.cli.goal import read_inputs
 from deputize.errors import ConfigError
-from deputize.parts import File
+from deputize.protocol import File
 from support.commands import DEPUTIZE
 
 ROOT = Path(__file__).parents[2]

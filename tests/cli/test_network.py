@@ -16,7 +16,7 @@ from a2a.client import ClientConfig, create_client
 from a2a.types import a2a_pb2 as pb
 
 from deputize import Client
-from deputize.parts import progress_of
+from deputize.protocol import progress_of
 from deputize.schemas.progress import StepChanged
 from support.commands import SECONDS, Home, until
 from support.scripted import network_model, one_step, simple_worker

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from deputize.hosting.home import running_at
+from deputize.home import running_at
 from deputize.settings import Settings
 from deputize.supervisor.launch import Launch
 from deputize.supervisor.network import next_delay

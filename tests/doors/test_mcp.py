@@ -275,6 +275,6 @@ def test_without_the_extra_the_rest_works_and_both_doors_say_what_to_install(tmp
 
 
 def test_the_orchestrator_starts_without_the_doors_libraries():
-    code = "import sys, deputize.hosting.server, deputize.orchestrator.service; print(*sys.modules)"
+    code = "import sys, deputize.hosting, deputize.orchestrator.service; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-P", "-c", code], text=True).split()
     assert not {"mcp", "mcp_types", "ag_ui", "opentelemetry.sdk"} & set(loaded)

@@ -12,7 +12,7 @@ from a2a.types import a2a_pb2 as pb
 
 from deputize import Agent
 from deputize.errors import RejectedError, TaskError
-from deputize.hosting.context import earlier_files
+from deputize.runtime.context import earlier_files
 
 FOLDER = Path(os.environ.get("SUBJECT_FOLDER", "."))
 

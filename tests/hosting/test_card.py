@@ -10,7 +10,7 @@ from jwt import PyJWK
 
 from deputize.errors import ConfigError
 from deputize.hosting.card import describe
-from deputize.hosting.listening import public_url
+from deputize.hosting.server import public_url
 from deputize.hosting.service import Service
 from deputize.settings import Settings
 from support.subject import HOSTING, Subject

@@ -9,7 +9,7 @@ import pytest
 from a2a.types import a2a_pb2 as pb
 from google.protobuf.json_format import ParseDict
 
-from deputize.hosting.fold import TERMINAL, Fold
+from deputize.protocol import TERMINAL, Fold
 from support.subject import Subject
 from support.wire import RpcError, text
 

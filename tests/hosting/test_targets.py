@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
+from deputize.cli.targets import load_service
 from deputize.errors import ConfigError
-from deputize.hosting.targets import load_service
 from support.commands import Home
 
 EXECUTOR = "class Made:\n    execute = cancel = None\n"

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from deputize.hosting.log.record import Record
-from deputize.hosting.writer import Writer
+from deputize.runtime.journal import TurnWriter
+from deputize.tasks.record import TaskRecord
 
 
 class LostJournal:
@@ -13,8 +13,8 @@ class LostJournal:
 
 
 async def test_nobody_is_left_waiting_for_events_behind_a_journal_that_was_lost():
-    record = Record("task", "context", "owner", "{}")
-    writer = Writer(None, record, LostJournal())
+    record = TaskRecord("task", "context", "owner", "{}")
+    writer = TurnWriter(None, record, LostJournal())
     waiting = []
     for name in ("in the commit", "in the next"):
         writer.add(record.events.artifact(name, ["x"]))

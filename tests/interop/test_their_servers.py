@@ -6,7 +6,7 @@ import httpx
 import pytest
 from a2a.types import a2a_pb2 as pb
 
-from deputize.parts import File, data_of, files_of, text_of
+from deputize.protocol import File, data_of, files_of, text_of
 from deputize.remote.cards import trust
 from deputize.remote.cards.finding import find_card
 from deputize.remote.cards.reading import read_card

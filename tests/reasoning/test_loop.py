@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from deputize import calculator, tool
 from deputize.errors import BudgetError, ModelError, TaskError
 from deputize.models.messages import Completion, ContextError, Message
-from deputize.parts import File, Part
+from deputize.protocol import File, Part
 from deputize.reasoning.history import compact, size
 from deputize.schemas.usage import Budget
 from deputize.testing import ScriptedModel, ToolCall

@@ -7,8 +7,7 @@ from a2a.types import a2a_pb2 as pb
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deputize.parts import File, data_of, files_of, text_of
-from deputize.remote.extensions import REPEATS
+from deputize.protocol import REPEATS, File, data_of, files_of, text_of
 from deputize.remote.peer import Missing, Peer
 from deputize.remote.updates import Completed, Failed, Progressed, Started, Waiting
 from deputize.remote.wire.reading import Reader

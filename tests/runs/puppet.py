@@ -12,7 +12,7 @@ from pathlib import Path
 
 from deputize import Agent
 from deputize.errors import RejectedError, TaskError
-from deputize.parts import File
+from deputize.protocol import File
 from deputize.schemas.usage import Usage
 
 FOLDER = Path(os.environ.get("PUPPET_FOLDER", "."))

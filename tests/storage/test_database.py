@@ -8,9 +8,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from deputize.errors import StorageError
-from deputize.hosting.log import MIGRATIONS, tables
 from deputize.settings import Settings
 from deputize.storage.database import Database
+from deputize.tasks import migrate, tables
 
 
 @pytest.fixture
@@ -44,15 +44,15 @@ async def test_a_closed_database_refuses_as_one_that_is_away_does(database):
 
 
 def test_the_migrations_make_the_tables_that_the_code_uses(database):
-    database.migrate(MIGRATIONS)
+    migrate(database)
     with database.engine.connect() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": "log_version"})
         assert compare_metadata(context, tables.metadata) == []
 
 
 def test_a_database_from_a_later_release_is_refused(database):
-    database.migrate(MIGRATIONS)
+    migrate(database)
     with database.transaction() as connection:
         connection.exec_driver_sql("UPDATE log_version SET version_num = '9999'")
     with pytest.raises(StorageError, match="newer Deputize"):
-        database.migrate(MIGRATIONS)
+        migrate(database)

@@ -2,7 +2,7 @@
 
 from a2a.types import a2a_pb2 as pb
 
-from deputize.parts import text_of, to_part
+from deputize.protocol import text_of, to_part
 from deputize.remote.updates import Progressed
 
 

@@ -7,7 +7,7 @@ from pydantic_core import to_jsonable_python
 
 from deputize import Toolbox, solve
 from deputize.errors import BudgetError
-from deputize.parts import Part
+from deputize.protocol import Part
 from deputize.schemas.usage import Budget, Usage
 from deputize.settings import Settings
 

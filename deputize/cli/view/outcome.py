@@ -11,7 +11,7 @@ from deputize.cli.terminal import note, one_line, say
 from deputize.cli.view.tree import count
 from deputize.client import Task
 from deputize.client.reviews import why
-from deputize.parts import File
+from deputize.protocol import File
 from deputize.schemas.plan import Plan
 from deputize.schemas.questions import Question
 from deputize.schemas.usage import Usage

@@ -7,7 +7,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 from google.protobuf.struct_pb2 import Struct
 
-from deputize.parts import to_part, valid_text
+from deputize.protocol import to_part, valid_text
 from deputize.remote.cards.upgrading import fields
 from deputize.remote.errors import CardError
 

@@ -11,11 +11,11 @@ from a2a.types import a2a_pb2 as pb
 
 from deputize.errors import ConfigError
 from deputize.files import decode
+from deputize.protocol import SPOKEN
 from deputize.remote.cards import addresses
 from deputize.remote.cards.coercing import fill
 from deputize.remote.cards.upgrading import Json, upgrade
 from deputize.remote.errors import CardError
-from deputize.remote.extensions import SPOKEN
 from deputize.settings.limits import MIB
 from deputize.yaml_file import YamlFile
 

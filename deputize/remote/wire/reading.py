@@ -13,7 +13,7 @@ from typing import Any
 from a2a.types import a2a_pb2 as pb
 from google.protobuf.struct_pb2 import Struct
 
-from deputize.parts import to_part, valid_text
+from deputize.protocol import to_part, valid_text
 
 Json = dict[str, Any]
 

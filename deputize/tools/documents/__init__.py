@@ -19,8 +19,8 @@ from deputize.tools.documents.passages import MAX_LENGTH, show, split_passages
 from deputize.tools.tool import Tool, Toolset, tool
 
 if TYPE_CHECKING:
-    from deputize.hosting.context import TaskContext
     from deputize.models.messages import Backend
+    from deputize.runtime import TaskContext
     from deputize.settings import Settings
 
 _SMALL_PART = 3000

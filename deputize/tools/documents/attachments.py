@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from weakref import WeakKeyDictionary
 
-from deputize.hosting.context import TaskContext, earlier_files
-from deputize.parts import File
+from deputize.protocol import File
+from deputize.runtime import TaskContext, earlier_files
 from deputize.tools.documents.corpus import Corpus, Document, listed
 from deputize.tools.documents.passages import Passage, show, size_of
 

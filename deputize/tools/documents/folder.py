@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from deputize.errors import ConfigError
-from deputize.parts import valid_text
+from deputize.protocol import valid_text
 from deputize.tools.documents.corpus import Corpus, Document
 from deputize.tools.documents.formats import check_size
 

@@ -11,7 +11,7 @@ from pathlib import PurePath
 from typing import Any
 
 from deputize.files import decode
-from deputize.parts import valid_text
+from deputize.protocol import valid_text
 from deputize.tools.documents.markup import read_html, read_markdown
 from deputize.tools.documents.outline import Outline
 from deputize.tools.documents.passages import MAX_LENGTH, Block

@@ -19,7 +19,7 @@ from deputize.tools.mcp.config import Server, read_servers
 from deputize.tools.tool import Tool, Toolset
 
 if TYPE_CHECKING:
-    from deputize.hosting.context import TaskContext
+    from deputize.runtime import TaskContext
     from deputize.settings import Settings
     from deputize.tools.mcp.connection import Connection
 

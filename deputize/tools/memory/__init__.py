@@ -7,8 +7,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from deputize.hosting.context import TaskContext, host_of
-from deputize.hosting.service import Host
+from deputize.runtime import Host, TaskContext, host_of
 from deputize.tools.tool import Call, Tool, Toolset
 
 _MAX_LENGTH = 500

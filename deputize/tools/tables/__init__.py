@@ -15,15 +15,15 @@ from typing import TYPE_CHECKING
 
 from deputize.errors import ConfigError
 from deputize.files import files_in
-from deputize.hosting.context import earlier_files
-from deputize.parts import File, valid_text
+from deputize.protocol import File, valid_text
+from deputize.runtime import earlier_files
 from deputize.tools.tables.names import sql_name
 from deputize.tools.tables.query import SECONDS, describe, run_query
 from deputize.tools.tables.records import MAX_BYTES, Table, format_of, read_tables
 from deputize.tools.tool import Tool, Toolset, tool
 
 if TYPE_CHECKING:
-    from deputize.hosting.context import TaskContext
+    from deputize.runtime import TaskContext
     from deputize.settings import Settings
 
 _BRIEFING = 2500

@@ -1,1 +1,0 @@
-"""Push notifications. The task log is the outbox: each webhook has a position in it."""

@@ -1,0 +1,63 @@
+"""A2A's data, with no I/O: parts, events, media types, extensions and the checks on a request."""
+
+from deputize.protocol import checks
+from deputize.protocol.checks import check_id, check_message, is_json
+from deputize.protocol.events import (
+    INTERRUPTED,
+    SETTLED,
+    TERMINAL,
+    Events,
+    Fold,
+    now_ms,
+    reply_in,
+    state_name,
+)
+from deputize.protocol.extensions import REPEATS, SPOKEN
+from deputize.protocol.media import accepts, input_modes
+from deputize.protocol.parts import (
+    JSON,
+    File,
+    Part,
+    data_of,
+    files_of,
+    from_part,
+    from_struct,
+    label_of,
+    progress_of,
+    questions_of,
+    text_of,
+    to_part,
+    valid_text,
+)
+
+__all__ = [
+    "INTERRUPTED",
+    "JSON",
+    "REPEATS",
+    "SETTLED",
+    "SPOKEN",
+    "TERMINAL",
+    "Events",
+    "File",
+    "Fold",
+    "Part",
+    "accepts",
+    "check_id",
+    "check_message",
+    "checks",
+    "data_of",
+    "files_of",
+    "from_part",
+    "from_struct",
+    "input_modes",
+    "is_json",
+    "label_of",
+    "now_ms",
+    "progress_of",
+    "questions_of",
+    "reply_in",
+    "state_name",
+    "text_of",
+    "to_part",
+    "valid_text",
+]

@@ -1,0 +1,145 @@
+"""A task's events: making them, and what they add up to."""
+
+import time
+import uuid
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from a2a.types import a2a_pb2 as pb
+from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
+
+from deputize.protocol.parts import to_part
+
+TERMINAL = frozenset(
+    {pb.TASK_STATE_COMPLETED, pb.TASK_STATE_FAILED, pb.TASK_STATE_CANCELED, pb.TASK_STATE_REJECTED}
+)
+INTERRUPTED = frozenset({pb.TASK_STATE_INPUT_REQUIRED, pb.TASK_STATE_AUTH_REQUIRED})
+SETTLED = TERMINAL | INTERRUPTED
+
+# A stream may hold only updates after its Task (3.1.2), so a caller's later message reaches
+# subscribers in the metadata of the status update that it caused.
+REPLY_KEY = "urn:deputize:reply"
+
+
+@dataclass(frozen=True)
+class Events:
+    """Makes events that carry one task's ids."""
+
+    task_id: str
+    context_id: str
+
+    def submitted(self, message: pb.Message) -> pb.StreamResponse:
+        status = pb.TaskStatus(state=pb.TASK_STATE_SUBMITTED)
+        task = pb.Task(id=self.task_id, context_id=self.context_id, status=status)
+        task.history.append(self.addressed(message))
+        return pb.StreamResponse(task=task)
+
+    def replied(self, message: pb.Message) -> pb.StreamResponse:
+        event = self.status(pb.TASK_STATE_WORKING)
+        event.status_update.metadata[REPLY_KEY] = MessageToDict(self.addressed(message))
+        return event
+
+    def status(self, state: pb.TaskState, *contents: Any) -> pb.StreamResponse:
+        event = pb.StreamResponse()
+        update = event.status_update
+        update.task_id, update.context_id = self.task_id, self.context_id
+        update.status.state = state
+        if contents:
+            update.status.message.CopyFrom(self.message(contents))
+        return event
+
+    def artifact(
+        self, name: str, contents: Iterable[Any], *, append: bool = False, last: bool = True
+    ) -> pb.StreamResponse:
+        event = pb.StreamResponse()
+        update = event.artifact_update
+        update.task_id, update.context_id = self.task_id, self.context_id
+        update.append, update.last_chunk = append, last
+        update.artifact.artifact_id = update.artifact.name = name
+        update.artifact.parts.extend(to_part(content) for content in contents)
+        return event
+
+    def message(self, contents: Iterable[Any]) -> pb.Message:
+        return pb.Message(
+            message_id=str(uuid.uuid4()),
+            task_id=self.task_id,
+            context_id=self.context_id,
+            role=pb.ROLE_AGENT,
+            parts=[to_part(content) for content in contents],
+        )
+
+    def addressed(self, message: pb.Message) -> pb.Message:
+        copy = pb.Message()
+        copy.CopyFrom(message)
+        copy.task_id, copy.context_id = self.task_id, self.context_id
+        return copy
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+class Fold:
+    """Applies events to a task in place, each at a cost that does not grow with the task."""
+
+    def __init__(self, task: pb.Task | None = None) -> None:
+        self.task = pb.Task()
+        self.direct = False
+        """The answer was a bare Message, which is then the status's."""
+        self._artifacts: dict[str, pb.Artifact] = {}
+        if task is not None:
+            self._reset(task)
+
+    def apply(self, event: pb.StreamResponse) -> None:
+        match event.WhichOneof("payload"):
+            case "artifact_update":
+                self._apply_artifact(event.artifact_update)
+            case "status_update":
+                self._apply_status(event.status_update)
+            case "task":
+                self._reset(event.task)
+            case "message":
+                self.direct = True
+                self.task.status.state = pb.TASK_STATE_COMPLETED
+                self.task.status.message.CopyFrom(event.message)
+
+    def _reset(self, task: pb.Task) -> None:
+        self.task.CopyFrom(task)
+        self._artifacts = {artifact.artifact_id: artifact for artifact in self.task.artifacts}
+
+    def _apply_status(self, update: pb.TaskStatusUpdateEvent) -> None:
+        if self.task.status.HasField("message"):
+            self.task.history.append(self.task.status.message)
+        self.task.status.CopyFrom(update.status)
+        if (reply := reply_in(update)) is not None:
+            self.task.history.append(reply)
+        for key, value in update.metadata.fields.items():
+            if key != REPLY_KEY:
+                self.task.metadata.fields[key].CopyFrom(value)
+
+    def _apply_artifact(self, update: pb.TaskArtifactUpdateEvent) -> None:
+        artifact = self._artifacts.get(update.artifact.artifact_id)
+        if artifact is None:
+            artifact = self._artifacts[update.artifact.artifact_id] = self.task.artifacts.add()
+        elif update.append:
+            artifact.parts.extend(update.artifact.parts)
+            if update.artifact.HasField("metadata"):
+                artifact.metadata.MergeFrom(update.artifact.metadata)
+            return
+        artifact.CopyFrom(update.artifact)
+
+
+def reply_in(update: pb.TaskStatusUpdateEvent) -> pb.Message | None:
+    """The caller's message that caused a status update, if one did."""
+    if REPLY_KEY not in update.metadata.fields:
+        return None
+    try:
+        return ParseDict(MessageToDict(update.metadata.fields[REPLY_KEY]), pb.Message())
+    except (ParseError, TypeError, ValueError):
+        return None
+
+
+def state_name(state: int) -> str:
+    """A state as people say it: `input-required`."""
+    return pb.TaskState.Name(state).removeprefix("TASK_STATE_").lower().replace("_", "-")

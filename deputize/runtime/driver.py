@@ -1,0 +1,124 @@
+"""Drivers, which do the work of a turn, and what becomes of a task whose driver fails."""
+
+import asyncio
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from a2a.types import a2a_pb2 as pb
+
+from deputize.auth.caller import Caller
+from deputize.errors import DeputizeError, RejectedError
+from deputize.retry import accepted_work
+from deputize.runtime.context import TaskContext
+from deputize.runtime.loose_ends import LooseEnds
+from deputize.runtime.turn import Turn
+from deputize.tasks import reading, turn_of
+from deputize.telemetry.content import describe
+from deputize.telemetry.tracing import Span
+
+logger = logging.getLogger(__name__)
+
+
+AgentFunction = Callable[[TaskContext], Awaitable[Any]]
+
+
+class Driver(ABC):
+    """Does a service's work, a turn at a time."""
+
+    asks_questions = True
+    """A later message must answer an open question. Otherwise each one gets a turn."""
+    delegates = False
+    """It calls further agents on its caller's behalf."""
+    cleans_up = False
+    """A task that is cancelled gets one more turn, for `clean_up`."""
+
+    @abstractmethod
+    async def drive(self, turn: Turn) -> None:
+        """Work until the task ends or waits. An exception fails the task."""
+
+    async def admit(self, request: pb.SendMessageRequest, caller: Caller) -> None:  # noqa: B027
+        """Raise an A2A error to refuse a new task before it is stored."""
+
+    async def clean_up(self, turn: Turn) -> None:  # noqa: B027
+        """Undo what a cancelled task left running elsewhere. A crash runs this again."""
+
+
+class FunctionDriver(Driver):
+    """Drives an async function. `tidy` is given a task that has ended with loose ends."""
+
+    def __init__(
+        self, function: AgentFunction, *, direct: bool, tidy: AgentFunction | None = None
+    ) -> None:
+        self._function = function
+        self._direct = direct
+        self._tidy = tidy
+        self.delegates = self.cleans_up = tidy is not None
+
+    async def drive(self, turn: Turn) -> None:
+        events = turn.events
+        if not self._direct:
+            turn.set_status(events.status(pb.TASK_STATE_WORKING), "started")
+        try:
+            answer = await self._function(TaskContext(turn))
+        finally:
+            turn.needs_clean_up = self.cleans_up and bool(LooseEnds(turn).held())
+        if self._direct and answer is not None and turn.writer.unused:
+            await turn.end_with_message(events.message([answer]))
+            return
+        if answer is not None:
+            turn.writer.add(events.artifact("answer", [answer]))
+        await turn.end(events.status(pb.TASK_STATE_COMPLETED))
+
+    async def clean_up(self, turn: Turn) -> None:
+        if self._tidy is not None:
+            await self._tidy(TaskContext(turn))
+
+
+async def drive(turn: Turn, driver: Driver) -> None:
+    accepted_work.set(True)
+    with turn_of(turn.host.name, turn.record, recovered=turn.recovered) as span:
+        await _work(turn, driver, span)
+
+
+async def _work(turn: Turn, driver: Driver, span: Span) -> None:
+    record = turn.record
+    if not turn.received:
+        await turn.catch_up()
+    if turn.writer.closed:
+        return
+    if turn.recovered or record.turn > 1:
+        await turn.journal.resume(record.id, record.turn)
+        written = await turn.host.database.read(lambda db: reading.keys(db, record.id))
+        turn.writer.remember(written)
+    state, reason = pb.TASK_STATE_FAILED, ""
+    try:
+        if record.ended:
+            await driver.clean_up(turn)
+        else:
+            await driver.drive(turn)
+    except asyncio.CancelledError:
+        if not turn.writer.closed:
+            reason = "The agent's work was cancelled from within."
+    except (Exception, SystemExit) as error:
+        state, reason = _failure(error, record.id, span)
+    if record.ended:
+        await turn.release(record.received)
+    elif reason:
+        await turn.end(turn.events.status(state, reason))
+    await turn.writer.flush()
+
+
+def _failure(error: BaseException, task_id: str, span: Span) -> tuple[pb.TaskState, str]:
+    """What the caller is told. Only a `DeputizeError` is written for their eyes."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    span.fail(type(error).__name__, describe(error))
+    if isinstance(error, DeputizeError):
+        logger.info("Task %s failed: %s", task_id, describe(error))
+        rejected = isinstance(error, RejectedError)
+        return pb.TASK_STATE_REJECTED if rejected else pb.TASK_STATE_FAILED, str(error) or "Failed."
+    logger.error("Task %s failed.", task_id, exc_info=error)
+    reason = f"The agent failed with an internal error. Its log has the cause, under {task_id}."
+    return pb.TASK_STATE_FAILED, reason

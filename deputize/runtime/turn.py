@@ -1,0 +1,209 @@
+"""A turn: one stretch of work on a task, from a message until it ends or waits for a person."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from typing import NoReturn
+
+import sqlalchemy as sa
+from a2a.types import a2a_pb2 as pb
+
+from deputize.auth.caller import Caller
+from deputize.retry import until_stored
+from deputize.runtime.activity import Activity
+from deputize.runtime.host import Host
+from deputize.runtime.journal import Journal, TurnWriter
+from deputize.runtime.workflows import workflow_id
+from deputize.schemas.progress import Asked, Progress
+from deputize.schemas.questions import Question, Reply
+from deputize.schemas.usage import Usage
+from deputize.tasks import Change, LogEntry, Received, TaskRecord, reading
+
+# No replica is taken for dead within this time of its last sign of life.
+_SURE_SECONDS = 1
+
+
+class Turn:
+    """What a driver works with. `recovered` says that a crash cut this turn's first try short."""
+
+    def __init__(
+        self,
+        host: Host,
+        record: TaskRecord,
+        received: Sequence[Received],
+        *,
+        recovered: bool,
+    ) -> None:
+        self.host = host
+        self.record = record
+        self.recovered = recovered
+        self.caller = Caller.model_validate_json(record.caller)
+        self.events = record.events
+        self.journal = Journal(host.database, workflow_id(record.id, record.turn), self.stop)
+        self.writer = TurnWriter(host.log, record, self.journal)
+        self.activity = Activity()
+        self.usage = Usage()
+        self.needs_clean_up = False
+        """Set by a driver that would leave something running elsewhere if the task ended now."""
+        self.stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.displaced = False
+        """It was stopped because someone else claimed this same turn."""
+        self.received: list[Received] = []
+        self._sure_at = record.updated_at / 1000
+        self._reported_usage = self.usage
+        self._replies: dict[str, Reply] = {}
+        self._asked: dict[str, tuple[Question, asyncio.Future[Reply]]] = {}
+        self._attachments: dict[str, Sequence[pb.Part]] = {}
+        self._take(received)
+
+    def stop(self) -> None:
+        """Let nothing more be written, and have the work cancelled."""
+        self.writer.closed = True
+        if not self.stopped.done():
+            self.stopped.set_result(None)
+
+    def yield_to(self, record: TaskRecord) -> None:
+        """Stop, since the right to write has changed hands."""
+        self.displaced = record.pending and record.turn == self.record.turn
+        self.stop()
+
+    async def confirm(self) -> None:
+        """Before acting on the world: stop if a replica took over while this one was paused."""
+        if self.host.database.shared and abs(time.time() - self._sure_at) > _SURE_SECONDS:
+            await self.catch_up()
+        self.check_running()
+
+    def check_running(self) -> None:
+        """Stop a coroutine that has outlived its turn, as one under `gather` or a group can."""
+        if self.writer.closed:
+            raise asyncio.CancelledError
+
+    def set_status(self, event: pb.StreamResponse, key: str | None = None) -> bool:
+        """Write a status update. It carries the task's usage, if that has grown."""
+        if key is not None and self.writer.wrote(key):
+            return False
+        if self.usage != self._reported_usage:
+            event.status_update.metadata["usage"] = self.usage.model_dump()
+            self._reported_usage = self.usage
+        return self.writer.add(event, key)
+
+    def report(self, progress: Progress, key: str | None) -> bool:
+        if key is not None and self.writer.wrote(key):
+            return False
+        data = {"progress": progress.model_dump(mode="json", exclude_none=True)}
+        return self.set_status(self.events.status(pb.TASK_STATE_WORKING, str(progress), data), key)
+
+    async def end(self, event: pb.StreamResponse) -> None:
+        """Put the task in a terminal state."""
+        self.set_status(event)
+        if self.needs_clean_up:
+            self.writer.edit(lambda change: change.record.next_turn())
+        await self._close()
+
+    async def end_with_message(self, message: pb.Message) -> None:
+        """Answer with a bare Message, or if the caller has seen the task, complete it with one."""
+        bare = self.events.addressed(message)
+        bare.ClearField("task_id")
+        completed = self.events.status(pb.TASK_STATE_COMPLETED)
+        completed.status_update.status.message.CopyFrom(self.events.addressed(message))
+
+        def finish(change: Change) -> None:
+            direct = change.record.direct = change.record.seq == 1
+            change.append(LogEntry.of(pb.StreamResponse(message=bare) if direct else completed))
+
+        self.writer.edit(finish)
+        await self._close()
+
+    async def release(self, handled: int, waiting: pb.StreamResponse | None = None) -> None:
+        """End the turn but not the task. A message that it has not seen starts the next one."""
+        questions = self.open_questions
+
+        def let_go(change: Change) -> None:
+            record = change.record
+            record.handled = handled
+            if record.received > handled and not record.ended:
+                record.next_turn()
+                return
+            record.pending = False
+            if waiting is not None:
+                record.open_questions = questions
+                change.append(LogEntry.of(waiting))
+
+        self.writer.edit(let_go)
+        await self._close()
+
+    @property
+    def open_questions(self) -> list[Question]:
+        return [question for question, reply in self._asked.values() if not reply.done()]
+
+    def pose(
+        self, question: Question, attachments: Sequence[pb.Part] = ()
+    ) -> asyncio.Future[Reply]:
+        """Stream a question at once. The future holds the reply, from this turn or an earlier."""
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        if question.id in self._replies:
+            reply.set_result(self._replies[question.id])
+            return reply
+        self._asked[question.id] = question, reply
+        self._attachments[question.id] = attachments
+
+        if self.report(Asked(step=question.step, question=question), f"asked {question.id}"):
+            self.writer.edit(lambda change: change.record.ask(question))
+        return reply
+
+    async def wait_for(self, replies: Sequence[asyncio.Future[Reply]]) -> None:
+        """Return when one of the replies has come, or end the turn once nothing else can run."""
+        while True:
+            seen = len(self.received)
+            if await self.activity.wait(replies):
+                return
+            # A reply to another branch may have come at the last moment, and given it work.
+            if seen == len(self.received):
+                await self._pause(seen)
+
+    def message_with(self, reply: Reply) -> pb.Message:
+        """The caller's message that held a reply."""
+        return next(each.request.message for each in self.received if reply in each.replies)
+
+    async def _pause(self, seen: int) -> NoReturn:
+        """Leave the task waiting for its open questions. Until a reply, it is only rows."""
+        await self.journal.flush()
+        questions = self.open_questions
+        auth = bool(questions) and all(question.kind == "auth" for question in questions)
+        waiting = self.events.status(
+            pb.TASK_STATE_AUTH_REQUIRED if auth else pb.TASK_STATE_INPUT_REQUIRED,
+            "\n".join(question.text for question in questions),
+            {"questions": [each.model_dump(mode="json", exclude_none=True) for each in questions]},
+            *(part for question in questions for part in self._attachments[question.id]),
+        )
+        waiting.status_update.metadata["usage"] = self.usage.model_dump()
+        await self.release(seen, waiting)
+        self.stop()
+        raise asyncio.CancelledError
+
+    async def catch_up(self) -> None:
+        """Learn what others have done to the task: sent it messages, or taken it away."""
+        known, task_id, began = len(self.received), self.record.id, time.time()
+
+        def read(connection: sa.Connection) -> tuple[TaskRecord | None, list[Received]]:
+            record = TaskRecord.load(connection, task_id)
+            return record, reading.received(connection, task_id, skip=known)
+
+        record, found = await until_stored(lambda: self.host.database.read(read))
+        if record is None:
+            self.stop()
+        elif record.epoch != self.record.epoch:
+            self.yield_to(record)
+        self._sure_at = began
+        self._take(found[len(self.received) - known :])
+
+    def _take(self, received: Sequence[Received]) -> None:
+        self.received.extend(received)
+        for reply in (reply for message in received for reply in message.replies):
+            self._replies[reply.question] = reply
+            if (asked := self._asked.pop(reply.question, None)) and not asked[1].done():
+                asked[1].set_result(reply)
+
+    async def _close(self) -> None:
+        self.writer.closed = True
+        await self.writer.flush()

@@ -1,0 +1,187 @@
+"""The DBOS runtime, which starts a task's turns and starts them again after a crash."""
+
+import asyncio
+import contextvars
+import json
+import logging
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import Any, TypeVar
+
+from dbos import DBOS, DBOSConfig, Serializer, SetWorkflowID, WorkflowStatus
+
+from deputize.retry import backoff, until_stored
+from deputize.storage import PROCESS, Database, Work, storage_errors
+
+T = TypeVar("T")
+logger = logging.getLogger(__name__)
+
+# DBOS resumes only the workflows of its own version, which by default is a hash of the source.
+# Steps are found by name (see `Journal`), so any release can resume any other's.
+_VERSION = "1"
+_MAX_RECOVERIES = 1000
+_APPLICATION = "deputize"
+_QUEUE = "turns"
+_ENDING_SECONDS = 0.25
+_CLOSE_SECONDS = 2
+
+# DBOS gives each call a thread. Hundreds of them, fighting over the interpreter and one SQLite
+# connection, would starve the task log's writer; so all but a few wait here.
+few_at_once = asyncio.Semaphore(3)
+
+_APPEND_STEP = """
+    INSERT INTO operation_outputs (
+        workflow_uuid, function_id, function_name, output, serialization, application_name,
+        started_at_epoch_ms, completed_at_epoch_ms, retention_timestamp
+    )
+    SELECT :workflow, coalesce(max(function_id), 0) + 1, :name, :output, :format, :application,
+        :now, :now, :now
+    FROM operation_outputs WHERE workflow_uuid = :workflow
+"""
+
+
+class _Json(Serializer):
+    """In place of pickle, with which whoever can write to the database could run code."""
+
+    def serialize(self, data: Any) -> str:
+        return json.dumps(data, default=repr, separators=(",", ":"))
+
+    def deserialize(self, serialized_data: str) -> Any:
+        return json.loads(serialized_data)
+
+    def name(self) -> str:
+        return "json"
+
+
+def workflow_id(task_id: str, turn: int) -> str:
+    return f"{task_id}/{turn}"
+
+
+def checkpoint(workflow: str, name: str, output: Any) -> Work[None]:
+    """For SQLite: a write that adds a step's row to a workflow, as DBOS would.
+
+    DBOS spends a thread, three statements and a commit on a step, which doubles the cost of a run.
+    This shares the task log's commits. It does not ask whose the workflow is, since a SQLite file
+    has one process.
+    """
+    serializer = _Json()
+    row = {
+        "workflow": workflow,
+        "name": name,
+        "output": serializer.serialize(output),
+        "format": serializer.name(),
+        "application": _APPLICATION,
+        "now": time.time_ns() // 1_000_000,
+    }
+    return lambda connection: connection.exec_driver_sql(_APPEND_STEP, row).close()
+
+
+def detached(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    """Run outside the current workflow, where DBOS would count the call as one of its steps."""
+    return asyncio.create_task(work, context=contextvars.Context())
+
+
+async def _queue_for_ending() -> None:
+    """Hold a place in `few_at_once` for DBOS to write the current workflow's end.
+
+    Only briefly: if the workflow has been taken away, DBOS waits instead until its new owner ends
+    it. That may be this same process, which needs a place to do so.
+    """
+    if workflow := asyncio.current_task():
+        await few_at_once.acquire()
+        place = ExitStack()
+        place.callback(few_at_once.release)
+        workflow.add_done_callback(lambda _: place.close())
+        asyncio.get_running_loop().call_later(_ENDING_SECONDS, place.close)
+
+
+class Workflows:
+    """One per process. On SQLite, making it resumes the turns that the last process left."""
+
+    def __init__(self, database: Database, run: Callable[[str, int, int], Awaitable[None]]) -> None:
+        config: DBOSConfig = {
+            "name": _APPLICATION,
+            "application_version": _VERSION,
+            "system_database_url": database.write_engine.url.render_as_string(),
+            "system_database_engine": database.write_engine,
+            "serializer": _Json(),
+            "log_level": "ERROR",
+            "max_executor_threads": 64,
+        }
+        if database.schema:
+            config["dbos_system_schema"] = database.schema
+            config["executor_id"] = PROCESS
+            config["use_listen_notify"] = False
+        DBOS(config=config)
+
+        @DBOS.workflow(name="turn", max_recovery_attempts=_MAX_RECOVERIES)
+        async def turn(task_id: str, number: int, queued_at: int = 0) -> None:
+            await run(task_id, number, queued_at)
+            await _queue_for_ending()
+
+        self._turn = turn
+        self._database = database
+        with storage_errors():
+            DBOS.launch()
+            if database.shared:
+                with ThreadPoolExecutor(1) as thread:  # DBOS refuses this call on an event loop.
+                    thread.submit(DBOS.register_queue, _QUEUE).result()
+
+    async def start(self, task_id: str, turn: int) -> None:
+        """Start a turn in this process, unless it was started before."""
+        async with few_at_once:
+            with storage_errors(), SetWorkflowID(workflow_id(task_id, turn)):
+                await DBOS.start_workflow_async(self._turn, task_id, turn)
+
+    async def enqueue(self, task_id: str, turn: int, epoch: int, replica: str) -> None:
+        """Queue a turn, unless it was started before, and wake a replica to take it.
+
+        Should that one not, another does within a second.
+        """
+        async with few_at_once:
+            with storage_errors(), SetWorkflowID(workflow_id(task_id, turn)):
+                await DBOS.enqueue_workflow_async(_QUEUE, self._turn, task_id, turn, epoch)
+        if replica == PROCESS:
+            self.wake()
+        else:
+            await self._database.write(lambda _: self._database.announce(replica))
+
+    def wake(self) -> None:
+        DBOS.wake_queue(_QUEUE)
+
+    async def recover(self, replicas: Sequence[str]) -> None:
+        """Queue the turns of dead replicas again, which shuts those out of their checkpoints."""
+        with storage_errors():
+            recovered = await DBOS.recover_workflows_async(list(replicas))
+        if recovered:
+            logger.info("Taking over %d tasks from replicas that have gone.", len(recovered))
+
+    async def find(self, ids: Sequence[str]) -> dict[str, WorkflowStatus]:
+        with storage_errors():
+            found = await DBOS.list_workflows_async(
+                workflow_ids=list(ids), load_input=False, load_output=False
+            )
+        return {each.workflow_id: each for each in found}
+
+    async def wait_out(self, workflow: str) -> None:
+        """Return once nobody runs a workflow."""
+        pauses = backoff(0.04, 1)
+        while found := await until_stored(lambda: self.find([workflow])):
+            if found[workflow].status != "PENDING":
+                return
+            await asyncio.sleep(next(pauses))
+
+    async def delete(self, turns: Mapping[str, int]) -> None:
+        """Delete the workflows of tasks, given how many turns each has had."""
+        ids = [workflow_id(task, turn + 1) for task in turns for turn in range(turns[task])]
+        with storage_errors():
+            await DBOS.delete_workflows_async(ids)
+
+    async def close(self) -> None:
+        # DBOS has made its threads the loop's own, and `to_thread` must outlive them.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
+        # `destroy` joins threads that do not end while the database is away.
+        destroying = asyncio.create_task(asyncio.to_thread(DBOS.destroy, destroy_registry=True))
+        await asyncio.wait([destroying], timeout=_CLOSE_SECONDS)

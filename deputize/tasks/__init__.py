@@ -1,0 +1,32 @@
+"""Keeping tasks: their log, the messages sent to them, push notifications and retention."""
+
+from deputize.tasks import reading
+from deputize.tasks.inbox import Incoming
+from deputize.tasks.log import Follower, TaskLog
+from deputize.tasks.push_configs import PushConfigs, Webhook
+from deputize.tasks.push_sender import PushSender
+from deputize.tasks.record import Change, LogEntry, Received, TaskRecord, owned
+from deputize.tasks.retention import delete_expired
+from deputize.tasks.tables import migrate, tasks
+from deputize.tasks.telemetry import identity, note_change, turn_of
+
+__all__ = [
+    "Change",
+    "Follower",
+    "Incoming",
+    "LogEntry",
+    "PushConfigs",
+    "PushSender",
+    "Received",
+    "TaskLog",
+    "TaskRecord",
+    "Webhook",
+    "delete_expired",
+    "identity",
+    "migrate",
+    "note_change",
+    "owned",
+    "reading",
+    "tasks",
+    "turn_of",
+]

@@ -1,0 +1,172 @@
+"""The task log: every task is an append-only list of events, and one small row.
+
+An event is committed before anyone sees it. GetTask, streams and push all read this log.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import sqlalchemy as sa
+from a2a.types import a2a_pb2 as pb
+from a2a.utils.errors import TaskNotFoundError
+
+from deputize.retry import until_stored
+from deputize.storage import Database
+from deputize.tasks import reading
+from deputize.tasks.record import Change, LogEntry, Received, TaskRecord, owned
+
+_BUFFER_BYTES = 1024 * 1024
+
+
+class Follower:
+    """Gives every event after `seq`, in order and once.
+
+    A reader that keeps up is handed events from memory. One that falls behind is handed nothing,
+    and reads the log at its own pace, so it holds up nobody and takes bounded memory.
+    """
+
+    def __init__(self, database: Database, task_id: str) -> None:
+        self._database = database
+        self.task_id = task_id
+        self._buffer: deque[bytes] = deque()
+        self._buffered_bytes = 0
+        self._behind = True
+        self._woken = asyncio.Event()
+        self._latest = 0
+        self._ended = False
+        self.seq = 0
+
+    def start_after(self, seq: int) -> None:
+        """Say where the reader's snapshot, taken after it began to follow, ends."""
+        self.seq, self._behind = seq, self._latest > seq
+
+    def offer(self, last: int, payloads: Sequence[bytes]) -> None:
+        """Tell it that the log has reached `last`, with the final events if they are at hand."""
+        self._latest = max(self._latest, last)
+        reached = self.seq + len(self._buffer)
+        if last <= reached:
+            return
+        fits = self._buffered_bytes < _BUFFER_BYTES
+        if fits and not self._behind and last - len(payloads) == reached:
+            self._fill(payloads)
+        else:
+            self._behind = True
+        self._woken.set()
+
+    def end(self) -> None:
+        """The service is stopping. The reader gets what there is, and may come back later."""
+        self._ended = True
+        self._woken.set()
+
+    async def next(self) -> pb.StreamResponse | None:
+        while not self._buffer:
+            if self._behind:
+                payloads = await until_stored(lambda: self._database.read(self._page))
+                self._fill(payloads)
+                self._behind = self._latest > self.seq + len(payloads)
+                if self._behind and not payloads:
+                    await asyncio.sleep(0.1)
+            elif self._ended:
+                return None
+            else:
+                self._woken.clear()
+                await self._woken.wait()
+        payload = self._buffer.popleft()
+        self._buffered_bytes -= len(payload)
+        self.seq += 1
+        return pb.StreamResponse.FromString(payload)
+
+    def _page(self, connection: sa.Connection) -> list[bytes]:
+        return reading.page(connection, self.task_id, self.seq)
+
+    def _fill(self, payloads: Sequence[bytes]) -> None:
+        self._buffer.extend(payloads)
+        self._buffered_bytes += sum(map(len, payloads))
+
+
+class TaskLog:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.listeners: list[Callable[[Change], None]] = []
+        """Each is called after every commit that this process makes."""
+        self._followers: dict[str, set[Follower]] = {}
+        self._ended = False
+
+    async def write(self, work: Callable[[sa.Connection], Change]) -> Change:
+        """Commit a change and announce it, even if whoever asked for it stops waiting."""
+
+        def announced(connection: sa.Connection) -> Change:
+            change = work(connection)
+            if not change.new:
+                self.database.announce(change.record.id)
+            return change
+
+        async def commit() -> Change:
+            change = await self.database.write(announced)
+            self.offer(change.record, change.entries)
+            for listener in self.listeners:
+                listener(change)
+            return change
+
+        return await asyncio.shield(commit())
+
+    async def change(self, task_id: str, decide: Callable[[Change], None]) -> Change:
+        """Lock a task's row, and commit what `decide` does to it."""
+
+        def work(connection: sa.Connection) -> Change:
+            record = TaskRecord.load(connection, task_id, lock=True)
+            if record is None:
+                raise TaskNotFoundError
+            change = Change(record)
+            decide(change)
+            return change.save(connection)
+
+        return await self.write(work)
+
+    async def get(self, task_id: str, owner: str) -> tuple[TaskRecord, pb.Task]:
+        def read(connection: sa.Connection) -> tuple[TaskRecord, pb.Task]:
+            record = owned(connection, task_id, owner)
+            return record, reading.snapshot(connection, task_id, record.seq)
+
+        return await self.database.read(read)
+
+    async def record(self, task_id: str, owner: str) -> TaskRecord:
+        return await self.database.read(lambda connection: owned(connection, task_id, owner))
+
+    async def received(self, task_id: str) -> list[Received]:
+        return await self.database.read(lambda connection: reading.received(connection, task_id))
+
+    @contextmanager
+    def follow(self, task_id: str) -> Iterator[Follower]:
+        follower = Follower(self.database, task_id)
+        if self._ended:
+            follower.end()
+        followers = self._followers.setdefault(task_id, set())
+        followers.add(follower)
+        try:
+            yield follower
+        finally:
+            followers.remove(follower)
+            if not followers:
+                del self._followers[task_id]
+
+    def followed(self) -> set[str]:
+        return set(self._followers)
+
+    def is_followed(self, task_id: str) -> bool:
+        return task_id in self._followers
+
+    def offer(self, record: TaskRecord, last: Sequence[LogEntry] = ()) -> None:
+        """Tell a task's followers how far it has come, with its last events if they are at hand."""
+        if followers := self._followers.get(record.id):
+            payloads = [entry.payload for entry in last]
+            for follower in followers:
+                follower.offer(record.seq, payloads)
+
+    def end_followers(self) -> None:
+        self._ended = True
+        for followers in self._followers.values():
+            for follower in followers:
+                follower.end()

@@ -1,0 +1,188 @@
+"""Queries on the task log."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+from a2a.types import a2a_pb2 as pb
+
+from deputize.protocol import TERMINAL, Fold, reply_in
+from deputize.tasks.record import REPLIES, Received, TaskRecord
+from deputize.tasks.tables import events, messages, tallies, tasks
+
+_PAGE_EVENTS = 1000
+_PAGE_BYTES = 1024 * 1024
+_UNENDED = sorted(set(pb.TaskState.values()) - TERMINAL)
+
+_HOLDS_MESSAGE = sa.and_(events.c.task_id == messages.c.task_id, events.c.seq == messages.c.seq)
+_OF_TASK = events.c.task_id == sa.bindparam("task_id")
+_AFTER = sa.and_(_OF_TASK, events.c.seq > sa.bindparam("after"))
+_SIZES = sa.select(events.c.size).where(_AFTER).order_by(events.c.seq).limit(_PAGE_EVENTS)
+_PAYLOADS = (
+    sa.select(events.c.payload)
+    .where(_AFTER, events.c.seq <= sa.bindparam("last"))
+    .order_by(events.c.seq)
+)
+
+
+def records(connection: sa.Connection, task_ids: Sequence[str]) -> list[TaskRecord]:
+    query = sa.select(tasks).where(tasks.c.id.in_(task_ids))
+    return [TaskRecord(*row) for row in connection.execute(query)]
+
+
+def snapshot(connection: sa.Connection, task_id: str, last: int) -> pb.Task:
+    """The task as it was after its event number `last`."""
+    return latest(connection, task_id, last)[0].task
+
+
+def latest(connection: sa.Connection, task_id: str, last: int = 2**31 - 1) -> tuple[Fold, int]:
+    """What a task's events add up to, and how many they are."""
+    fold, count = Fold(), 0
+    for payload in connection.scalars(_PAYLOADS, {"task_id": task_id, "after": 0, "last": last}):
+        fold.apply(pb.StreamResponse.FromString(payload))
+        count += 1
+    return fold, count
+
+
+def page(connection: sa.Connection, task_id: str, after: int) -> list[bytes]:
+    """The next events after a number: about a megabyte of them, and at least one if any."""
+    last, total = after, 0
+    for size in connection.scalars(_SIZES, {"task_id": task_id, "after": after}).all():
+        if total >= _PAGE_BYTES:
+            break
+        last, total = last + 1, total + size
+    return list(connection.scalars(_PAYLOADS, {"task_id": task_id, "after": after, "last": last}))
+
+
+def event(connection: sa.Connection, task_id: str, seq: int) -> pb.StreamResponse | None:
+    payload = connection.scalar(_PAYLOADS, {"task_id": task_id, "after": seq - 1, "last": seq})
+    return None if payload is None else pb.StreamResponse.FromString(payload)
+
+
+def keys(connection: sa.Connection, task_id: str) -> set[str]:
+    query = sa.select(events.c.key).where(events.c.task_id == task_id, events.c.key.is_not(None))
+    return set(connection.scalars(query))
+
+
+def received(connection: sa.Connection, task_id: str, *, skip: int = 0) -> list[Received]:
+    """The caller's messages to a task, oldest first."""
+    query = (
+        sa.select(events.c.payload, messages.c.envelope, messages.c.extensions, messages.c.replies)
+        .join_from(messages, events, _HOLDS_MESSAGE)
+        .where(messages.c.task_id == task_id)
+        .order_by(messages.c.seq)
+        .offset(skip)
+    )
+    found = []
+    for payload, envelope, extensions, replies in connection.execute(query):
+        request = pb.SendMessageRequest.FromString(envelope)
+        request.message.CopyFrom(_message_in(pb.StreamResponse.FromString(payload)))
+        found.append(
+            Received(request, frozenset(extensions.split()), REPLIES.validate_json(replies))
+        )
+    return found
+
+
+def snapshots(
+    connection: sa.Connection, records: Sequence[TaskRecord], *, artifacts: bool
+) -> list[pb.Task]:
+    last = {record.id: record.seq for record in records}
+    query = sa.select(events.c.task_id, events.c.seq, events.c.payload)
+    query = query.where(events.c.task_id.in_(last)).order_by(events.c.task_id, events.c.seq)
+    if not artifacts:
+        query = query.where(~events.c.artifact)
+    folds: dict[str, Fold] = defaultdict(Fold)
+    for task_id, seq, payload in connection.execute(query):
+        if seq <= last[task_id]:
+            folds[task_id].apply(pb.StreamResponse.FromString(payload))
+    return [folds[record.id].task for record in records if record.id in folds]
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Which of a caller's tasks to list. They come newest first, by their status's time."""
+
+    owner: str
+    context_id: str = ""
+    state: int = pb.TASK_STATE_UNSPECIFIED
+    since: int = 0
+
+    def count(self, connection: sa.Connection) -> int:
+        query = sa.select(sa.func.count()).where(*self._conditions())
+        if self.context_id or self.since:
+            return connection.scalar(query) or 0
+        unended = connection.scalar(query.where(tasks.c.state.in_(_UNENDED))) or 0
+        ended = sa.select(sa.func.sum(tallies.c.tasks)).where(tallies.c.owner == self.owner)
+        if self.state:
+            ended = ended.where(tallies.c.state == self.state)
+        return unended + int(connection.scalar(ended) or 0)
+
+    def records(
+        self, connection: sa.Connection, limit: int, before: tuple[int, str] | None = None
+    ) -> list[TaskRecord]:
+        query = sa.select(tasks).where(*self._conditions())
+        if before:
+            query = query.where(sa.tuple_(tasks.c.updated_at, tasks.c.id) < before)
+        query = query.order_by(tasks.c.updated_at.desc(), tasks.c.id.desc()).limit(limit)
+        return [TaskRecord(*row) for row in connection.execute(query)]
+
+    def _conditions(self) -> list[sa.ColumnElement[bool]]:
+        conditions = [tasks.c.owner == self.owner, tasks.c.direct == sa.false()]
+        if self.context_id:
+            conditions.append(tasks.c.context_id == self.context_id)
+        if self.state:
+            conditions.append(tasks.c.state == self.state)
+        if self.since:
+            conditions.append(tasks.c.updated_at >= self.since)
+        return conditions
+
+
+def earlier(
+    connection: sa.Connection, record: TaskRecord, limit: int, *, unfinished: bool
+) -> list[pb.Task]:
+    """The tasks of a context that had completed, or ended at all, when this one came."""
+    query = sa.select(tasks).where(*_ended_before(record))
+    if not unfinished:
+        query = query.where(tasks.c.state == pb.TASK_STATE_COMPLETED)
+    query = query.order_by(tasks.c.updated_at.desc()).limit(limit)
+    records = [TaskRecord(*row) for row in connection.execute(query)]
+    return snapshots(connection, records[::-1], artifacts=True)
+
+
+def earlier_messages(
+    connection: sa.Connection, record: TaskRecord, limit: int, max_bytes: int
+) -> list[pb.Message]:
+    """The caller's last messages to the other tasks that had ended in this context, newest first.
+
+    A message that would take their size past `max_bytes` is left out.
+    """
+    query = (
+        sa.select(messages.c.task_id, messages.c.seq, events.c.size)
+        .join_from(tasks, messages)
+        .join(events, _HOLDS_MESSAGE)
+        .where(*_ended_before(record))
+        .order_by(tasks.c.created_at.desc(), messages.c.seq.desc())
+        .limit(limit)
+    )
+    found = []
+    for task_id, seq, size in connection.execute(query).all():
+        if size <= max_bytes and (held := event(connection, task_id, seq)):
+            max_bytes -= size
+            found.append(_message_in(held))
+    return found
+
+
+def _ended_before(record: TaskRecord) -> list[sa.ColumnElement[bool]]:
+    """A task that has ended never changes, so a resumed task finds the same ones."""
+    return [
+        tasks.c.context_id == record.context_id,
+        tasks.c.owner == record.owner,
+        tasks.c.id != record.id,
+        tasks.c.state.in_(sorted(TERMINAL)),
+        tasks.c.updated_at <= record.created_at,
+    ]
+
+
+def _message_in(event: pb.StreamResponse) -> pb.Message:
+    return reply_in(event.status_update) or event.task.history[0]

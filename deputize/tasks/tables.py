@@ -1,0 +1,106 @@
+"""The tables of the task log. `migrations/` creates them."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from deputize.storage import Database
+
+metadata = sa.MetaData()
+
+
+def migrate(database: Database) -> None:
+    database.migrate(Path(__file__).parent / "migrations", name="log")
+
+
+def _task_id(*, primary_key: bool = True) -> sa.Column[str]:
+    reference = sa.ForeignKey("tasks.id", ondelete="CASCADE")
+    return sa.Column("task_id", sa.Text, reference, primary_key=primary_key, nullable=False)
+
+
+# One small row a task: what listing, fencing and resuming need. The content is in `events`.
+tasks = sa.Table(
+    "tasks",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("context_id", sa.Text, nullable=False),
+    sa.Column("owner", sa.Text, nullable=False),
+    sa.Column("caller", sa.Text, nullable=False),
+    sa.Column("state", sa.SmallInteger, nullable=False),
+    sa.Column("created_at", sa.BigInteger, nullable=False),
+    sa.Column("updated_at", sa.BigInteger, nullable=False),
+    # Milliseconds spent waiting for a person, which no time budget counts.
+    sa.Column("waited", sa.BigInteger, nullable=False),
+    # The number of its last event.
+    sa.Column("seq", sa.Integer, nullable=False),
+    # A turn is one DBOS workflow. `pending` says that the current one has yet to end.
+    sa.Column("turn", sa.Integer, nullable=False),
+    sa.Column("pending", sa.Boolean, nullable=False),
+    # Raised whenever the right to write changes hands, which shuts the last writer out.
+    sa.Column("epoch", sa.Integer, nullable=False),
+    # How many messages the caller has sent, and how many of them finished turns have seen.
+    sa.Column("received", sa.Integer, nullable=False),
+    sa.Column("handled", sa.Integer, nullable=False),
+    # The open questions, as JSON.
+    sa.Column("questions", sa.Text, nullable=False),
+    # It was answered with a bare Message, so to its caller it is no task at all.
+    sa.Column("direct", sa.Boolean, nullable=False),
+    sa.Column("pushes", sa.Boolean, nullable=False),
+    # The span that accepted it, which its turns are traced under. Empty if tracing was off.
+    sa.Column("trace", sa.Text, nullable=False),
+    # Marks the last group that a turn wrote, in case it never heard that the commit was made.
+    sa.Column("stamp", sa.BigInteger, nullable=False),
+    sa.Index("tasks_by_owner", "owner", "direct", "updated_at", "id"),
+    sa.Index("tasks_by_state", "state", "owner", "direct", "updated_at", "id"),
+    sa.Index("tasks_by_context", "context_id", "owner", "direct", "updated_at", "id"),
+    sa.Index("tasks_pending", "pending"),
+)
+
+events = sa.Table(
+    "events",
+    metadata,
+    _task_id(),
+    sa.Column("seq", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("key", sa.Text),
+    sa.Column("artifact", sa.Boolean, nullable=False),
+    sa.Column("size", sa.Integer, nullable=False),
+    sa.Column("payload", sa.LargeBinary, nullable=False),
+)
+
+# The caller's messages. The digest covers owner, id and content, and so recognises a repeat.
+messages = sa.Table(
+    "messages",
+    metadata,
+    sa.Column("digest", sa.Text, primary_key=True),
+    _task_id(primary_key=False),
+    # The event that holds the message, and the rest of the request that it came in.
+    sa.Column("seq", sa.Integer, nullable=False),
+    sa.Column("envelope", sa.LargeBinary, nullable=False),
+    sa.Column("extensions", sa.Text, nullable=False),
+    # The questions that it answered, as JSON.
+    sa.Column("replies", sa.Text, nullable=False),
+    sa.Index("messages_by_task", "task_id", "seq"),
+)
+
+# The log is the outbox: a webhook is owed the events after its `delivered`.
+webhooks = sa.Table(
+    "webhooks",
+    metadata,
+    _task_id(),
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("config", sa.LargeBinary, nullable=False),
+    sa.Column("legacy", sa.Boolean, nullable=False),
+    sa.Column("delivered", sa.Integer, nullable=False),
+    # The replica that is delivering to it, if one is.
+    sa.Column("courier", sa.Text),
+)
+
+# How many of a caller's tasks have ended in each state, so that a listing need not count them.
+tallies = sa.Table(
+    "tallies",
+    metadata,
+    sa.Column("owner", sa.Text, primary_key=True),
+    sa.Column("state", sa.SmallInteger, primary_key=True),
+    sa.Column("shard", sa.SmallInteger, primary_key=True),
+    sa.Column("tasks", sa.BigInteger, nullable=False),
+)
