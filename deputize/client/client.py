@@ -13,7 +13,6 @@ from deputize.client.messages import budget_metadata, goal_message, reply_messag
 from deputize.client.task import STATES, State, Task
 from deputize.errors import ConfigError, RefusedError, RemoteError
 from deputize.protocol import File, progress_of, text_of
-from deputize.remote.backoff import Backoff
 from deputize.remote.errors import (
     CredentialError,
     DeclinedError,
@@ -21,8 +20,9 @@ from deputize.remote.errors import (
     OutcomeUnknownError,
 )
 from deputize.remote.outbound import Outbound
+from deputize.remote.patience import Patience
 from deputize.remote.peer import Peer
-from deputize.remote.updates import Progressed, Started
+from deputize.remote.tracker import Progressed, Started
 from deputize.remote.wire.faults import quote, read_error, read_retry_after
 from deputize.schemas.plan import Plan
 from deputize.schemas.progress import Note, Progress
@@ -224,7 +224,7 @@ class Client:
         return self._peer
 
     async def _send(self, message: pb.Message, metadata: Mapping[str, Any] | None = None) -> Task:
-        peer, backoff = await self._agent(), Backoff(self._patience)
+        peer, patience = await self._agent(), Patience(self._patience)
         while True:
             try:
                 updates = peer.send(message, metadata=metadata, patience=self._patience)
@@ -241,7 +241,7 @@ class Client:
                 # Our own services answer a repeated message with the task that it started.
                 if type(error) is not OutcomeUnknownError or not peer.recognises_repeats:
                     raise
-                await backoff.wait(error)
+                await patience.pause(error)
         if not isinstance(first, Started):
             return Task(first.task)
         try:

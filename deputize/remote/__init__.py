@@ -1,1 +1,1 @@
-"""Calling other agents: reading their cards, delegating to them, and the outbound guard."""
+"""Calling other agents: their cards, the client that speaks to them, and the outbound guard."""

@@ -69,14 +69,14 @@ class OAuth2Client(Written):
     """For an issuer that asks which service the token is for (RFC 8707)."""
 
 
-class Network(Written):
+class NetworkTokens(Written):
     """The agent trusts our issuer, which mints a token for each hop."""
 
     type: Literal["network"] = "network"
 
 
 Credentials = Annotated[
-    NoCredentials | BearerToken | ApiKey | OAuth2Client | Network, Field(discriminator="type")
+    NoCredentials | BearerToken | ApiKey | OAuth2Client | NetworkTokens, Field(discriminator="type")
 ]
 CREDENTIALS: TypeAdapter[Credentials] = TypeAdapter(Credentials)
 

@@ -65,3 +65,17 @@ class BrokenAnswerError(OutcomeUnknownError):
 
 class CardError(RemoteError):
     """A card cannot be found, read or trusted."""
+
+
+def is_outage(error: RemoteError) -> bool:
+    """The agent, or a proxy before it, is down or restarting."""
+    if isinstance(error, BrokenAnswerError):
+        return error.status > 501
+    return isinstance(error, NotDeliveredError | OutcomeUnknownError)
+
+
+def is_fault(error: RemoteError) -> bool:
+    """The agent is up and failing, which may pass."""
+    if isinstance(error, BrokenAnswerError):
+        return error.status == 500
+    return isinstance(error, DeclinedError) and error.reason == "INTERNAL_ERROR"

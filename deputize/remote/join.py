@@ -1,7 +1,6 @@
 """`serve --join`: a service registers itself with a network."""
 
 import asyncio
-import itertools
 import json
 import logging
 from contextlib import aclosing
@@ -14,6 +13,7 @@ from deputize.remote.cards.reading import slug
 from deputize.remote.errors import BlockedError
 from deputize.remote.outbound import Outbound
 from deputize.remote.wire.faults import quote, read_error
+from deputize.retry import backoff
 from deputize.settings import Settings
 
 _log = logging.getLogger("deputize.join")
@@ -32,7 +32,7 @@ async def join(settings: Settings, join_url: str, own_url: str, *, name: str = "
         body["name"] = slug(name)
     auth, refusals, waiting = sign_in(settings, join_url), 0, False
     async with aclosing(Outbound(settings, allow=[join_url])) as outbound:
-        for attempt in itertools.count():
+        for pause in backoff(0.2, 2):
             try:
                 response = await outbound.client.post(
                     f"{join_url}/api/agents", json=body, auth=auth, timeout=60
@@ -46,7 +46,7 @@ async def join(settings: Settings, join_url: str, own_url: str, *, name: str = "
                 if not waiting:
                     _log.warning("Waiting to join %s: %s", join_url, error)
                 waiting = True
-            await asyncio.sleep(min(0.2 * (attempt + 1), 2))
+            await asyncio.sleep(pause)
     _log.info("Joined %s as %s", join_url, joined)
     return joined
 

@@ -1,19 +1,79 @@
-"""What an agent's events mean for one delegation. This decides; `delegation` does the I/O."""
+"""What an agent's events add up to. This decides, and `peer` does the I/O.
+
+A task that is followed gives `Started`, any number of `Progressed`, and then one outcome.
+"""
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
 from zlib import crc32
 
 from a2a.types import a2a_pb2 as pb
 
-from deputize.protocol import INTERRUPTED, SETTLED, TERMINAL, Fold, data_of, state_name, text_of
+from deputize.protocol import (
+    INTERRUPTED,
+    SETTLED,
+    TERMINAL,
+    Fold,
+    data_of,
+    files_of,
+    progress_of,
+    state_name,
+    text_of,
+)
 from deputize.remote.errors import BrokenAnswerError
-from deputize.remote.output import output_of, spoken
-from deputize.remote.updates import Completed, Failed, Outcome, Progressed, Started, Update, Waiting
 
 # Roughly what holding a message or a chunk costs beyond its content.
 _OVERHEAD = 128
+
+
+@dataclass(frozen=True)
+class Started:
+    """The remote task's id is known. It comes again if the agent moves to another task."""
+
+    task_id: str
+    context_id: str
+
+
+@dataclass(frozen=True)
+class Progressed:
+    """A status message. Its id is unique in the task, and the same after a reattach."""
+
+    message: pb.Message
+    task: pb.Task
+    """The task so far, with its metadata. Later events change it."""
+
+
+@dataclass(frozen=True)
+class Completed:
+    task: pb.Task
+    """Its id is empty if the agent answered with a bare message."""
+    output: list[pb.Part]
+
+    @property
+    def text(self) -> str:
+        return text_of(self.output)
+
+
+@dataclass(frozen=True)
+class Failed:
+    """The task failed, was rejected or was canceled; its status says which."""
+
+    task: pb.Task
+    reason: str
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """The task needs input or authorization. Its status message asks for it."""
+
+    task: pb.Task
+
+
+Outcome = Completed | Failed | Waiting
+Update = Started | Progressed | Outcome
 
 
 class Tracker:
@@ -43,7 +103,7 @@ class Tracker:
         return self.settles(self.task.status)
 
     def settles(self, status: pb.TaskStatus) -> bool:
-        """Whether a status ends the delegation, which a question that we answered does not."""
+        """Whether a status is an outcome, which a question that we answered does not."""
         before = self.answered
         return status.state in SETTLED and not (
             before is not None
@@ -84,12 +144,12 @@ class Tracker:
                 yield from self._hear(status.message)
 
     def outcome(self) -> Outcome:
-        """How the delegation ends, once the task has settled or the agent has no more to say."""
+        """The outcome, once the task has settled or the agent has no more to say."""
         task, state = self.task, self.task.status.state
         if self.messages and not self.settled:
             task.context_id = task.context_id or self.messages[-1].context_id
             task.status.message.CopyFrom(
-                pb.Message(role=pb.ROLE_AGENT, parts=spoken(self.messages))
+                pb.Message(role=pb.ROLE_AGENT, parts=_spoken(self.messages))
             )
         elif state in INTERRUPTED:
             if self._said and not task.status.message.parts:
@@ -105,7 +165,7 @@ class Tracker:
                     reason += f" It last said: {words}"
             return Failed(task, reason[:4000])
         task.status.state = pb.TASK_STATE_COMPLETED
-        return Completed(task, output_of(task, self._said, ours=self.ours))
+        return Completed(task, _output_of(task, self._said, ours=self.ours))
 
     def _identify(self, task_id: str, context_id: str) -> Iterator[Started]:
         if task_id and task_id != self.task.id:
@@ -188,3 +248,66 @@ class Tracker:
 
 def _identity(message: pb.Message) -> tuple[str, int]:
     return message.message_id, crc32(text_of(message.parts).encode())
+
+
+def _output_of(task: pb.Task, said: Sequence[pb.Message], *, ours: bool) -> list[pb.Part]:
+    """The artifacts, else the final status message, else what it `said` while it worked."""
+    artifacts = [each for each in task.artifacts if not _is_evidence(each)]
+    answer = next((each for each in artifacts if each.name == "answer"), None)
+    if ours and answer is not None:
+        # The other artifacts of a run are its steps and its review. Only their files matter.
+        parts = _joined(answer.parts)
+        for part in (part for each in artifacts for part in each.parts):
+            if files_of([part]) and part not in parts:
+                parts.append(part)
+        return parts
+    return (
+        [part for artifact in artifacts for part in _joined(artifact.parts)]
+        or [part for part in task.status.message.parts if _has_content(part)]
+        or _spoken(message for message in said if progress_of(message) is None)
+    )
+
+
+def _spoken(messages: Iterable[pb.Message]) -> list[pb.Part]:
+    """Put together messages that may be tokens, whole remarks, or the text so far each time."""
+    parts = [[part for part in message.parts if _has_content(part)] for message in messages]
+    texts = [text for each in parts if (text := text_of(each))]
+    if all(len(b) > len(a) and b.startswith(a) for a, b in pairwise(texts)):
+        text = texts[-1] if texts else ""
+    elif all(each == each.strip() for each in texts) and any(" " in each for each in texts):
+        text = "\n".join(texts)
+    else:
+        text = "".join(texts)
+    others = [part for each in parts for part in each if not part.HasField("text")]
+    return ([pb.Part(text=text)] if text else []) + others
+
+
+def _joined(parts: Iterable[pb.Part]) -> list[pb.Part]:
+    """An artifact's text may have come in any number of chunks, split anywhere."""
+    joined: list[pb.Part] = []
+    for textual, run in groupby(filter(_has_content, parts), lambda part: part.HasField("text")):
+        chunks = list(run)
+        if textual and len(chunks) > 1:
+            chunks = [pb.Part(text=text_of(chunks, ""), media_type=chunks[0].media_type)]
+        joined += chunks
+    return joined
+
+
+def _has_content(part: pb.Part) -> bool:
+    return bool(part.text) or part.WhichOneof("content") not in ("text", None)
+
+
+def _is_evidence(artifact: pb.Artifact) -> bool:
+    return artifact.name == "evidence" and any(
+        isinstance(data, dict) and "evidence" in data for data in data_of(artifact.parts)
+    )
+
+
+def shows_an_answered_question(task: pb.Task) -> bool:
+    """Whether the history ends with a reply, to a question that the status has not moved past."""
+    if task.status.state not in INTERRUPTED or len(task.history) < 2:
+        return False
+    asked = task.status.message
+    return task.history[-1].role == pb.ROLE_USER and (
+        asked in task.history if asked.parts else task.history[-2].role == pb.ROLE_AGENT
+    )

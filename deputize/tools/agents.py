@@ -17,11 +17,11 @@ from deputize.auth.bearer import Bearer, Obtained
 from deputize.auth.exchange import on_behalf_of
 from deputize.errors import ConfigError, DeputizeError, RemoteError
 from deputize.protocol import data_of, files_of, from_struct, questions_of, text_of, to_part
-from deputize.remote.backoff import patiently
 from deputize.remote.errors import DeclinedError, OutcomeUnknownError
 from deputize.remote.outbound import Outbound
+from deputize.remote.patience import patiently
 from deputize.remote.peer import Peer
-from deputize.remote.updates import Completed, Failed, Outcome, Started, Update, Waiting
+from deputize.remote.tracker import Completed, Failed, Outcome, Started, Update, Waiting
 from deputize.runtime import TaskContext, host_of, loose_ends_of
 from deputize.schemas.usage import Usage
 from deputize.settings import Settings

@@ -1,7 +1,26 @@
 """How an agent has been answering this process, and the circuit breaker that follows from it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable, Mapping
+from contextlib import aclosing
+from typing import Any
+
+import httpx
+from a2a.types import a2a_pb2 as pb
+
+from deputize.errors import RemoteError
+from deputize.remote.errors import (
+    CredentialError,
+    DeclinedError,
+    NotDeliveredError,
+    OutcomeUnknownError,
+)
+from deputize.remote.outbound import Outbound
+from deputize.remote.peer import Peer
+from deputize.remote.tracker import Update
+from deputize.remote.wire import Operation, Request
+
+from .record import Entry
 
 FAILURES_TO_OPEN = 5
 _SHORTEST_REST = 1.0
@@ -72,3 +91,67 @@ class Health:
         # Knocking on a closed port burdens nobody, and an agent that restarts is wanted at once.
         rest = 0 if self._only_unreachable else (now - self._failing_since) / 4
         self._resting_until = now + min(max(rest, _SHORTEST_REST), _LONGEST_REST)
+
+
+class WatchedPeer(Peer):
+    """Its calls keep the agent's health up to date, and obey its circuit breaker."""
+
+    def __init__(
+        self, entry: Entry, outbound: Outbound, auth: httpx.Auth | None, health: Health
+    ) -> None:
+        super().__init__(entry.card, outbound, auth=auth, name=entry.record.name)
+        self._health = health
+
+    def send(
+        self,
+        message: pb.Message,
+        *,
+        metadata: Mapping[str, Any] | None = None,
+        patience: float = 30,
+    ) -> AsyncGenerator[Update]:
+        return self._counted(super().send(message, metadata=metadata, patience=patience))
+
+    def follow(self, task_id: str, *, patience: float = float("inf")) -> AsyncGenerator[Update]:
+        return self._counted(super().follow(task_id, patience=patience))
+
+    async def _counted(self, updates: AsyncGenerator[Update]) -> AsyncGenerator[Update]:
+        self._health.load += 1
+        try:
+            async for update in updates:
+                yield update
+        finally:
+            self._health.load -= 1
+            await updates.aclose()
+
+    async def call(
+        self, operation: Operation, request: Request
+    ) -> AsyncGenerator[pb.StreamResponse]:
+        health, began = self._health, time.monotonic()
+        # Only new work is held back. A task that has started must still be followed or cancelled.
+        new = isinstance(request, pb.SendMessageRequest) and not request.message.task_id
+        if new and (wait := health.admit()):
+            resting = f"{self.name} keeps failing, so it is being rested. {health.last_error}"
+            raise NotDeliveredError(resting, retry_after=wait)
+        answered = False
+        try:
+            async with aclosing(super().call(operation, request)) as events:
+                async for event in events:
+                    if not answered:
+                        health.answered(time.monotonic() - began if new else None)
+                        answered = True
+                    yield event
+        except RemoteError as error:
+            self._note(error, new)
+            raise
+
+    def _note(self, error: RemoteError, new: bool) -> None:
+        health = self._health
+        match error:
+            case NotDeliveredError(busy=True) if error.retry_after is not None:
+                health.last_error = str(error)  # It said when to come back, maybe to one caller.
+            case NotDeliveredError():
+                health.failed(str(error), unreachable=not error.busy)
+            case OutcomeUnknownError() | DeclinedError(reason="INTERNAL_ERROR"):
+                health.failed(str(error))
+            case _ if new or isinstance(error, CredentialError):
+                health.last_error = str(error)

@@ -20,7 +20,7 @@ from deputize.runtime import Host
 from deputize.schemas.planning import Candidate
 from deputize.supervisor.idle import idle_agents
 
-from .health import Health
+from .health import Health, WatchedPeer
 from .record import Entry
 from .registrar import OWN, WORKER
 from .routing import Routes, UnroutableError
@@ -29,7 +29,6 @@ from .skills import Match, SkillIndex
 from .store import Store
 from .upkeep import Upkeep
 from .vetting import Vetting
-from .watched import WatchedPeer
 
 if TYPE_CHECKING:
     from .embeddings import Embedder

@@ -1,7 +1,6 @@
 """Keeping the registry current: this network's own agents, and everyone's card and health."""
 
 import asyncio
-import itertools
 import logging
 import time
 from collections.abc import Callable
@@ -11,8 +10,9 @@ from dataclasses import replace
 from deputize.auth.audit import audit
 from deputize.errors import DeputizeError
 from deputize.remote.cards.finding import AbsentError, fetch_card, find_card
-from deputize.remote.credentials import CREDENTIALS, Network, auth_for, reveal
+from deputize.remote.credentials import CREDENTIALS, NetworkTokens, auth_for, reveal
 from deputize.remote.errors import BlockedError, NotDeliveredError
+from deputize.retry import backoff
 from deputize.runtime import Host
 
 from .health import Health
@@ -109,7 +109,7 @@ class Upkeep:
 
     async def _await_own(self, address: str) -> None:
         began, complained = time.monotonic(), False
-        for attempt in itertools.count():
+        for pause in backoff(0.1, 0.25):
             try:
                 await self._enlist(address)
                 break
@@ -118,7 +118,7 @@ class Upkeep:
                 if not complained and (not down or time.monotonic() - began > 60):
                     _log.warning("Cannot register the agent at %s yet: %s", address, error)
                     complained = True
-            await asyncio.sleep(0.1 if attempt < 100 else 1)
+            await asyncio.sleep(pause)
         self.awaited.discard(address)
 
     async def _enlist(self, address: str) -> None:
@@ -128,7 +128,7 @@ class Upkeep:
         record = await self._vetting.first(fetched, keys=[], own=True)
         self._vetting.check_privacy(record.url)
         name = self._names[address] = self._name_for(address, record)
-        sealed = self._host.vault.seal(reveal(Network()))
+        sealed = self._host.vault.seal(reveal(NetworkTokens()))
 
         def decide(old: Entry | None) -> Entry:
             # Several of our own agents with one card are copies, so they share a pool.

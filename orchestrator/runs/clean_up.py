@@ -6,13 +6,13 @@ import logging
 from a2a.types import a2a_pb2 as pb
 
 from deputize.errors import DeputizeError
-from deputize.remote.backoff import Backoff
 from deputize.remote.errors import (
     BrokenAnswerError,
     DeclinedError,
     NotDeliveredError,
     OutcomeUnknownError,
 )
+from deputize.remote.patience import Patience
 from deputize.remote.peer import Peer
 from deputize.runtime import Turn
 from deputize.telemetry.content import describe
@@ -53,7 +53,7 @@ async def _look_up(peer: Peer, sent: Sent) -> str:
 
 
 async def _cancel(peer: Peer, task_id: str) -> None:
-    backoff = Backoff(_PATIENCE_SECONDS)
+    patience = Patience(_PATIENCE_SECONDS)
     while True:
         try:
             await peer.cancel(task_id)
@@ -61,6 +61,6 @@ async def _cancel(peer: Peer, task_id: str) -> None:
         except BrokenAnswerError as error:
             if error.status < 500:
                 raise
-            await backoff.wait(error)
+            await patience.pause(error)
         except (NotDeliveredError, OutcomeUnknownError) as error:
-            await backoff.wait(error)
+            await patience.pause(error)

@@ -19,7 +19,7 @@ from deputize.remote.errors import (
     TaskLostError,
 )
 from deputize.remote.peer import Missing, Peer
-from deputize.remote.updates import Completed, Failed, Progressed, Started, Update
+from deputize.remote.tracker import Completed, Failed, Progressed, Started, Update
 from deputize.schemas.evidence import Evidence
 from deputize.schemas.progress import Asked, Loading, Note, Progress, ToolCalled, ToolReturned
 from deputize.schemas.usage import Usage

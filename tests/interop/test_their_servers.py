@@ -14,7 +14,7 @@ from deputize.remote.credentials import HopTokens
 from deputize.remote.errors import CardError, CredentialError, TaskLostError
 from deputize.remote.outbound import Outbound
 from deputize.remote.peer import Peer
-from deputize.remote.updates import Failed, Started, Waiting
+from deputize.remote.tracker import Failed, Started, Waiting
 from deputize.settings import Settings
 from support.delegating import collect, message, outcome, progress
 from support.tokens import Keys

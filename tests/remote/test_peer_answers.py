@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from deputize.protocol import REPEATS, File, data_of, files_of, text_of
 from deputize.remote.peer import Missing, Peer
-from deputize.remote.updates import Completed, Failed, Progressed, Started, Waiting
+from deputize.remote.tracker import Completed, Failed, Progressed, Started, Waiting
 from deputize.remote.wire.reading import Reader
 from deputize.remote.wire.sse import EventParser
 from support.delegating import collect, message, outcome, progress

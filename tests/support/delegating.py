@@ -3,7 +3,7 @@
 from a2a.types import a2a_pb2 as pb
 
 from deputize.protocol import text_of, to_part
-from deputize.remote.updates import Progressed
+from deputize.remote.tracker import Progressed
 
 
 def message(*contents, **fields):

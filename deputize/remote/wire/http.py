@@ -1,10 +1,14 @@
-"""One HTTP exchange with an agent: the JSON values of its answer, or the error that fits."""
+"""The two A2A bindings that run over HTTP."""
 
 import json
 from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
 from typing import Any, TypeVar
+from urllib.parse import quote as escape
 
 import httpx
+from a2a.types import a2a_pb2 as pb
+from google.protobuf.json_format import MessageToDict
 
 from deputize.remote.errors import (
     BrokenAnswerError,
@@ -12,27 +16,33 @@ from deputize.remote.errors import (
     DeclinedError,
     NotDeliveredError,
     OutcomeUnknownError,
+    TaskLostError,
+    UnsupportedError,
 )
 from deputize.remote.outbound import Outbound, origin_of, read_body
+from deputize.remote.wire import STREAMING, Operation, Request
 from deputize.remote.wire.faults import declined, quote, read_error, read_retry_after
+from deputize.remote.wire.reading import Reader
 from deputize.remote.wire.sse import EventParser
 from deputize.telemetry.tracing import TRACE_HEADERS, trace_headers
 
 T = TypeVar("T")
-
 # An agent may think for hours before its first byte; the caller's own timeout bounds that.
 _PATIENT = {"timeout": {"connect": 10, "read": None}}
 _PROMPT = {"timeout": {"connect": 10, "read": 30}}
 _ERROR_BYTES = 64 * 1024
+_READER = Reader()
 
 
-class Http:
+class _Http:
+    """Makes one request, and gives the JSON values of its answer or the error that fits."""
+
     def __init__(self, agent: str, outbound: Outbound, auth: httpx.Auth | None) -> None:
         self.agent = agent
         self._outbound = outbound
         self._auth = auth
 
-    async def exchange(
+    async def _request(
         self, method: str, url: httpx.URL, body: Any, *, version: str, stream: bool, patient: bool
     ) -> AsyncGenerator[Any]:
         """Yield each event of a stream, or the one value of a plain answer."""
@@ -80,7 +90,7 @@ class Http:
         except httpx.HTTPError as error:
             raise OutcomeUnknownError(f"Lost contact with {self.agent}: {error}.") from error
 
-    def read(self, value: Any, read: Callable[[Any], T]) -> T:
+    def _read(self, value: Any, read: Callable[[Any], T]) -> T:
         """Read a value of an answer, from within its JSON-RPC envelope if it has one."""
         try:
             return read(value.get("result", value) if isinstance(value, dict) else value)
@@ -154,6 +164,136 @@ class Http:
     def _too_large(self, limit: int = 0) -> BrokenAnswerError:
         limit = limit or self._outbound.max_answer_bytes
         return BrokenAnswerError(f"{self.agent}'s answer is too large: over {limit:,} bytes.")
+
+
+class JsonRpc(_Http):
+    """The JSON-RPC binding (specification, section 9)."""
+
+    def __init__(
+        self, interface: pb.AgentInterface, agent: str, outbound: Outbound, auth: httpx.Auth | None
+    ) -> None:
+        super().__init__(agent, outbound, auth)
+        self._url = httpx.URL(interface.url)
+        # Cards are often wrong about the version. An unknown method has no effect, so until the
+        # agent has answered once, the other version's name for it may be tried.
+        declared = interface.protocol_version
+        self._versions = [declared, "0.3" if declared == "1.0" else "1.0"]
+
+    async def call(
+        self, operation: Operation, request: Request
+    ) -> AsyncGenerator[pb.StreamResponse]:
+        refusals = []
+        for version in self._versions:
+            if version == "1.0":
+                method, params = str(operation), MessageToDict(request)
+            else:
+                from deputize.remote.wire import legacy
+
+                method, params = legacy.METHODS[operation], legacy.as_params(request)
+            stream, patient = operation in STREAMING, operation not in ("GetTask", "CancelTask")
+            answered = False
+            try:
+                async with aclosing(self._post(method, params, version, stream, patient)) as values:
+                    async for value in values:
+                        read = _READER.later_event if answered else _READER.event
+                        answered, self._versions = True, [version]
+                        if event := self._read(value, read):
+                            yield event
+                return
+            except UnsupportedError as error:
+                if answered or error.reason == "UNSUPPORTED_OPERATION":
+                    raise
+                refusals.append(error)
+        raise refusals[0]
+
+    async def list(self, request: pb.ListTasksRequest) -> pb.ListTasksResponse:
+        if self._versions[0] != "1.0":
+            raise UnsupportedError(f"{self.agent} speaks A2A 0.3, which has no task list.")
+        answer = self._post("ListTasks", MessageToDict(request), "1.0", False, False)
+        async with aclosing(answer):
+            return self._read(await anext(answer), _READER.tasks)
+
+    def _post(
+        self, method: str, params: Any, version: str, stream: bool, patient: bool
+    ) -> AsyncGenerator[Any]:
+        body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        return self._request(
+            "POST", self._url, body, version=version, stream=stream, patient=patient
+        )
+
+
+# Servers disagree on the method that subscribes, as two parts of the specification once did.
+_ROUTES = {
+    "SendMessage": ("/message:send", ["POST"]),
+    "SendStreamingMessage": ("/message:stream", ["POST"]),
+    "SubscribeToTask": ("/tasks/{}:subscribe", ["POST", "GET"]),
+    "GetTask": ("/tasks/{}", ["GET"]),
+    "CancelTask": ("/tasks/{}:cancel", ["POST"]),
+}
+
+
+class Rest(_Http):
+    """The HTTP+JSON binding (specification, section 11)."""
+
+    def __init__(
+        self, interface: pb.AgentInterface, agent: str, outbound: Outbound, auth: httpx.Auth | None
+    ) -> None:
+        super().__init__(agent, outbound, auth)
+        self._version = interface.protocol_version
+        self._reader = Reader(boxed=self._version != "1.0")
+        self._base = interface.url.rstrip("/")
+        if self._version != "1.0":
+            self._base += "/v1"
+        elif interface.tenant:
+            self._base += "/" + escape(interface.tenant, safe="")
+
+    async def call(
+        self, operation: Operation, request: Request
+    ) -> AsyncGenerator[pb.StreamResponse]:
+        path, methods = _ROUTES[operation]
+        if isinstance(request, pb.SendMessageRequest):
+            body = self._body(request)
+        else:
+            # Dots are escaped so that an id of `..` stays one segment of the path.
+            path, body = path.format(escape(request.id, safe="").replace(".", "%2E")), {}
+        for method in methods:
+            values = self._request(
+                method,
+                httpx.URL(self._base + path),
+                body if method == "POST" else None,
+                version=self._version,
+                stream=operation in STREAMING,
+                patient=operation not in ("GetTask", "CancelTask"),
+            )
+            try:
+                async with aclosing(values):
+                    yield self._read(await anext(values), self._reader.event)
+                    async for value in values:
+                        if event := self._read(value, self._reader.later_event):
+                            yield event
+                return
+            except UnsupportedError as error:
+                if operation == "GetTask" and error.reason == "METHOD_NOT_FOUND":
+                    # Before 1.0, a bare 404 was the way to say so.
+                    raise TaskLostError(f"{self.agent} does not know the task.") from error
+                if method == methods[-1] or error.reason != "METHOD_NOT_FOUND":
+                    raise
+
+    async def list(self, request: pb.ListTasksRequest) -> pb.ListTasksResponse:
+        if self._version != "1.0":
+            raise UnsupportedError(f"{self.agent} speaks A2A 0.3, which has no task list.")
+        query = {key: value for key, value in MessageToDict(request).items() if key != "tenant"}
+        url = httpx.URL(self._base + "/tasks", params=query)
+        answer = self._request("GET", url, None, version="1.0", stream=False, patient=False)
+        async with aclosing(answer):
+            return self._read(await anext(answer), self._reader.tasks)
+
+    def _body(self, request: pb.SendMessageRequest) -> dict[str, Any]:
+        if self._version == "1.0":
+            return MessageToDict(request)
+        from deputize.remote.wire import legacy
+
+        return MessageToDict(legacy.as_proto(request))
 
 
 def _is_json(data: bytes) -> bool:

@@ -1,29 +1,27 @@
 """Waiting for an agent that is down or busy."""
 
 import asyncio
-import random
 import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from deputize.errors import RemoteError
 from deputize.remote.errors import BlockedError, NotDeliveredError
+from deputize.retry import backoff
 
 T = TypeVar("T")
-_LONGEST_PAUSE = 2.0
 
 
-class Backoff:
-    """Pauses between tries, until `patience` seconds would be exceeded."""
+class Patience:
+    """Pauses between tries, for so many seconds in all."""
 
-    def __init__(self, patience: float) -> None:
-        self._deadline = time.monotonic() + patience
-        self._pause = 0.1
+    def __init__(self, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
+        self._pauses = backoff(0.1, 2)
 
-    async def wait(self, error: RemoteError) -> None:
+    async def pause(self, error: RemoteError) -> None:
         """Sleep before the next try, or raise `error` if there is to be none."""
-        pause = self._pause * random.uniform(0.75, 1.25)
-        self._pause = min(self._pause * 2, _LONGEST_PAUSE)
+        pause = next(self._pauses)
         if isinstance(error, NotDeliveredError):
             pause = max(pause, error.retry_after or 0)
         if isinstance(error, BlockedError) or time.monotonic() + pause > self._deadline:
@@ -31,11 +29,11 @@ class Backoff:
         await asyncio.sleep(pause)
 
 
-async def patiently(call: Callable[[], Awaitable[T]], patience: float) -> T:
+async def patiently(call: Callable[[], Awaitable[T]], seconds: float) -> T:
     """Repeat a call for as long as it surely had no effect."""
-    backoff = Backoff(patience)
+    patience = Patience(seconds)
     while True:
         try:
             return await call()
         except NotDeliveredError as error:
-            await backoff.wait(error)
+            await patience.pause(error)
