@@ -17,9 +17,9 @@ from typing import Any
 from google.protobuf.json_format import MessageToDict
 
 from deputize.files import read_text
-from deputize.orchestrator.registry.record import Entry, Record
-from deputize.orchestrator.registry.shortlist import shortlist
+from deputize.orchestrator.registry.routing import shortlist
 from deputize.orchestrator.registry.skills import SkillIndex
+from deputize.orchestrator.registry.store import Entry, Record
 from deputize.remote.cards.reading import read_card
 
 

@@ -12,10 +12,10 @@ from deputize.hosting import Service, WebHost
 from deputize.remote.peer import Peer
 from deputize.schemas.planning import Candidate
 
-from .ag_ui import open_ag_ui
 from .console import open_console
+from .doors.ag_ui import open_ag_ui
+from .doors.mcp import open_mcp
 from .issuer import open_issuer
-from .mcp import open_mcp
 from .registry import Registry, open_registry
 from .runs.driver import RunDriver
 

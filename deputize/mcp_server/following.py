@@ -14,7 +14,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from deputize.client.task import Task
 from deputize.errors import ConfigError
 from deputize.mcp_server import forms
-from deputize.mcp_server.network import Network
+from deputize.mcp_server.network import NetworkAccess
 
 # Clients fail a call that asks for input more than ten times.
 _MAX_ROUNDS = 8
@@ -22,7 +22,7 @@ _MAX_ROUNDS = 8
 
 class Following:
     def __init__(
-        self, context: ServerRequestContext[Any, Any], network: Network, seconds: float
+        self, context: ServerRequestContext[Any, Any], network: NetworkAccess, seconds: float
     ) -> None:
         self._context, self._session = context, context.session
         self._network, self._seconds = network, seconds

@@ -8,7 +8,7 @@ from deputize.protocol import File
 from deputize.schemas.progress import Progress
 
 
-class Network(Protocol):
+class NetworkAccess(Protocol):
     """One caller's view of it. The methods are like `Client`'s, and raise only `DeputizeError`."""
 
     async def agents(self, query: str, limit: int) -> list[dict[str, Any]]: ...

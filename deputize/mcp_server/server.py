@@ -18,7 +18,7 @@ from pydantic import ValidationError
 from deputize.client.task import Task
 from deputize.errors import DeputizeError, explain
 from deputize.mcp_server.following import Following
-from deputize.mcp_server.network import Network
+from deputize.mcp_server.network import NetworkAccess
 from deputize.mcp_server.reports import Report, TaskReport
 from deputize.mcp_server.tools import TOOLS, SubmitGoal, Tool, Waiting
 from deputize.protocol import File
@@ -26,7 +26,7 @@ from deputize.protocol import File
 logger = logging.getLogger(__name__)
 
 Context = ServerRequestContext[Any, Any]
-Reach = Callable[[Context], AbstractAsyncContextManager[Network]]
+Reach = Callable[[Context], AbstractAsyncContextManager[NetworkAccess]]
 
 _INSTRUCTIONS = (
     "Deputize is a network of agents. submit_goal starts a task, which goes on even if the call "
@@ -72,7 +72,7 @@ def make_server(reach: Reach) -> Server[Any]:
 
 
 async def _run(
-    tool: Tool, params: types.CallToolRequestParams, context: Context, network: Network
+    tool: Tool, params: types.CallToolRequestParams, context: Context, network: NetworkAccess
 ) -> Task | Report | types.InputRequiredResult:
     if not isinstance(tool, Waiting):
         return await tool.run(network)

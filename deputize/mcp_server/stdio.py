@@ -8,7 +8,7 @@ from typing import Any
 from mcp.server.stdio import stdio_server
 
 from deputize.client import Client, Task
-from deputize.mcp_server.network import Network
+from deputize.mcp_server.network import NetworkAccess
 from deputize.mcp_server.server import Context, make_server
 from deputize.settings import Settings
 
@@ -30,7 +30,7 @@ async def serve_stdio(settings: Settings) -> None:
     async with AsyncExitStack() as stack:
 
         @asynccontextmanager
-        async def reach(_context: Context) -> AsyncIterator[Network]:
+        async def reach(_context: Context) -> AsyncIterator[NetworkAccess]:
             nonlocal client
             async with lock:
                 client = client or await stack.enter_async_context(_Remote(settings=settings))

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import Field, model_validator
 
 from deputize.client.task import State, Task
-from deputize.mcp_server.network import Network
+from deputize.mcp_server.network import NetworkAccess
 from deputize.mcp_server.reports import AgentList, Report, TaskList, TaskReport
 from deputize.protocol import File
 from deputize.schemas.base import Written
@@ -23,7 +23,7 @@ class Tool(Written):
     reads_only: ClassVar[bool] = False
 
     @abstractmethod
-    async def run(self, network: Network) -> Task | Report: ...
+    async def run(self, network: NetworkAccess) -> Task | Report: ...
 
 
 class Waiting(Tool):
@@ -34,7 +34,7 @@ class Waiting(Tool):
     """How long to wait for the task to end or to ask something. It goes on either way."""
 
     @abstractmethod
-    async def run(self, network: Network) -> Task: ...
+    async def run(self, network: NetworkAccess) -> Task: ...
 
 
 class Attachment(Written):
@@ -72,7 +72,7 @@ class ListAgents(Tool):
     """What you need done. Leave it out to list agents by name."""
     limit: int = Field(20, ge=1, le=200)
 
-    async def run(self, network: Network) -> Report:
+    async def run(self, network: NetworkAccess) -> Report:
         return AgentList.model_validate({"agents": await network.agents(self.query, self.limit)})
 
 
@@ -99,7 +99,7 @@ class SubmitGoal(Waiting):
     approve_plan: bool = False
     """Ask for approval of the plan before any step runs."""
 
-    async def run(self, network: Network) -> Task:
+    async def run(self, network: NetworkAccess) -> Task:
         return await network.submit(
             self.goal,
             files=[each.read() for each in self.files],
@@ -119,7 +119,7 @@ class GetTask(Waiting):
 
     task_id: TaskId
 
-    async def run(self, network: Network) -> Task:
+    async def run(self, network: NetworkAccess) -> Task:
         return await network.get(self.task_id)
 
 
@@ -134,7 +134,7 @@ class ListTasks(Tool):
     context_id: str | None = None
     limit: int = Field(20, ge=1, le=100)
 
-    async def run(self, network: Network) -> Report:
+    async def run(self, network: NetworkAccess) -> Report:
         found = await network.tasks(state=self.state, context=self.context_id, limit=self.limit)
         return TaskList.of(found)
 
@@ -163,7 +163,7 @@ class AnswerQuestion(Waiting):
             raise ValueError("give text, approve or data")
         return self
 
-    async def run(self, network: Network) -> Task:
+    async def run(self, network: NetworkAccess) -> Task:
         return await network.reply(
             self.task_id, self.text, question=self.question_id, approve=self.approve, data=self.data
         )
@@ -176,7 +176,7 @@ class CancelTask(Tool):
 
     task_id: TaskId
 
-    async def run(self, network: Network) -> Task:
+    async def run(self, network: NetworkAccess) -> Task:
         return await network.cancel(self.task_id)
 
 

@@ -10,12 +10,11 @@ from pathlib import Path
 from deputize.errors import ConfigError
 from deputize.hosting import WebHost
 
-from .record import Entry
 from .registrar import Registrar
 from .registry import HopToken, Registry
 from .routes import agent_routes
 from .routing import UnroutableError
-from .store import Store
+from .store import Entry, Store
 from .vetting import Vetting
 
 __all__ = ["Registry", "UnroutableError", "open_registry"]

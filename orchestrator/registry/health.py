@@ -20,7 +20,7 @@ from deputize.remote.peer import Peer
 from deputize.remote.tracker import Update
 from deputize.remote.wire import Operation, Request
 
-from .record import Entry
+from .store import Entry
 
 FAILURES_TO_OPEN = 5
 _SHORTEST_REST = 1.0

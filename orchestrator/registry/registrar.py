@@ -26,8 +26,7 @@ from deputize.runtime import Host
 from deputize.schemas.base import Written
 
 from .health import Health
-from .record import Entry, Record
-from .store import Store
+from .store import Entry, Record, Store
 from .vetting import Vetting
 
 WORKER = "worker"

@@ -21,12 +21,10 @@ from deputize.schemas.planning import Candidate
 from deputize.supervisor.idle import idle_agents
 
 from .health import Health, WatchedPeer
-from .record import Entry
 from .registrar import OWN, WORKER
-from .routing import Routes, UnroutableError
-from .shortlist import shortlist
+from .routing import Routes, UnroutableError, shortlist
 from .skills import Match, SkillIndex
-from .store import Store
+from .store import Entry, Store
 from .upkeep import Upkeep
 from .vetting import Vetting
 

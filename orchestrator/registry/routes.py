@@ -14,9 +14,9 @@ from deputize.errors import RefusedError, RemoteError, explain
 from deputize.remote.outbound import origin_of
 from deputize.schemas.base import Schema
 
-from .record import Entry, Record
 from .registrar import Registrar, Registration, unknown_agent
 from .registry import Registry
+from .store import Entry, Record
 
 _FOUND_AGENTS = 10
 _FOUND_SKILLS = 20

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from deputize.protocol import valid_text
 from deputize.search import Index, tokenize
 
-from .record import Entry
+from .store import Entry
 
 if TYPE_CHECKING:
     from .embeddings import Embedder

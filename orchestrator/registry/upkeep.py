@@ -16,8 +16,7 @@ from deputize.retry import backoff
 from deputize.runtime import Host
 
 from .health import Health
-from .record import Entry, Record
-from .store import Store
+from .store import Entry, Record, Store
 from .vetting import Vetting
 
 _log = logging.getLogger("deputize.registry")

@@ -17,7 +17,7 @@ from deputize.remote.errors import BlockedError, CardError, NotDeliveredError
 from deputize.remote.outbound import Outbound, origin_of
 from deputize.settings import Settings
 
-from .record import Record, Signature
+from .store import Record, Signature
 
 _LOOK_UP_SECONDS = 2
 

@@ -19,7 +19,7 @@ from deputize.schemas.review import Verdict
 
 
 @dataclass
-class Call:
+class ToolView:
     asked: ToolCalled
     evidence: Evidence | None = None
 
@@ -38,7 +38,7 @@ class StepView:
     attempts: int = 0
     began: float | None = None
     ended: float | None = None
-    calls: dict[str, Call] = field(default_factory=dict)
+    calls: dict[str, ToolView] = field(default_factory=dict)
     question: Question | None = None
 
     @property
@@ -85,7 +85,7 @@ class RunView:
             case Note():
                 self._step(event.step).note = event.text
             case ToolCalled():
-                self._step(event.step).calls[event.call] = Call(event)
+                self._step(event.step).calls[event.call] = ToolView(event)
                 self._step(event.step).note = ""
             case ToolReturned():
                 if call := self._step(event.step).calls.get(event.call):

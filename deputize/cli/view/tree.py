@@ -9,7 +9,7 @@ from rich.filesize import decimal
 from rich.text import Text
 
 from deputize.cli.terminal import one_line
-from deputize.cli.view.state import Call, RunView, StepView
+from deputize.cli.view.state import RunView, StepView, ToolView
 from deputize.schemas.progress import Loading
 from deputize.schemas.review import Verdict
 
@@ -107,7 +107,7 @@ def _step(step: StepView, now: float | None, unfolded: bool) -> _Node:
     return _Node(label, children)
 
 
-def _call(call: Call, now: float | None) -> _Node:
+def _call(call: ToolView, now: float | None) -> _Node:
     arguments = call.asked.arguments
     shown = next(iter(arguments.values())) if len(arguments) == 1 else arguments or ""
     text = shown if isinstance(shown, str) else json.dumps(shown, ensure_ascii=False)

@@ -15,15 +15,15 @@ from starlette.types import Receive, Scope, Send
 
 from deputize.errors import RefusedError, StorageError, explain
 
-from ..visit import Visit
+from ..caller_tasks import CallerTasks
 from .requests import context_of, goal_of, reply_of, task_resumed
 from .translation import Translation
 
 
-async def serve_run(visit: Visit, scope: Scope, receive: Receive, send: Send) -> None:
+async def serve_run(tasks: CallerTasks, scope: Scope, receive: Receive, send: Send) -> None:
     """A request that cannot run gets an HTTP error. A client that leaves stops no task."""
     body = (await Request(scope, receive).body()).removeprefix(b"\xef\xbb\xbf")
-    async with aclosing(_run(visit, body)) as events:
+    async with aclosing(_run(tasks, body)) as events:
         response: Response
         try:
             response = EventSourceResponse(_encoded(await anext(events), events), sep="\n")
@@ -38,10 +38,10 @@ async def serve_run(visit: Visit, scope: Scope, receive: Receive, send: Send) ->
         await response(scope, receive, send)
 
 
-async def _run(visit: Visit, body: bytes) -> AsyncGenerator[BaseEvent]:
+async def _run(tasks: CallerTasks, body: bytes) -> AsyncGenerator[BaseEvent]:
     run = RunAgentInput.model_validate_json(body)
-    task_id, after = await _act(visit, run)
-    async with aclosing(visit.follow(task_id)) as updates:
+    task_id, after = await _act(tasks, run)
+    async with aclosing(tasks.follow(task_id)) as updates:
         translation = Translation(run, (await anext(updates)).task)
         for event in translation.begin(after):
             yield event
@@ -52,19 +52,19 @@ async def _run(visit: Visit, body: bytes) -> AsyncGenerator[BaseEvent]:
         yield event
 
 
-async def _act(visit: Visit, run: RunAgentInput) -> tuple[str, str | None]:
+async def _act(tasks: CallerTasks, run: RunAgentInput) -> tuple[str, str | None]:
     """Do what a run asks. Returns its task, and the last message that the client knows of."""
-    context_id = context_of(run, visit.caller.owner)
+    context_id = context_of(run, tasks.caller.owner)
     if run.resume and any(entry.status == "cancelled" for entry in run.resume):
-        task = await visit.get_for_reply(task_resumed(run.resume))
+        task = await tasks.get_for_reply(task_resumed(run.resume))
         if task.context_id != context_id:
             raise ValueError("the interrupt is not of this thread")
         with suppress(TaskNotCancelableError):
-            await visit.cancel(task.id)
+            await tasks.cancel(task.id)
         return task.id, task.status.message.message_id
     if message := reply_of(run, context_id) if run.resume else goal_of(run, context_id):
-        return (await visit.send(message)).id, message.message_id
-    if latest := await visit.list(pb.ListTasksRequest(context_id=context_id, page_size=1)):
+        return (await tasks.send(message)).id, message.message_id
+    if latest := await tasks.list(pb.ListTasksRequest(context_id=context_id, page_size=1)):
         return latest[0].id, None
     raise ValueError("its last message is not the user's, and the thread has no task to follow")
 

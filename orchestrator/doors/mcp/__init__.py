@@ -15,7 +15,7 @@ from deputize.hosting import WebHost
 from deputize.mcp_server import missing_extra
 from deputize.runtime import detached
 
-from ..registry import Registry
+from ...registry import Registry
 
 _PARTING_SECONDS = 1
 

@@ -10,7 +10,7 @@ from starlette.types import Receive, Scope, Send
 from deputize.auth.caller import RUN
 from deputize.hosting import WebHost
 
-from ..visit import Visit
+from ..caller_tasks import CallerTasks
 
 
 def open_ag_ui(host: WebHost, card: pb.AgentCard) -> None:
@@ -31,4 +31,4 @@ class _Door:
             self._loaded = True
         from .endpoint import serve_run
 
-        await serve_run(Visit(self._host, self._card, scope["caller"]), scope, receive, send)
+        await serve_run(CallerTasks(self._host, self._card, scope["caller"]), scope, receive, send)

@@ -13,14 +13,14 @@ from deputize.client.messages import goal_message, reply_message
 from deputize.client.task import STATES, State, Task
 from deputize.errors import DeputizeError, RefusedError
 from deputize.hosting import WebHost
-from deputize.mcp_server.network import Network
+from deputize.mcp_server.network import NetworkAccess
 from deputize.mcp_server.server import Context, make_server
 from deputize.protocol import File, Fold, progress_of
 from deputize.schemas.progress import Progress
 
-from ..registry import Registry
-from ..registry.routes import find_agents
-from ..visit import Visit
+from ...registry import Registry
+from ...registry.routes import find_agents
+from ..caller_tasks import CallerTasks
 
 
 def make_endpoint(
@@ -29,11 +29,11 @@ def make_endpoint(
     """It keeps no session, so a restart or another replica serves the next request as well."""
 
     @asynccontextmanager
-    async def reach(context: Context) -> AsyncIterator[Network]:
+    async def reach(context: Context) -> AsyncIterator[NetworkAccess]:
         request: Any = context.request
         caller = request.scope["caller"]
         try:
-            yield _Local(Visit(host, card, caller), registry)
+            yield _LocalNetwork(CallerTasks(host, card, caller), registry)
         except RefusedError as error:
             # The answer has begun, so the gate will not see this refusal.
             peer = request.client.host if request.client else None
@@ -51,22 +51,22 @@ def make_endpoint(
     )
 
 
-class _Local:
-    def __init__(self, visit: Visit, registry: Registry) -> None:
-        self._visit, self._registry = visit, registry
+class _LocalNetwork:
+    def __init__(self, tasks: CallerTasks, registry: Registry) -> None:
+        self._tasks, self._registry = tasks, registry
 
     async def agents(self, query: str, limit: int) -> list[dict[str, Any]]:
-        return await find_agents(self._registry, query, limit, self._visit.caller)
+        return await find_agents(self._registry, query, limit, self._tasks.caller)
 
     async def submit(
         self, goal: str, *, files: Iterable[File], context: str | None, **options: Any
     ) -> Task:
         given = {name: value for name, value in options.items() if value}
-        return Task(await self._visit.send(goal_message(goal, files, context, given)))
+        return Task(await self._tasks.send(goal_message(goal, files, context, given)))
 
     async def events(self, task_id: str) -> AsyncGenerator[Progress | Task]:
         fold = Fold()
-        async with aclosing(self._visit.follow(task_id)) as updates:
+        async with aclosing(self._tasks.follow(task_id)) as updates:
             async for update in updates:
                 fold.apply(update)
                 if update.HasField("task"):
@@ -77,19 +77,19 @@ class _Local:
         yield Task(fold.task)
 
     async def get(self, task_id: str) -> Task:
-        return Task(await self._visit.get(task_id))
+        return Task(await self._tasks.get(task_id))
 
     async def get_for_reply(self, task_id: str) -> Task:
-        return Task(await self._visit.get_for_reply(task_id))
+        return Task(await self._tasks.get_for_reply(task_id))
 
     async def tasks(self, *, state: State | None, context: str | None, limit: int) -> list[Task]:
         status = STATES[state] if state else None
         request = pb.ListTasksRequest(context_id=context, status=status, page_size=limit)
-        return [Task(task) for task in await self._visit.list(request)]
+        return [Task(task) for task in await self._tasks.list(request)]
 
     async def reply(self, task_id: str, text: str, *, question: str | None, **fields: Any) -> Task:
         task = await self.get_for_reply(task_id)
-        return Task(await self._visit.send(reply_message(task, question, fields | {"text": text})))
+        return Task(await self._tasks.send(reply_message(task, question, fields | {"text": text})))
 
     async def cancel(self, task_id: str) -> Task:
-        return Task(await self._visit.cancel(task_id))
+        return Task(await self._tasks.cancel(task_id))

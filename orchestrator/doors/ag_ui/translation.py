@@ -1,6 +1,7 @@
 """A task's events as one AG-UI run. There is no I/O here."""
 
 import base64
+import copy
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,8 +22,10 @@ from deputize.schemas.progress import (
 from deputize.schemas.questions import Question
 
 from .requests import interrupt_id
-from .state import State
 from .steps import Events, Steps
+
+_REASONS = {"input": "input_required", "approval": "confirmation", "auth": "auth_required"}
+
 
 _ANSWER_SCHEMA = {
     "type": "object",
@@ -33,7 +36,6 @@ _APPROVAL_SCHEMA = {
     "properties": {"approved": {"type": "boolean"}, "text": {"type": "string"}},
     "required": ["approved"],
 }
-_REASONS = {"input": "input_required", "approval": "confirmation", "auth": "auth_required"}
 
 
 class Translation:
@@ -41,7 +43,7 @@ class Translation:
         self._run = run
         self._fold = Fold(task)
         self._steps = Steps(task.id)
-        self._state = State(task.id, task.context_id)
+        self._state = _SharedState(task.id, task.context_id)
         # A client appends to a message that it has already, so it is not sent that one again.
         self._shown = {message.id for message in run.messages}
 
@@ -156,3 +158,42 @@ def _file(file: File) -> dict[str, Any]:
     if file.content is None:
         return about | {"url": file.url}
     return about | {"data": base64.b64encode(file.content).decode()}
+
+
+class _SharedState:
+    """The plan, its steps and the verdict, as the run shares them with its user interface.
+
+    Each change is made here, and returned as the event that makes it in the client.
+    """
+
+    def __init__(self, task_id: str, context_id: str) -> None:
+        self._state: dict[str, Any] = {
+            "task": {"id": task_id, "contextId": context_id, "state": "working"},
+            "steps": {},
+        }
+
+    def snapshot(self) -> core.BaseEvent:
+        return core.StateSnapshotEvent(snapshot=copy.deepcopy(self._state))
+
+    def planned(self, plan: Planned) -> core.BaseEvent:
+        steps = {step.id: step.model_dump() | {"state": "pending"} for step in plan.steps}
+        return self.put("steps", value=steps)
+
+    def changed(self, change: StepChanged) -> core.BaseEvent:
+        name = change.step or ""
+        step = self._state["steps"].get(name, {"id": name}) | {"state": change.state}
+        step["detail"] = change.detail
+        if change.agent:
+            step["agent"] = change.agent
+        if change.usage:
+            step["usage"] = change.usage.model_dump()
+        return self.put("steps", name, value=step)
+
+    def put(self, *path: str, value: Any) -> core.BaseEvent:
+        holder = self._state
+        for key in path[:-1]:
+            holder = holder[key]
+        holder[path[-1]] = copy.deepcopy(value)
+        pointer = "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path)
+        change = {"op": "add", "path": pointer, "value": value}
+        return core.StateDeltaEvent.model_validate({"delta": [change]})

@@ -12,7 +12,7 @@ from deputize.protocol import SETTLED, check_id, check_message
 from deputize.tasks import Incoming
 
 
-class Visit:
+class CallerTasks:
     """Raises RefusedError for a missing scope or a limit, and A2A's errors for a bad request."""
 
     def __init__(self, host: WebHost, card: pb.AgentCard, caller: Caller) -> None:
