@@ -14,6 +14,7 @@ from .routing import WORKER, choose_agent
 
 _PROMPTS = Path(__file__).parent / "prompts"
 _MAX_QUESTIONS = 2
+_WORKER_SECONDS = 4 * 3600
 
 
 def create() -> Agent:
@@ -85,4 +86,6 @@ async def _plan_briefly(model: Model, request: PlanRequest) -> dict[str, Any]:
                 raise
         else:
             return as_plan(draft, request)
-    return {"steps": [{"id": "work", "agent": agent or WORKER, "input": "{{ goal }}"}]}
+    step = {"id": "work", "agent": agent or WORKER, "input": "{{ goal }}"}
+    # A small model takes half a minute to read a page, and the goal may be about a long file.
+    return {"steps": [step | {"timeout": _WORKER_SECONDS} if step["agent"] == WORKER else step]}

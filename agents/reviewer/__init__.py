@@ -1,4 +1,4 @@
-"""The reviewer: checks in code first, and the model's judgement second."""
+"""The reviewer: code rejects what it can prove wrong, and the model judges the rest."""
 
 from pydantic import ValidationError
 
@@ -7,10 +7,9 @@ from deputize.errors import RejectedError, explain
 from deputize.schemas.review import Check, ReviewRequest, Verdict
 
 from .acceptance import check_acceptance
-from .actions import check_actions
-from .figures import check_figures
-from .guided import guided_review
 from .judgement import judge
+from .proofs import check_calculation, check_finished, check_quotations
+from .short_questions import ask_about_steps
 from .verdict import decide
 
 
@@ -48,23 +47,14 @@ async def review(task: TaskContext) -> Verdict:
         for step in request.steps
     ]
     request = request.model_copy(update={"steps": steps})
-    checks = [
-        *_check_finished(request),
-        *check_figures(request),
-        *check_actions(request),
-        *await check_acceptance(request),
-    ]
+    checks = check_finished(request)
+    for step in (each for each in steps if each.finished):
+        if step.evidence is None:
+            detail = f"{step.agent} gave no evidence, so this is its word: {step.output[:200]}"
+            checks.append(Check(name="evidence", outcome="unverified", detail=detail, step=step.id))
+        checks += [*check_quotations(step), *check_calculation(step, request)]
+    checks += await check_acceptance(request)
     if all(check.outcome != "failed" for check in checks):
         model = Model(task)
-        checks += await (guided_review if model.small else judge)(model, request)
+        checks += await (ask_about_steps if model.small else judge)(model, request)
     return decide(checks)
-
-
-def _check_finished(request: ReviewRequest) -> list[Check]:
-    problems = {step.id: "It did not finish." for step in request.steps if not step.finished}
-    if not request.answer.strip():
-        problems.setdefault(request.answer_step, "The answer is empty.")
-    failed = [
-        Check(name="finished", outcome="failed", detail=d, step=s) for s, d in problems.items()
-    ]
-    return failed or [Check(name="finished", outcome="passed", detail="Every step finished.")]

@@ -4,13 +4,17 @@ import asyncio
 import json
 import re
 import sys
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from deputize.schemas.review import Check, ReviewRequest
 
-from ..language.quantities import quantities
+from ..figures import figures
+from .verdict import UNUSABLE
 
 _MATCHER = Path(__file__).with_name("matcher.py")
 _PATIENCE = 60
@@ -34,7 +38,7 @@ async def check_acceptance(request: ReviewRequest) -> list[Check]:
         for name, result in found:
             if unusable := result.get("unusable"):
                 detail = f"The acceptance check's {name} cannot be used: {unusable}"
-                checks.append(Check(name="acceptance is usable", outcome="failed", detail=detail))
+                checks.append(Check(name=UNUSABLE, outcome="failed", detail=detail))
             else:
                 checks.append(
                     Check(
@@ -51,14 +55,16 @@ async def check_acceptance(request: ReviewRequest) -> list[Check]:
 def is_expected(answer: str, expected: Any) -> bool:
     """Compare values and not spellings: `3,969` and `The sum is 3969.` are both 3969."""
     if isinstance(expected, bool):
-        return _plain(answer) in (("true", "yes") if expected else ("false", "no"))
+        with suppress(ValidationError):
+            return TypeAdapter(bool).validate_python(_plain(answer)) == expected
+        return False
     if isinstance(expected, dict | list):
         return bool(_as_json(answer) == expected)
     text = expected if isinstance(expected, str) else f"{Decimal(str(expected)):f}"
-    wanted = quantities(text)
-    if len(wanted) == 1 and wanted[0].text == text.strip():
-        stated = quantities(answer.rpartition("=")[2])
-        return bool(stated) and stated[-1].value == wanted[0].value
+    wanted = figures(text)
+    if len(wanted) == 1 and not any(map(str.isalpha, text)):
+        values = wanted[0].readings if isinstance(expected, str) else {Decimal(text)}
+        return any(each.readings & values for each in figures(answer)[-1:])
     return _plain(answer) == _plain(text)
 
 

@@ -9,13 +9,17 @@ from pydantic import BaseModel
 from deputize import Model
 from deputize.schemas.review import Check, ReviewRequest
 
+from .proofs import untraced
+from .verdict import NOT_FOUND
+
 _PROMPT = Path(__file__).parent / "prompts" / "judge.txt"
 _SHORTEST = 200
 
 
 class Judgement(BaseModel):
     reason: str
-    decision: Literal["approve", "revise", "replan"]
+    decision: Literal["approve", "revise", "replan", "not-found"]
+    supported: bool = True
     steps: list[str] = []
 
 
@@ -27,8 +31,15 @@ async def judge(model: Model, request: ReviewRequest) -> list[Check]:
     judgement = await model.extract(
         _PROMPT, _case(request, model.context * 2), Judgement, check=check
     )
+    if judgement.decision == "not-found":
+        return [Check(name=NOT_FOUND, outcome="failed", detail=judgement.reason)]
     if judgement.decision == "approve":
-        return [Check(name="judgement", outcome="passed", detail=judgement.reason)]
+        outcome: Literal["passed", "unverified"] = "passed" if judgement.supported else "unverified"
+        checks = [Check(name="judgement", outcome=outcome, detail=judgement.reason)]
+        if all(step.evidence == [] for step in request.steps):
+            detail = "No document or tool confirms it."
+            checks.append(Check(name="support", outcome="unverified", detail=detail))
+        return checks
     rejected: list[str | None] = [*(judgement.steps or [request.answer_step])]
     return [
         Check(name="judgement", outcome="failed", detail=judgement.reason, step=step)
@@ -41,6 +52,11 @@ def _case(request: ReviewRequest, room: int) -> str:
     case = request.model_dump(mode="json", exclude={"acceptance"}, exclude_defaults=True)
     if rubrics := [each.rubric for each in request.acceptance if each.rubric]:
         case["rubrics"] = rubrics
+    case["notes"] = [
+        f"Step {step.id}: no source has {', '.join(each.text for each in stray[:20])} in digits."
+        for step in request.steps
+        if step.evidence is not None and (stray := untraced(step, request))
+    ]
     length = room
     while (
         len(text := json.dumps(_cut(case, length), ensure_ascii=False)) > room

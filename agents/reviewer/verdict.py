@@ -1,13 +1,9 @@
 """What a list of checks adds up to."""
 
-from typing import Literal
-
 from deputize.schemas.review import Check, Verdict
 
-Finding = tuple[str, Literal["passed", "failed", "unverified"], str]
-"""A check's name, outcome and detail."""
-HOPELESS = ("found", "acceptance is usable", "confirmed")
-"""Checks that another round would fail in the same way."""
+NOT_FOUND = "found"
+UNUSABLE = "acceptance is usable"
 
 
 def decide(checks: list[Check]) -> Verdict:
@@ -18,8 +14,11 @@ def decide(checks: list[Check]) -> Verdict:
         doubts = len(checks) - passed
         reason = f"Checks passed: {passed}" + (f"; unverified: {doubts}." if doubts else ".")
         return Verdict(decision="approve", reason=reason, checks=checks)
+    if missing := next((check for check in failed if check.name == NOT_FOUND), None):
+        reason = f"Not found in the documents: {missing.detail}"
+        return Verdict(decision="replan", reason=reason, checks=checks, final=True, not_found=True)
     reason = " ".join(dict.fromkeys(check.detail for check in failed[:3]))
-    final = any(check.name in HOPELESS for check in failed)
+    final = any(check.name == UNUSABLE for check in failed)  # Another round would end the same.
     if final or any(check.step is None for check in failed):
         return Verdict(decision="replan", reason=reason, checks=checks, final=final)
     feedback: dict[str, str] = {}

@@ -1,11 +1,14 @@
-"""The worker: it does one step, with a calculator and a search over documents."""
+"""The worker: it does one step, with documents, tables and a calculator."""
 
+from functools import partial
 from pathlib import Path
 
-from deputize import Agent, Documents, Model, Skill, TaskContext, Toolbox, calculator, solve
+from deputize import Agent, Documents, Model, Skill, Tables, TaskContext, Toolbox, calculator, solve
 
-from ..language.reader import PASSAGES
-from .guided import guided_work
+from .assignment import Assignment, paragraphs
+from .reading import Reader, room_of, show
+from .short_steps import ShortSteps
+from .summary import Summaries
 
 _PROMPT = Path(__file__).parent / "prompts" / "work.txt"
 
@@ -15,15 +18,15 @@ def create() -> Agent:
         Skill(
             id="look-up",
             name="Look up",
-            description="Finds facts in the network's documents and in attached files.",
+            description="Finds and cites facts in the documents and in attached files.",
             tags=["documents", "search", "facts"],
             examples=["In what year did the museum open?"],
         ),
         Skill(
             id="calculate",
             name="Calculate",
-            description="Does exact arithmetic, and compares values.",
-            tags=["arithmetic", "math"],
+            description="Does exact arithmetic, and counts and totals the rows of tables.",
+            tags=["arithmetic", "math", "tables"],
             examples=["What is 15% of 2,400?"],
         ),
         Skill(
@@ -33,18 +36,31 @@ def create() -> Agent:
             tags=["writing", "general"],
         ),
     ]
+    documents, tables = Documents(passages=4), Tables()
     return Agent(
-        work,
+        partial(work, documents, tables),
         name="worker",
         description="Does one step of a plan, and returns its answer with the evidence.",
         skills=skills,
-        tools=[calculator, Documents(passages=PASSAGES)],
+        tools=[calculator, documents, Summaries(documents), tables],
     )
 
 
-async def work(task: TaskContext, toolbox: Toolbox) -> str:
+async def work(documents: Documents, tables: Tables, task: TaskContext, toolbox: Toolbox) -> str:
     model = Model(task)
+    asked = await Assignment.read(task)
+    reader = Reader(task, toolbox, documents, room_of(model))
+    columns = await tables.briefing(task)
     if model.small:
-        return await guided_work(task, model, toolbox)
-    instructions = _PROMPT.read_text("utf-8").strip()
-    return await solve(task, toolbox=toolbox, model=model, instructions=instructions)
+        return await ShortSteps(model, toolbox, reader, asked, columns).run()
+    files, _ = await reader.whole(attached=True)
+    prompt = _PROMPT.read_text("utf-8").strip()
+    return await solve(
+        task,
+        toolbox=toolbox,
+        model=model,
+        instructions=paragraphs(prompt, asked.guidance, await documents.briefing(task), columns),
+        question=paragraphs(
+            show(files), asked.request, asked.inputs, asked.earlier, asked.revision
+        ),
+    )

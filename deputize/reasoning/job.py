@@ -61,6 +61,8 @@ def describe(part: Part) -> str:
             text = f"(Attached file: {name or 'unnamed'})"
         case data:
             text = json.dumps(data, ensure_ascii=False)
+    if part.label == "rejected":
+        return f"Your earlier answer: {text}"
     if part.label == "feedback":
         return f"A reviewer rejected an earlier answer: {text}"
     if part.label.startswith("step:"):

@@ -1,0 +1,60 @@
+"""The numbers that a text writes in digits. Each may be read in more than one way."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+
+_GAP = "[ '\u00a0\u202f\u2019]"
+_FIGURE = re.compile(
+    rf"(?:(?<![\w)])[-\u2212])?(?:\d{{1,3}}(?:{_GAP}\d{{3}})+(?!\d)|\d+)(?:[.,]\d+)*", re.ASCII
+)
+_MAX_LENGTH = 100
+
+
+@dataclass(frozen=True)
+class Figure:
+    text: str
+    readings: frozenset[Decimal]
+    """`1,234` is 1234 to some and 1.234 to others."""
+
+    def agrees(self, exact: str | Decimal) -> bool:
+        """Whether it is this value, to the digits that it shows. It may leave out a minus."""
+        with suppress(InvalidOperation):
+            values = (Decimal(exact), abs(Decimal(exact)))
+            return any(
+                2 * abs(v - each) <= _last_place(each) for each in self.readings for v in values
+            )
+        return False
+
+    def resembles(self, exact: Decimal) -> bool:
+        """As `agrees`, but also in another scale, as a percentage or a count of millions is."""
+        return self.agrees(exact) or any(
+            each and self.agrees(exact.scaleb(each.adjusted() - exact.adjusted()))
+            for each in self.readings
+        )
+
+
+def figures(text: str) -> list[Figure]:
+    found = _FIGURE.findall(_western_digits(text))
+    return [Figure(each, _readings(each)) for each in found if len(each) <= _MAX_LENGTH]
+
+
+def _readings(text: str) -> frozenset[Decimal]:
+    bare = re.sub(_GAP, "", text).replace("\N{MINUS SIGN}", "-")
+    readings = set()
+    for point, group in (".,", ",."):
+        whole, _, fraction = bare.partition(point)
+        grouped = rf"-?(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}})"
+        if re.fullmatch(grouped, whole) and (fraction.isdigit() or not fraction):
+            readings.add(Decimal(f"{whole.replace(group, '')}.{fraction}"))
+    return frozenset(readings)
+
+
+def _last_place(value: Decimal) -> Decimal:
+    return Decimal(1).scaleb(int(value.as_tuple().exponent))
+
+
+def _western_digits(text: str) -> str:
+    return re.sub(r"(?![0-9])\d", lambda digit: str(unicodedata.decimal(digit[0])), text)

@@ -1,0 +1,109 @@
+"""A small model's judgement: one short question about each step, chosen by its evidence."""
+
+import json
+from pathlib import Path
+
+from deputize import Documents, Model
+from deputize.schemas.evidence import Evidence, citations
+from deputize.schemas.review import Check, ReviewRequest, StepReport
+
+from ..figures import figures
+from .proofs import untraced
+from .verdict import NOT_FOUND
+
+_PROMPTS = Path(__file__).parent / "prompts"
+_MAX_TEXT = 1500
+# Bounds on the model's chance of "Yes": that the facts prove the answer,
+_SURE, _LIKELY, _UNLIKELY = 0.9, 0.6, 0.3
+# and that they state what was asked at all.
+_DOUBTFUL, _ABSENT = 0.1, 0.01
+
+
+async def ask_about_steps(model: Model, request: ReviewRequest) -> list[Check]:
+    checks = []
+    for step in request.steps:
+        if step.evidence is not None:
+            check = await _check_step(model, step, request)
+            checks.append(check.model_copy(update={"step": step.id}))
+    for rubric in filter(None, (each.rubric for each in request.acceptance)):
+        posed = f"Text: {request.answer[:_MAX_TEXT]}\nRequirement: {rubric[:_MAX_TEXT]}"
+        met = await _chance(model, "rubric", posed) > 0.5
+        said = "Only a small model judged" if met else "The answer must meet"
+        checks.append(
+            Check(
+                name="acceptance rubric",
+                outcome="unverified" if met else "failed",
+                detail=f"{said} this: {rubric}",
+                step=request.answer_step,
+            )
+        )
+    return checks
+
+
+async def _check_step(model: Model, step: StepReport, request: ReviewRequest) -> Check:
+    evidence = step.evidence or []
+    used = {each.tool for each in evidence if not each.failed}
+    if any(each.acted for each in evidence):
+        return await _check_action(model, step, evidence)
+    if used - {"calculator", "search_documents", "read_document", "summarise_document"}:
+        return await _check_support(model, step, request)
+    if used == {"calculator"}:
+        return await _solve_again(model, step)
+    if any(Documents.split(each.result) for each in evidence):
+        return _doubt("support", "It draws on the documents, but quotes nothing to check.")
+    if used == {"search_documents"}:
+        return Check(name=NOT_FOUND, outcome="failed", detail=step.input[:300])
+    return _doubt("support", "No document or tool confirms it.")
+
+
+async def _check_action(model: Model, step: StepReport, evidence: list[Evidence]) -> Check:
+    posed = "\n".join([*map(_call, evidence[-5:]), f"Report: {step.output[:_MAX_TEXT]}"])
+    if await _chance(model, "confirm", posed) > 0.5:
+        return Check(name="action", outcome="passed", detail="The tools' results bear it out.")
+    detail = "The tools' results do not confirm this report. Say what they returned."
+    return Check(name="action", outcome="failed", detail=f"{detail} Do not act again.")
+
+
+async def _check_support(model: Model, step: StepReport, request: ReviewRequest) -> Check:
+    evidence = [each for each in step.evidence or () if not each.failed]
+    cited = citations(evidence)
+    facts = [f"[{each.source}] {each.quotation[:_MAX_TEXT]}" for each in cited]
+    reading = ("cite", "search_documents", "read_document")
+    facts += [_call(each) for each in evidence if each.tool not in reading][-3:]
+    earlier = [each[:300] for each in request.earlier[-1:]]
+    asked = "\n".join([*facts, *earlier, f"Question: {step.input[-_MAX_TEXT:]}"])
+    proven = await _chance(model, "prove", f"{asked}\nAnswer: {step.output[:_MAX_TEXT]}")
+    # An answer that repeats the question's words sways the model, so it is also asked without.
+    stated = await _chance(model, "stated", asked) if cited and proven < _SURE else 1
+    if proven < _UNLIKELY and stated < _ABSENT and step.id == request.answer_step:
+        return Check(name=NOT_FOUND, outcome="failed", detail=request.goal[:300])
+    if proven < _LIKELY or stated < _DOUBTFUL:
+        return _doubt("support", "The evidence may not prove it.")
+    if stray := untraced(step, request):
+        return _doubt("figures", f"{stray[0].text} is not in the evidence in digits.")
+    return Check(name="support", outcome="passed", detail="The evidence proves it.")
+
+
+async def _solve_again(model: Model, step: StepReport) -> Check:
+    """A small model approves any sum that it is shown, so it is not shown the worker's."""
+    working = await model.ask(_PROMPTS / "solve.txt", step.input[-_MAX_TEXT:], max_tokens=400)
+    second = figures(working.rpartition("Answer:")[2])[-1:]
+    if any(each.readings & again.readings for each in figures(step.output) for again in second):
+        return Check(name="solution", outcome="passed", detail="A second solution agrees.")
+    gives = second[0].text if second else "no number"
+    return _doubt("solution", f"A second solution gives {gives}.")
+
+
+async def _chance(model: Model, prompt: str, text: str) -> float:
+    return (await model.odds(_PROMPTS / f"{prompt}.txt", text, choices=["Yes", "No"]))["Yes"]
+
+
+def _call(call: Evidence) -> str:
+    if call.tool == "calculator":
+        return f"{call.arguments.get('expression')} = {call.result}"
+    arguments = json.dumps(call.arguments, ensure_ascii=False)
+    return f"{call.tool} {arguments[:400]} returned: {call.result[:400]}"
+
+
+def _doubt(name: str, detail: str) -> Check:
+    return Check(name=name, outcome="unverified", detail=detail)

@@ -1,0 +1,108 @@
+"""Putting documents before the model, through tool calls, so that the reviewer sees them too."""
+
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import regex
+
+from deputize import Documents, Model, TaskContext, Toolbox
+
+Passage = tuple[str, str]
+"""Its source and its text."""
+
+_SMALL_ROOM = 3000
+_LABEL_BYTES = 40
+# Not the point of an initial, a short title or a number.
+_SENTENCE_END = regex.compile(
+    r"(?<=[.!?])(?<!\b\p{Lu}\p{Ll}?\.|\b\d\d?\.)\s+(?!\p{Ll})|(?<=[^.!?\P{STerm}])\s*|\n"
+)
+_NEW_SHARE = 0.15
+"""A sentence is cited if it accounts for more than this share of a claim."""
+
+
+def room_of(model: Model) -> int:
+    """The bytes of text to read at once. A token is three bytes or more."""
+    return _SMALL_ROOM if model.small else model.context * 3 // 2
+
+
+def show(passages: list[Passage]) -> str:
+    return "\n\n".join(f"[{source}]\n{text}" for source, text in passages)
+
+
+@dataclass(frozen=True)
+class Reader:
+    task: TaskContext
+    toolbox: Toolbox
+    documents: Documents
+    room: int
+
+    async def whole(self, *, attached: bool) -> tuple[list[Passage], bool]:
+        """The attached files or the folder's, where they fit, and whether that is all there is."""
+        corpus = await self.documents.open(self.task)
+        readable = [each for each in corpus.documents if not each.skipped]
+        sizes = {
+            each: each.size + _LABEL_BYTES * len(each.passages)
+            for each in readable
+            if each.attached == attached
+        }
+        fitting = [each for each, size in sizes.items() if size <= self.room]
+        if sum(sizes[each] for each in fitting) > self.room:
+            return [], False
+        passages: list[Passage] = []
+        for document in fitting:
+            read: list[Passage] = []
+            part = 1
+            while len(read) < len(document.passages) and (
+                found := await self._call("read_document", name=document.name, part=part)
+            ):
+                read, part = read + found, part + 1
+            passages += read
+        return passages, len(fitting) == len(readable)
+
+    async def search(self, query: str) -> list[Passage]:
+        return await self._call("search_documents", query=query)
+
+    async def bears_on(self, request: str) -> bool:
+        corpus = await self.documents.open(self.task)
+        return any(each.attached for each in corpus.documents) or bool(corpus.search(request, 1))
+
+    async def meant_by(self, request: str) -> list[str]:
+        """The documents that a request names, else its files, else the one that it matches best."""
+        corpus = await self.documents.open(self.task)
+        readable = [each for each in corpus.documents if not each.skipped]
+        sent = {file.name for file in self.task.files}
+        return (
+            [each.name for each in readable if PurePath(each.name).name in request]
+            or [each.name for each in readable if each.name in sent]
+            or [each.name for each in readable if each.attached]
+            or [each.source for each in corpus.search(request, 1)]
+            or [each.name for each in readable]
+        )
+
+    async def cite(self, claims: list[str], passages: list[Passage]) -> None:
+        """Cite the sentences behind each claim. A small model rewords what it is told to copy."""
+        sentences = {
+            sentence.strip(): _pieces(f"{source} {sentence}")
+            for source, text in passages
+            for sentence in _SENTENCE_END.split(text)
+            if sentence.strip()
+        }
+        cited: set[bytes] = set()
+        for claim in map(_pieces, claims):
+            while sentences:
+                unmet = claim - cited
+                best = max(sentences, key=lambda each: len(sentences[each] & unmet))
+                if len(sentences[best] & unmet) <= _NEW_SHARE * len(claim):
+                    break
+                cited |= sentences.pop(best)
+                await self.toolbox.call("cite", {"quotation": best})
+
+    async def _call(self, tool_name: str, **arguments: object) -> list[Passage]:
+        evidence = await self.toolbox.call(tool_name, arguments)
+        return [] if evidence.failed else Documents.split(evidence.result)
+
+
+def _pieces(text: str) -> set[bytes]:
+    """Every run of four bytes, which is part of a word in any script."""
+    raw = text.casefold().encode()
+    return {raw[at : at + 4] for at in range(len(raw) - 3)}

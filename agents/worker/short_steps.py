@@ -1,0 +1,183 @@
+"""The worker's tools in a small model's hands: one short, constrained reply at a time."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from deputize import Model, Toolbox
+from deputize.errors import TaskError
+
+from ..figures import figures
+from .assignment import Assignment, paragraphs
+from .reading import Passage, Reader, show
+
+_PROMPTS = Path(__file__).parent / "prompts"
+_FACTS = r'("Fact: " line "\n"){1,5}'
+_ANSWER = r'"Answer: " line'
+_CALCULATE = r'"Calculate: " [-+*/(). 0-9]{1,100} [=\n]'
+_SEARCH = r'"Search: " line'
+_QUERY = r'root ::= "SELECT " [^;]+ ";"'
+_MAX_SEARCHES = 2
+_MAX_TRIES = 3
+# A look-up can calculate too, but a sum that is worked from memory makes its numbers up.
+_DOUBT_OF_MEMORY = 0.1
+_EARLIER_CHARACTERS = 1200
+_SIGN = "-+*/\u00d7\u00f7"
+# Digits and signs, then `=` and a number, with neither side a piece of a longer expression.
+_EQUATION = re.compile(
+    rf"(?m)(?:^|(?<=[:=,] )|(?<=[^\W\d] ))([$(\d][\d $.,()]*[{_SIGN}][{_SIGN}\d $.,()]+)"
+    rf"= \$?(-?\d[\d,]*(?:\.\d+)?)(?![\d%]|[.,]\d| ?[{_SIGN}])"
+)
+
+
+@dataclass(frozen=True)
+class ShortSteps:
+    model: Model
+    toolbox: Toolbox
+    reader: Reader
+    assignment: Assignment
+    tables: str
+    """The tables' columns and first rows."""
+
+    async def run(self) -> str:
+        tools = self.toolbox.tools
+        kinds = {"math": self._solve, "write": self._write}
+        if "search_documents" in tools:
+            kinds |= {"find": self._find, "summary": self._summarise}
+        if "query_tables" in tools:
+            kinds["table"] = self._query
+        heads = re.findall(r"(?m)^(\S+) \(.*\d rows\): (.*)", self.tables)[:3]
+        listed = "".join(f"Table {name}: {columns[:200]}\n" for name, columns in heads)
+        odds = await self.model.odds(
+            _PROMPTS / "choose.txt",
+            listed + _both_ends(self.assignment.request, 600),
+            choices=["math", "write", "find", "summary", "table"],
+        )
+        if await self.reader.bears_on(self.assignment.request):
+            odds["math"] *= _DOUBT_OF_MEMORY
+        for kind, stand_in in (("table", "find"), ("summary", "write"), ("find", "write")):
+            if kind not in kinds:
+                odds[stand_in] += odds.pop(kind)
+        return await kinds[max(odds, key=odds.__getitem__)]()
+
+    async def _find(self) -> str:
+        passages, complete = await self._gather()
+        searches = 0 if complete else _MAX_SEARCHES
+        facts: list[str] = []
+        shown = list(passages)
+        while True:
+            moves = " | ".join([_ANSWER, _CALCULATE, *[_SEARCH] * bool(searches)])
+            root = f"{_FACTS} ({moves})" if shown else _SEARCH
+            reply = await self.model.ask(
+                _PROMPTS / "find.txt",
+                self._posed(show(shown)),
+                grammar=f"root ::= {root}\nline ::= [^\\n]{{1,500}}",
+                max_tokens=400,
+            )
+            *lines, last = reply.splitlines()
+            facts = [line.removeprefix("Fact: ") for line in lines]
+            move, _, said = last.partition(": ")
+            if move != "Search":
+                break
+            new = [each for each in await self.reader.search(said) if each not in passages][:2]
+            if not (new or shown):
+                return "Not found in the documents."
+            searches = searches - 1 if new else 0
+            # New passages go last, since the model has cached what it has read.
+            passages = shown = passages + new
+        await self.reader.cite([*facts, said], passages)
+        if move != "Calculate":
+            return said
+        evidence = await self.toolbox.call("calculator", {"expression": said.rstrip("= ")})
+        known = " ".join(facts)
+        return known if evidence.failed else await self._report(known, evidence.result)
+
+    async def _solve(self) -> str:
+        """The model works the problem out, and the calculator does each of its sums again."""
+        corrections = ""
+        for _ in range(_MAX_TRIES):
+            working = await self.model.ask(
+                _PROMPTS / "solve.txt", paragraphs(self._posed(lead=""), corrections)
+            )
+            if not (correction := await self._first_slip(working)) or correction in corrections:
+                break
+            corrections += f"Note that {correction}.\n"
+        await self.reader.task.progress(working)
+        return working.rpartition("Answer:")[2].strip(" *\n") or working
+
+    async def _first_slip(self, working: str) -> str:
+        for expression, stated in dict.fromkeys(_EQUATION.findall(working)):
+            evidence = await self.toolbox.call("calculator", {"expression": expression.strip()})
+            if not (evidence.failed or figures(stated)[0].agrees(evidence.result)):
+                return f"{expression.strip()} = {evidence.result}"
+        return ""
+
+    async def _query(self) -> str:
+        fault = ""
+        for _ in range(_MAX_TRIES):
+            posed = paragraphs(self._posed(self.tables), fault)
+            sql = await self.model.ask(
+                _PROMPTS / "query.txt", posed, grammar=_QUERY, max_tokens=200
+            )
+            evidence = await self.toolbox.call("query_tables", {"sql": sql})
+            if not evidence.failed:
+                # A header, the rows, and then any doubts about the file.
+                table, *doubts = evidence.result.split("\nNote on ")
+                rows = table.splitlines()[1:]
+                single = len(rows) == 1 and " | " not in rows[0]
+                said = await self._report(sql, rows[0]) if single else table
+                return "\nNote on ".join([said, *doubts])
+            fault = f"{sql} failed: {evidence.result}"
+        raise TaskError(f"The tables could not be queried. {fault}")
+
+    async def _summarise(self) -> str:
+        passages, complete = await self.reader.whole(attached=True)
+        if not (passages and complete):
+            passages = []
+            for name in await self.reader.meant_by(self.assignment.request):
+                evidence = await self.toolbox.call("summarise_document", {"name": name})
+                if evidence.failed:
+                    raise TaskError(evidence.result)
+                passages += self.reader.documents.split(evidence.result)
+        summary = await self._write(passages)
+        # A small model leaves much out of a summary of summaries, so the notes come with it.
+        notes = "\n".join(f"- {source}: {text}" for source, text in passages)
+        brief = complete or self.assignment.feeds_step or len(passages) < 2
+        return summary if brief else paragraphs(summary, notes)
+
+    async def _write(self, passages: list[Passage] | None = None) -> str:
+        if passages is None and await self.reader.bears_on(self.assignment.request):
+            passages, _ = await self._gather()
+        instructions = (_PROMPTS / "write.txt").read_text("utf-8") + self.assignment.guidance
+        return await self.model.ask(instructions, self._posed(show(passages or []), lead=""))
+
+    async def _gather(self) -> tuple[list[Passage], bool]:
+        """What to read first, and whether it is all that there is."""
+        passages, complete = await self.reader.whole(attached=True)
+        if complete:
+            return passages, complete
+        asked = self.assignment
+        found = await self.reader.search(paragraphs(asked.request, asked.earlier[-200:])[:1000])
+        if not (found or passages):  # The question may be in another language than the folder.
+            return await self.reader.whole(attached=False)
+        return list(dict.fromkeys(passages + found)), False
+
+    async def _report(self, source: str, result: str) -> str:
+        """A result in a sentence, unless the model miscopies it."""
+        if self.assignment.feeds_step:
+            return result
+        posed = f"{source}\nQuestion: {_both_ends(self.assignment.request, 600)}\nResult: {result}"
+        said = await self.model.ask(
+            _PROMPTS / "report.txt", posed, grammar=r"root ::= [^\n]+", max_tokens=80
+        )
+        copied = result in said or any(each.agrees(result) for each in figures(said))
+        return said if copied else result
+
+    def _posed(self, material: str = "", lead: str = "Question: ") -> str:
+        asked = self.assignment
+        earlier = _both_ends(asked.earlier[-4 * _EARLIER_CHARACTERS :], _EARLIER_CHARACTERS)
+        return paragraphs(material, earlier, asked.inputs, lead + asked.request, asked.revision)
+
+
+def _both_ends(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length // 2]} ... {text[-length // 2 :]}"

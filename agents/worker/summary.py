@@ -1,0 +1,53 @@
+"""The `summarise_document` tool. Each part's notes are a durable step, so a crash loses one."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from deputize import Documents, Model, TaskContext, Tool, Toolset, tool
+
+from .reading import Passage, room_of, show
+
+_PROMPT = Path(__file__).parent / "prompts" / "summarise.txt"
+_SECONDS = 4 * 3600
+_TO = " \N{EN DASH} "
+
+
+class Summaries(Toolset):
+    names = ("summarise_document",)
+
+    def __init__(self, documents: Documents) -> None:
+        self._documents = documents
+
+    async def tools(self, task: TaskContext) -> Sequence[Tool]:
+        corpus = await self._documents.open(task)
+
+        async def summarise_document(name: str) -> str:
+            """Read all of a document, however long. Gives notes on each of its parts, in order."""
+            model, document = Model(task), corpus.named(name)
+            if document.skipped:
+                raise ValueError(f"{document.name} cannot be read: {document.skipped}.")
+            size = room_of(model) // (1 if model.small else 4)
+            parts = [Documents.split("\n\n".join(map(str, part))) for part in document.parts(size)]
+            while True:
+                notes = []
+                for number, part in enumerate(parts, 1):
+                    await task.progress(f"Summarising {document.name}: {number} of {len(parts)}")
+                    notes.append(await _note(model, part))
+                length = len(show(notes).encode())
+                if length <= 3 * size or len(notes) == 1:
+                    return show(notes)
+                count = max(2, len(notes) * size // length)
+                parts = [notes[at : at + count] for at in range(0, len(notes), count)]
+
+        made = tool(summarise_document, effect="read-only", timeout=_SECONDS, max_output=10**6)
+        return [made] if corpus.documents else []
+
+
+async def _note(model: Model, part: list[Passage]) -> Passage:
+    """What a part says, under a label such as `report.pdf > page 3 - page 4`."""
+    prompt = _PROMPT.read_text("utf-8").replace("$sentences", "2" if model.small else "20")
+    text = "\n".join(text for _, text in part)
+    note = await model.ask(prompt, text, max_tokens=150 if model.small else None)
+    first, last = part[0][0].partition(_TO)[0], part[-1][0].rpartition(_TO)[2]
+    place = last.rpartition("\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ")[2]
+    return first if first == last else first + _TO + place, " ".join(note.split())
