@@ -78,8 +78,11 @@ class Model:
         weights = dict.fromkeys(choices, 0.0)
         for token, chance in (reply.odds or {reply.text: 1.0}).items():
             first = "".join(token.split()[:1]).strip(".,:*\"'").casefold()
-            for choice in choices:
-                weights[choice] += chance * (first == choice.casefold())
+            meant = [each for each in choices if each.casefold() == first]
+            if first and reply.odds and not meant:  # A token may be only the start of a word.
+                meant = [each for each in choices if each.casefold().startswith(first)]
+            if len(meant) == 1:
+                weights[meant[0]] += chance
         total = sum(weights.values()) or 1
         return {choice: weight / total for choice, weight in weights.items()}
 

@@ -13,6 +13,15 @@ from fractions import Fraction
 from deputize import Agent
 
 TARGET = 24
+INSTRUCTIONS = """Each number must be used once, with + - * / and brackets. Some verdicts:
+Make 24 from: 3 8 -> Sure
+Make 24 from: 7 9 -> Impossible
+Make 24 from: 5 29 -> Sure
+Make 24 from: 11 12 -> Impossible
+Make 24 from: 9 15 -> Sure
+Make 24 from: 2 3 4 -> Sure
+Make 24 from: 1 1 3 -> Impossible
+Make 24 from: 5 7 8 -> Likely"""
 
 
 def numbers_left(question, thoughts):
@@ -75,6 +84,6 @@ STRATEGY = {
 agent = Agent(
     name="game24",
     description="Makes 24 from four numbers, such as 4 9 10 13.",
-    instructions="Each number must be used once, with + - * / and brackets.",
+    instructions=INSTRUCTIONS,
     strategy=STRATEGY,
 )
