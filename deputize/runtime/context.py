@@ -115,8 +115,6 @@ class TaskContext:
             try:
                 with self._turn.activity.busy():
                     result = _storable(await function(*args), name)
-                    # A finished step is never replayed, so its events must be safe before it is.
-                    await self._turn.writer.flush()
                     self._turn.check_running()
                     await journal.record(key, result)
             finally:

@@ -12,6 +12,7 @@ from deputize.auth.caller import Caller
 from deputize.errors import DeputizeError, RejectedError
 from deputize.retry import accepted_work
 from deputize.runtime.context import TaskContext
+from deputize.runtime.journal import results_of
 from deputize.runtime.loose_ends import LooseEnds
 from deputize.runtime.turn import Turn
 from deputize.tasks import reading, turn_of
@@ -89,7 +90,7 @@ async def _work(turn: Turn, driver: Driver, span: Span) -> None:
     if turn.writer.closed:
         return
     if turn.recovered or record.turn > 1:
-        await turn.journal.resume(record.id, record.turn)
+        turn.journal.results = await results_of(turn.host.database, record.id)
         written = await turn.host.database.read(lambda db: reading.keys(db, record.id))
         turn.writer.remember(written)
     state, reason = pb.TASK_STATE_FAILED, ""

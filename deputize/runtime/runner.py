@@ -125,13 +125,12 @@ class TurnRunner:
         self._workflows.add(workflow)
         workflow.add_done_callback(self._workflows.discard)
         while turn := await self._open(task_id, number, queued_at):
-            await self._see_through(turn)
-            if turn.journal.lost:
-                raise asyncio.CancelledError
+            await self._run_turn(turn)
             if not turn.displaced:
                 return
             # A replica that woke from a pause may have claimed a turn that was no longer its own.
-            await turn.journal.confirm()
+            if not await self.workflows.is_ours():
+                raise asyncio.CancelledError
 
     async def _open(self, task_id: str, number: int, queued_at: int) -> Turn | None:
         """Take the right to write for a turn, unless the task has moved past it."""
@@ -163,7 +162,7 @@ class TurnRunner:
             return None
         return record if is_owed(record) else None
 
-    async def _see_through(self, turn: Turn) -> None:
+    async def _run_turn(self, turn: Turn) -> None:
         record = turn.record
         self._per_owner[record.owner] += 1
         work = asyncio.create_task(self._drive(turn))
@@ -178,10 +177,12 @@ class TurnRunner:
                 del self._running[record.id]
             if work.cancel():
                 await asyncio.wait([work], timeout=_UNWIND_SECONDS)
+        # A clean-up waits for this workflow to end, and then reads the results.
+        await turn.writer.flush()
 
     async def _drive(self, turn: Turn) -> None:
         record = turn.record
-        if record.ended and self._membership is not None:
-            # Until it hears of the cancel, another replica may start more that needs cleaning up.
+        if record.ended:
+            # Until the last turn hears of the cancel, it may record more that needs cleaning up.
             await detached(self.workflows.wait_out(workflow_id(record.id, record.turn - 1)))
         await drive(turn, self.driver)

@@ -13,7 +13,6 @@ from deputize.retry import until_stored
 from deputize.runtime.activity import Activity
 from deputize.runtime.host import Host
 from deputize.runtime.journal import Journal, TurnWriter
-from deputize.runtime.workflows import workflow_id
 from deputize.schemas.progress import Asked, Progress
 from deputize.schemas.questions import Question, Reply
 from deputize.schemas.usage import Usage
@@ -39,8 +38,8 @@ class Turn:
         self.recovered = recovered
         self.caller = Caller.model_validate_json(record.caller)
         self.events = record.events
-        self.journal = Journal(host.database, workflow_id(record.id, record.turn), self.stop)
-        self.writer = TurnWriter(host.log, record, self.journal)
+        self.writer = TurnWriter(host.log, record)
+        self.journal = Journal(self.writer)
         self.activity = Activity()
         self.usage = Usage()
         self.needs_clean_up = False
@@ -57,7 +56,7 @@ class Turn:
         self._take(received)
 
     def stop(self) -> None:
-        """Let nothing more be written, and have the work cancelled."""
+        """Let no more events be written, and have the work cancelled."""
         self.writer.closed = True
         if not self.stopped.done():
             self.stopped.set_result(None)
@@ -167,7 +166,6 @@ class Turn:
 
     async def _pause(self, seen: int) -> NoReturn:
         """Leave the task waiting for its open questions. Until a reply, it is only rows."""
-        await self.journal.flush()
         questions = self.open_questions
         auth = bool(questions) and all(question.kind == "auth" for question in questions)
         waiting = self.events.status(

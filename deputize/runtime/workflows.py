@@ -4,42 +4,34 @@ import asyncio
 import contextvars
 import json
 import logging
-import time
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from dbos import DBOS, DBOSConfig, Serializer, SetWorkflowID, WorkflowStatus
+from dbos import error as dbos_errors
 
 from deputize.retry import backoff, until_stored
-from deputize.storage import PROCESS, Database, Work, storage_errors
+from deputize.storage import PROCESS, Database, storage_errors
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 # DBOS resumes only the workflows of its own version, which by default is a hash of the source.
-# Steps are found by name (see `Journal`), so any release can resume any other's.
+# A turn keeps its results in the task log, so any release can resume an earlier one's.
 _VERSION = "1"
 _MAX_RECOVERIES = 1000
 _APPLICATION = "deputize"
 _QUEUE = "turns"
 _ENDING_SECONDS = 0.25
 _CLOSE_SECONDS = 2
+# DBOS checks a replayed step's name, and the steps in workflows begun by 0.1.0 have this one.
+_PROBE: Any = {"name": "results"}
 
 # DBOS gives each call a thread. Hundreds of them, fighting over the interpreter and one SQLite
 # connection, would starve the task log's writer; so all but a few wait here.
-few_at_once = asyncio.Semaphore(3)
-
-_APPEND_STEP = """
-    INSERT INTO operation_outputs (
-        workflow_uuid, function_id, function_name, output, serialization, application_name,
-        started_at_epoch_ms, completed_at_epoch_ms, retention_timestamp
-    )
-    SELECT :workflow, coalesce(max(function_id), 0) + 1, :name, :output, :format, :application,
-        :now, :now, :now
-    FROM operation_outputs WHERE workflow_uuid = :workflow
-"""
+_few_at_once = asyncio.Semaphore(3)
 
 
 class _Json(Serializer):
@@ -59,40 +51,21 @@ def workflow_id(task_id: str, turn: int) -> str:
     return f"{task_id}/{turn}"
 
 
-def checkpoint(workflow: str, name: str, output: Any) -> Work[None]:
-    """For SQLite: a write that adds a step's row to a workflow, as DBOS would.
-
-    DBOS spends a thread, three statements and a commit on a step, which doubles the cost of a run.
-    This shares the task log's commits. It does not ask whose the workflow is, since a SQLite file
-    has one process.
-    """
-    serializer = _Json()
-    row = {
-        "workflow": workflow,
-        "name": name,
-        "output": serializer.serialize(output),
-        "format": serializer.name(),
-        "application": _APPLICATION,
-        "now": time.time_ns() // 1_000_000,
-    }
-    return lambda connection: connection.exec_driver_sql(_APPEND_STEP, row).close()
-
-
 def detached(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     """Run outside the current workflow, where DBOS would count the call as one of its steps."""
     return asyncio.create_task(work, context=contextvars.Context())
 
 
 async def _queue_for_ending() -> None:
-    """Hold a place in `few_at_once` for DBOS to write the current workflow's end.
+    """Hold a place in `_few_at_once` for DBOS to write the current workflow's end.
 
     Only briefly: if the workflow has been taken away, DBOS waits instead until its new owner ends
     it. That may be this same process, which needs a place to do so.
     """
     if workflow := asyncio.current_task():
-        await few_at_once.acquire()
+        await _few_at_once.acquire()
         place = ExitStack()
-        place.callback(few_at_once.release)
+        place.callback(_few_at_once.release)
         workflow.add_done_callback(lambda _: place.close())
         asyncio.get_running_loop().call_later(_ENDING_SECONDS, place.close)
 
@@ -131,7 +104,7 @@ class Workflows:
 
     async def start(self, task_id: str, turn: int) -> None:
         """Start a turn in this process, unless it was started before."""
-        async with few_at_once:
+        async with _few_at_once:
             with storage_errors(), SetWorkflowID(workflow_id(task_id, turn)):
                 await DBOS.start_workflow_async(self._turn, task_id, turn)
 
@@ -140,7 +113,7 @@ class Workflows:
 
         Should that one not, another does within a second.
         """
-        async with few_at_once:
+        async with _few_at_once:
             with storage_errors(), SetWorkflowID(workflow_id(task_id, turn)):
                 await DBOS.enqueue_workflow_async(_QUEUE, self._turn, task_id, turn, epoch)
         if replica == PROCESS:
@@ -151,8 +124,29 @@ class Workflows:
     def wake(self) -> None:
         DBOS.wake_queue(_QUEUE)
 
+    async def is_ours(self) -> bool:
+        """Whether the calling workflow is still this execution's to run.
+
+        DBOS refuses to record a step for any other. It replays the steps that it has without
+        asking, so empty steps are tried until one runs.
+        """
+
+        async def probe() -> bool:
+            ran: list[bool] = []
+            async with _few_at_once:
+                with storage_errors():
+                    await DBOS.run_step_async(_PROBE, lambda: ran.append(True))
+            return bool(ran)
+
+        try:
+            while not await until_stored(probe):
+                pass
+        except dbos_errors.DBOSWorkflowConflictIDError:
+            return False
+        return True
+
     async def recover(self, replicas: Sequence[str]) -> None:
-        """Queue the turns of dead replicas again, which shuts those out of their checkpoints."""
+        """Queue the turns of dead replicas again, for a live one to take."""
         with storage_errors():
             recovered = await DBOS.recover_workflows_async(list(replicas))
         if recovered:

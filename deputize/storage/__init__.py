@@ -5,7 +5,6 @@ from deputize.storage.database import (
     REPLICAS,
     CommitInDoubtError,
     Database,
-    Work,
     storage_errors,
 )
 from deputize.storage.membership import Membership
@@ -16,6 +15,5 @@ __all__ = [
     "CommitInDoubtError",
     "Database",
     "Membership",
-    "Work",
     "storage_errors",
 ]

@@ -50,7 +50,7 @@ WHERE application_name = ANY(%s) AND usename = current_user
 class Membership:
     """Keeps this process among the replicas, from a thread, since an agent may block the loop.
 
-    Being taken for dead is safe, as the log and DBOS then refuse that replica's writes.
+    Being taken for dead is safe, as the task log refuses a replica whose turn another has.
     """
 
     def __init__(self, database: Database) -> None:

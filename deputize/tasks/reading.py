@@ -1,15 +1,17 @@
 """Queries on the task log."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 
 from deputize.protocol import TERMINAL, Fold, reply_in
 from deputize.tasks.record import REPLIES, Received, TaskRecord
-from deputize.tasks.tables import events, messages, tallies, tasks
+from deputize.tasks.tables import events, messages, results, tallies, tasks
 
 _PAGE_EVENTS = 1000
 _PAGE_BYTES = 1024 * 1024
@@ -63,6 +65,15 @@ def event(connection: sa.Connection, task_id: str, seq: int) -> pb.StreamRespons
 def keys(connection: sa.Connection, task_id: str) -> set[str]:
     query = sa.select(events.c.key).where(events.c.task_id == task_id, events.c.key.is_not(None))
     return set(connection.scalars(query))
+
+
+def step_results(connection: sa.Connection, task_id: str) -> dict[str, Any]:
+    """The results of a task's finished steps by key, oldest first."""
+    query = sa.select(results.c.by_key).where(results.c.task_id == task_id)
+    found: dict[str, Any] = {}
+    for by_key in connection.scalars(query.order_by(results.c.number)):
+        found |= json.loads(by_key)
+    return found
 
 
 def received(connection: sa.Connection, task_id: str, *, skip: int = 0) -> list[Received]:

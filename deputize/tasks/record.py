@@ -23,6 +23,10 @@ _LOCK = _SELECT.with_for_update()
 _UPDATE = tasks.update().where(tasks.c.id == sa.bindparam("task_id"))
 _INSERT = tasks.insert()
 _INSERT_EVENTS = events.insert()
+_INSERT_RESULTS = sa.text(
+    "INSERT INTO results SELECT :task_id, coalesce(max(number), 0) + 1, :by_key "
+    "FROM results WHERE task_id = :task_id"
+)
 
 # Replicas add to different rows, or each commit would wait for the others'.
 _SHARD = random.SystemRandom().randrange(64)
@@ -142,6 +146,8 @@ class Change:
     new: bool = False
     received: Received | None = None
     """The caller's message that made the change, if one did."""
+    results: str = ""
+    """The results of steps that have finished, as a JSON object."""
 
     def __post_init__(self) -> None:
         self._before = dict(vars(self.record))
@@ -187,6 +193,8 @@ class Change:
                 for seq, entry in enumerate(self.entries, record.seq - len(self.entries) + 1)
             ]
             connection.execute(_INSERT_EVENTS, rows)
+        if self.results:
+            connection.execute(_INSERT_RESULTS, {"task_id": record.id, "by_key": self.results})
         return self
 
 

@@ -18,7 +18,7 @@ async def delete_expired(
     days: float,
     delete_workflows: Callable[[Mapping[str, int]], Awaitable[None]],
 ) -> None:
-    """A task goes with its events, its webhooks and its workflows. One that waits is kept.
+    """A task goes with its events, results, webhooks and workflows. One that waits is kept.
 
     `delete_workflows` is given the tasks' ids, each with its number of turns.
     """

@@ -67,6 +67,16 @@ events = sa.Table(
     sa.Column("payload", sa.LargeBinary, nullable=False),
 )
 
+# The results of a task's finished steps. A row holds those of one commit, as a JSON object, and
+# overrides earlier rows where it has the same key.
+results = sa.Table(
+    "results",
+    metadata,
+    _task_id(),
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("by_key", sa.Text, nullable=False),
+)
+
 # The caller's messages. The digest covers owner, id and content, and so recognises a repeat.
 messages = sa.Table(
     "messages",

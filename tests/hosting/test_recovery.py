@@ -120,14 +120,14 @@ def test_a_second_copy_on_the_same_file_is_refused(subject):
     assert f"Another copy of this service is running at {subject.url}" in second.stderr
 
 
-async def test_retention_deletes_ended_tasks_with_their_checkpoints_and_keeps_waiting_ones(subject):
+async def test_retention_deletes_ended_tasks_with_their_results_and_keeps_waiting_ones(subject):
     subject.open("old")
     old = (await subject.rpc.send("hold old"))["id"]
     waiting = (await subject.rpc.send("ask patient"))["id"]
 
     def rows_of(task_id):
         tables = {"tasks": "id", "events": "task_id", "messages": "task_id"}
-        tables |= dict.fromkeys(("workflow_status", "operation_outputs"), "workflow_uuid")
+        tables |= {"results": "task_id", "workflow_status": "workflow_uuid"}
         with database(subject) as connection:
             query = f"SELECT count(*) FROM {{}} WHERE {{}} LIKE '{task_id}%'"
             return [

@@ -13,9 +13,11 @@ SECRET_KEY = "published-with-the-fixture"
 
 
 @contextmanager
-def archive(home, era):
+def archive(home, era, database_url=None):
     """Yield its two services by name, not yet started."""
     env = {"DEPUTIZE_SECRET_KEY": SECRET_KEY, "ARCHIVIST_ERA": era}
+    if database_url:
+        env["DEPUTIZE_DATABASE_URL"] = database_url
     with ExitStack() as stack:
         agent = Served("archivist:archivist", home=home, env=env, cwd=FOLDER)
         stack.callback(agent.close)

@@ -67,6 +67,13 @@ class Postgres:
         url = self._databases[str(home)]
         return {"DEPUTIZE_DATABASE_URL": url, "DEPUTIZE_SECRET_KEY": "the replicas' shared secret"}
 
+    def dump(self, url):
+        """A database as plain SQL statements, which any version of the server can run."""
+        command = [_program("pg_dump"), "--inserts", "--no-owner", "--dbname", url]
+        lines = subprocess.check_output(command, text=True).splitlines()
+        dropped = ("--", "\\", "SET ")
+        return "\n".join(line for line in lines if line and not line.startswith(dropped))
+
     def _run(self, program, *options):
         command = [program, "-D", self._folder, *options]
         return subprocess.Popen(command, user=self._user, cwd=self._folder)

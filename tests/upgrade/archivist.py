@@ -4,6 +4,7 @@ import asyncio
 import os
 
 from deputize import Agent, TaskContext
+from deputize.errors import TaskError
 
 ERA = os.environ["ARCHIVIST_ERA"]
 
@@ -26,6 +27,8 @@ async def archivist(task: TaskContext) -> str:
     match word:
         case "asked":
             return f"{begun}, {(await task.ask('And now?')).text}"
+        case "failed" if ERA == "then":
+            raise TaskError("Not yet.")
         case "begun":
             await task.progress("Lingering.")
             return f"{begun}, {await task.step('linger', linger)}"

@@ -1,4 +1,4 @@
-"""Keep this release's databases, caught mid-task, in a folder named for its version.
+"""Keep this release's databases, caught mid-task, in two folders named for its version.
 
     PYTHONPATH=tests .venv/bin/python tests/upgrade/make_fixture.py
 
@@ -14,12 +14,21 @@ from importlib.metadata import version
 from pathlib import Path
 
 from support.archive import FOLDER, archive, rpc_for, stand_in, start
+from support.postgres import Postgres
 from support.stage import plan, step
 from support.wire import eventually, state
 
 
-async def leave_two_tasks(orchestrator):
+async def leave_tasks(orchestrator):
     rpc = rpc_for(orchestrator)
+    finished = await rpc.send("", plan(step("a", "finished", "archivist")))
+    assert state(finished) == "completed"
+    steps = (
+        step("a", "kept", "archivist"),
+        step("b", "failed", "archivist", needs=["a"]),
+        step("c", "{{ steps.a.text }}; {{ steps.b.text }}; retried", "archivist"),
+    )
+    assert state(await rpc.send("", plan(*steps))) == "failed"
     waiting = await rpc.send("", plan(step("a", "asked", "archivist")))
     assert state(waiting) == "input-required"
     steps = (
@@ -33,25 +42,35 @@ async def leave_two_tasks(orchestrator):
         return "Lingering." in json.dumps(await rpc.get(running))
 
     await eventually(lingers)
-    await asyncio.sleep(1)  # For the checkpoints that nothing waits for.
+    await asyncio.sleep(1)  # For the results that nothing waits for.
 
 
-def main():
-    target = FOLDER / version("deputize")
+def dump_sqlite(home):
+    files = {"issuer.json": Path(home, "issuer.json").read_text()}
+    for name in ("orchestrator", "archivist"):
+        with closing(sqlite3.connect(Path(home, f"{name}.db"))) as database:
+            files[f"{name}.sql"] = "\n".join(database.iterdump())
+    return files
+
+
+def make(kind, postgres=None):
+    target = FOLDER / f"{version('deputize')}-{kind}"
     target.mkdir()
-    with tempfile.TemporaryDirectory() as home, archive(home, "then") as services:
-        start(services)
-        asyncio.run(leave_two_tasks(services["orchestrator"]))
-        files = {"issuer.json": Path(home, "issuer.json").read_text()}
-        for name in ("orchestrator", "archivist"):
-            services[name].kill()
-            with closing(sqlite3.connect(Path(home, f"{name}.db"))) as database:
-                files[f"{name}.sql"] = "\n".join(database.iterdump())
-        for file, text in files.items():
-            for name, service in services.items():
-                text = text.replace(service.url, stand_in(name))
-            (target / file).write_text(text + "\n")
+    with tempfile.TemporaryDirectory() as home:
+        url = postgres and postgres.settings(home)["DEPUTIZE_DATABASE_URL"]
+        with archive(home, "then", url) as services:
+            start(services)
+            asyncio.run(leave_tasks(services["orchestrator"]))
+            for name in ("orchestrator", "archivist"):
+                services[name].kill()
+        files = {"postgres.sql": postgres.dump(url)} if postgres else dump_sqlite(home)
+    for file, text in files.items():
+        for name, service in services.items():
+            text = text.replace(service.url, stand_in(name))
+        (target / file).write_text(text + "\n")
 
 
 if __name__ == "__main__":
-    main()
+    make("sqlite")
+    with Postgres() as server:
+        make("postgres", server)

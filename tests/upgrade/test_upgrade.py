@@ -3,37 +3,66 @@
 import sqlite3
 from contextlib import closing
 
+import psycopg
 import pytest
 
-from support.archive import FOLDER, archive, rpc_for, stand_in, start
+from deputize.errors import ConfigError
+from deputize.settings import Settings
+from deputize.storage import Database
+from deputize.tasks import migrate, reading
+from support.archive import FOLDER, SECRET_KEY, archive, rpc_for, stand_in, start
+from support.postgres import Postgres
 from support.wire import questions, state, text
 
-RELEASES = sorted(path.parent.name for path in FOLDER.glob("*/issuer.json"))
+pytestmark = pytest.mark.own_database
+
+FIXTURES = sorted({path.parent.name for path in FOLDER.glob("*/*.sql")})
 
 
-def unpack(release, home, services):
-    for path in (FOLDER / release).iterdir():
+@pytest.fixture(scope="module")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+def database_url(fixture, request, home):
+    if fixture.endswith("-postgres"):
+        return request.getfixturevalue("postgres").settings(home)["DEPUTIZE_DATABASE_URL"]
+    return None
+
+
+def unpack(fixture, home, url, services):
+    for path in (FOLDER / fixture).iterdir():
         content = path.read_text()
         for name, service in services.items():
             content = content.replace(stand_in(name), service.url)
-        if path.suffix == ".sql":
+        if url:
+            with psycopg.connect(url, options="-c check_function_bodies=off") as database:
+                database.execute(content)
+        elif path.suffix == ".sql":
             with closing(sqlite3.connect(home / f"{path.stem}.db")) as database:
                 database.executescript(content)
         else:
             (home / path.name).write_text(content)
 
 
+def open_archivist(home, url):
+    settings = Settings(home=home, database_url=url, secret_key=SECRET_KEY)
+    return closing(Database(settings, "archivist"))
+
+
 def test_the_first_release_is_among_them():
-    assert "0.1.0" in RELEASES
+    assert {"0.1.0", "0.1.0-sqlite", "0.1.0-postgres"} <= set(FIXTURES)
 
 
-@pytest.mark.parametrize("release", RELEASES)
-async def test_a_running_and_a_waiting_task_finish(release, tmp_path):
-    with archive(tmp_path, "now") as services:
-        unpack(release, tmp_path, services)
+@pytest.mark.parametrize("fixture", FIXTURES)
+async def test_its_tasks_open_and_finish(fixture, request, tmp_path):
+    url = database_url(fixture, request, tmp_path)
+    with archive(tmp_path, "now", url) as services:
+        unpack(fixture, tmp_path, url, services)
         start(services)
-        rpc = rpc_for(services["orchestrator"])
-        running, waiting = (await rpc.call("ListTasks"))["tasks"]
+        rpc, archivist = (rpc_for(services[name]) for name in ("orchestrator", "archivist"))
+        running, waiting, *ended = (await rpc.call("ListTasks"))["tasks"]
 
         # What was finished then is not done again, on either service.
         task = await rpc.until(running["id"])
@@ -43,5 +72,47 @@ async def test_a_running_and_a_waiting_task_finish(release, tmp_path):
         assert question["text"] == "And now?"
         assert text(await rpc.send("replied", taskId=waiting["id"])) == "asked then, replied"
 
-        delegated = (await rpc_for(services["archivist"]).call("ListTasks"))["tasks"]
-        assert [state(each) for each in delegated] == ["completed"] * 4
+        expected = ["completed"] * 4
+        if fixture != "0.1.0":  # That one holds no task that had ended.
+            failed, finished = ended
+            assert text(await rpc.get(finished["id"])) == "finished then"
+            retried = await rpc.send({"data": {"retry": failed["id"]}})
+            assert text(retried) == "kept then; failed now; retried now"
+            expected += ["completed"] * 4 + ["failed"]
+        delegated = (await archivist.call("ListTasks"))["tasks"]
+        assert sorted(map(state, delegated)) == expected
+
+
+@pytest.mark.parametrize("fixture", ["0.1.0-sqlite", "0.1.0-postgres"])
+def test_checkpoints_are_copied_in_order_for_the_tasks_that_can_use_them(
+    fixture, request, tmp_path
+):
+    url = database_url(fixture, request, tmp_path)
+    unpack(fixture, tmp_path, url, {})
+    with open_archivist(tmp_path, url) as database:
+        with database.transaction() as connection:
+            run = connection.exec_driver_sql
+            ids = run("SELECT id FROM tasks ORDER BY created_at").scalars().all()
+            waiting = ids[3]
+            for turn, position, value in ((10, 10, "last"), (10, 9, "ninth"), (9, 11, "older")):
+                run(
+                    "INSERT INTO operation_outputs (workflow_uuid, function_id, output) "
+                    f"""VALUES ('{waiting}/{turn}', {position}, '{{"key": "{value}"}}')"""
+                )
+        migrate(database)
+        with database.transaction() as connection:
+            copied = [list(reading.step_results(connection, each).values()) for each in ids]
+    assert copied == [[], [], ["failed then"], ["asked then", "last"], [], ["begun then"]]
+
+
+def test_the_results_are_not_moved_from_under_a_replica_of_the_older_release(request, tmp_path):
+    url = database_url("0.1.0-postgres", request, tmp_path)
+    unpack("0.1.0-postgres", tmp_path, url, {})
+    with open_archivist(tmp_path, url) as database:
+        with database.transaction() as connection:
+            replica = connection.exec_driver_sql("SELECT id FROM replicas").scalar_one()
+        with psycopg.connect(url, application_name=replica, autocommit=True) as older:
+            with pytest.raises(ConfigError, match="older release of this service is running"):
+                migrate(database)
+            older.execute("SET application_name = 'gone'")
+            migrate(database)
