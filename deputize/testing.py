@@ -1,4 +1,4 @@
-"""A scripted model, for testing agents without a real one.
+"""For testing agents: a scripted model in place of a real one, and a process to run them in.
 
     model = ScriptedModel(ToolCall(name="calculator", arguments={"expression": "6*7"}), "42")
     agent = Agent(name="sums", instructions="...", tools=[calculator], model=model)
@@ -7,16 +7,22 @@
 For processes that you start, `with model.serve() as env:` gives the variables to start them with.
 """
 
+import asyncio
 import json
+import os
+import socket
+import tempfile
 import threading
 import uuid
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
 
-from deputize.errors import ModelError
+from deputize.client import Client
+from deputize.errors import ConfigError, ModelError
 from deputize.models.messages import (
     Backend,
     Completion,
@@ -28,9 +34,24 @@ from deputize.models.messages import (
 )
 from deputize.models.replies import find_object
 from deputize.schemas.usage import Usage
-from deputize.supervisor.served import served
+from deputize.settings import Settings
+from deputize.supervisor.child import Child, until_ready
+from deputize.supervisor.launch import LOOPBACK
+from deputize.telemetry.export import wanted_exporters
 
 __all__ = ["Request", "ScriptedModel", "ToolCall", "served"]
+
+_DEPLOYMENT = (
+    "DATABASE_URL",
+    "GRPC_PORT",
+    "ISSUER",
+    "OIDC_ISSUER",
+    "PUBLIC_URL",
+    "TLS_CERT",
+    "TLS_KEY",
+    "SECRET_KEY",
+)
+_STOP_SECONDS = 10
 
 
 class ScriptedModel(Backend):
@@ -89,6 +110,53 @@ class ScriptedModel(Backend):
             model_calls=1, input_tokens=read, output_tokens=len(text.split()) + len(calls)
         )
         return Completion(text=text, calls=calls, usage=usage)
+
+
+@asynccontextmanager
+async def served(
+    target: str | os.PathLike[str],
+    *,
+    model: ScriptedModel | None = None,
+    cwd: str | os.PathLike[str] = ".",
+    env: Mapping[str, str] | None = None,
+) -> AsyncIterator[Client]:
+    """Run `deputize serve TARGET` in a scratch home, and yield a client that is signed in to it.
+
+    It sees no `DEPUTIZE_*` variable but those in `env`. `model` stands in for the configured one.
+    """
+    async with AsyncExitStack() as stack:
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="deputize-")))
+        variables = {k: v for k, v in os.environ.items() if not k.startswith("DEPUTIZE_")}
+        # A deputize.yaml beside the agent may describe its deployment, which a test must not touch.
+        variables |= {f"DEPUTIZE_{name}": "null" for name in _DEPLOYMENT}
+        # Its author needs the errors' messages. The same setting would put prompts in a trace.
+        if not wanted_exporters(variables):
+            variables["DEPUTIZE_RECORD_CONTENT"] = "true"
+        variables |= {"DEPUTIZE_HOME": str(home), "DEPUTIZE_HOST": LOOPBACK, **(env or {})}
+        if model:
+            variables |= stack.enter_context(model.serve())
+        listener = stack.enter_context(socket.create_server((LOOPBACK, 0)))
+        port = listener.getsockname()[1]
+        log = home / "logs" / "agent.log"
+        child = await Child.start(os.fspath(target), listener, variables, os.fspath(cwd), log)
+        stack.push_async_callback(child.stop, _STOP_SECONDS)
+        # Pytest shows this when a test fails, and with it the traceback of a fault in the agent.
+        stack.callback(lambda: print(log.read_text(errors="replace"), end=""))
+        waits = [
+            asyncio.create_task(until_ready(LOOPBACK, port)),
+            asyncio.create_task(child.process.wait()),
+        ]
+        try:
+            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for wait in waits:
+                wait.cancel()
+        if child.process.returncode is not None:
+            raise ConfigError(child.complaint() or f"{target} did not start. See its output.")
+        settings = Settings.model_construct(home=home)
+        yield await stack.enter_async_context(
+            Client(f"http://{LOOPBACK}:{port}", settings=settings)
+        )
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,7 +1,10 @@
-"""The checkout itself: generated files, links, and the import rule."""
+"""The checkout itself: generated files, links, and the import rules."""
 
 import re
 import runpy
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -30,19 +33,50 @@ def test_every_page_is_in_the_readme_and_every_link_leads_somewhere():
     ] == []
 
 
+@pytest.fixture
+def installed(tmp_path):
+    """The source, laid out as it is installed."""
+    junk = shutil.ignore_patterns("__pycache__", "static")
+    shutil.copytree(ROOT / "deputize", tmp_path / "deputize", ignore=junk)
+    for service in ("agents", "orchestrator"):
+        shutil.copytree(ROOT / service, tmp_path / "deputize" / service, ignore=junk)
+    return tmp_path
+
+
 @pytest.mark.parametrize(
-    ("package", "line", "allowed"),
+    ("package", "line", "broken"),
     [
-        ("deputize.cli", "from deputize.orchestrator.runs import run", False),
-        ("deputize.cli", "from deputize import orchestrator", False),
-        ("deputize.orchestrator.runs", "import deputize.agents.worker", False),
-        ("deputize.orchestrator.runs", "from ..registry import Registry", True),
-        ("deputize.agents.worker", "from ..planner import create", False),
-        ("deputize.agents.worker", "from deputize.hosting.turn import Turn", False),
-        ("deputize.agents.worker", "from deputize import Agent", True),
+        ("cli", "from deputize.orchestrator import runs", "only those below it"),
+        ("cli", "from deputize import orchestrator", "only those below it"),
+        ("orchestrator/runs", "import deputize.agents.worker", "only those below it"),
+        ("tasks", "if TYPE_CHECKING: from deputize.runtime import Turn", "only those below it"),
+        ("orchestrator/registry", "from ..service import create", "in a circle"),
+        ("agents/worker", "from ..planner import create", "never import each other"),
+        ("agents/worker", "from deputize.runtime import Turn", "only the public API"),
+        ("orchestrator/runs", "from deputize.runtime.turn import Turn", "these packages export"),
+        ("cli", "import orchestrator", "not a top-level package"),
+        ("orchestrator", "from .registry import Registry\nfrom deputize.runtime import Turn", None),
+        ("agents/worker", "from deputize import Agent\nimport deputize.schemas.plan", None),
     ],
 )
-def test_the_import_rule(package, line, allowed):
-    rule = runpy.run_path(ROOT / "scripts" / "check_imports.py")
-    [(_, module, relative)] = rule["imports"](line, package)
-    assert (rule["fault"](package, module, relative) is None) == allowed
+def test_the_import_rules(installed, package, line, broken):
+    (installed / "deputize" / package / "added.py").write_text(line)
+    linter = Path(sys.executable).with_name("lint-imports")
+    command = [linter, "--no-cache", ROOT / "pyproject.toml"]
+    result = subprocess.run(command, cwd=installed, capture_output=True, text=True)
+    report = " ".join(result.stdout.split())
+    if broken:
+        assert result.returncode == 1
+        assert re.search(rf"{broken}[^A-Z]* BROKEN", report), report
+    else:
+        assert result.returncode == 0, report
+
+
+def test_no_module_imports_itself_through_others(installed):
+    """import-linter compares siblings, and so misses a circle through a package's `__init__`."""
+    code = (
+        "import graphlib, grimp; graph = grimp.build_graph('deputize', cache_dir=None); "
+        "imports = {m: graph.find_modules_directly_imported_by(m) for m in graph.modules}; "
+        "graphlib.TopologicalSorter(imports).prepare()"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=installed, check=True)

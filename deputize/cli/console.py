@@ -10,7 +10,7 @@ from deputize.auth.store import Store
 from deputize.cli.terminal import note, say
 from deputize.errors import ConfigError
 from deputize.settings import Settings
-from deputize.supervisor.discovery import orchestrator_at
+from deputize.supervisor.locate import orchestrator_at
 
 app = typer.Typer()
 

@@ -19,7 +19,7 @@ from deputize.remote.errors import TaskLostError
 from deputize.schemas.questions import Question
 from deputize.settings import Settings
 from deputize.supervisor.control import Running
-from deputize.supervisor.memory import remember
+from deputize.supervisor.task_options import remember
 
 T = TypeVar("T")
 

@@ -21,7 +21,7 @@ from deputize.errors import ConfigError, RemoteError, explain
 from deputize.schemas.plan import Plan, read_plan
 from deputize.schemas.usage import Budget
 from deputize.supervisor.launch import AGENTS
-from deputize.supervisor.memory import recall
+from deputize.supervisor.task_options import recall
 
 app = typer.Typer()
 
@@ -37,7 +37,9 @@ def run(
         typer.Argument(metavar="GOAL", help="What you want done, or - for standard input."),
     ] = None,
     docs: DocsOption = None,
-    files: Annotated[list[Path] | None, _option("--file", "F", "Send a file or a folder. Repeatable.")] = None,
+    files: Annotated[
+        list[Path] | None, _option("--file", "F", "Send a file or a folder. Repeatable.")
+    ] = None,
     model: ModelOption = None,
     agent: Annotated[str | None, _option("--agent", "NAME", "Send it to this agent alone.")] = None,
     plan: Annotated[Path | None, _option("--plan", "F", "Run this plan, YAML or JSON.")] = None,

@@ -31,7 +31,7 @@ from deputize.errors import ConfigError
 from deputize.files import suggest
 from deputize.schemas.progress import Loading
 from deputize.settings import Settings
-from deputize.supervisor.memory import recall
+from deputize.supervisor.task_options import recall
 
 app = typer.Typer()
 

@@ -22,7 +22,7 @@ from deputize.files import read_text
 from deputize.reasoning.strategies import read_strategy
 from deputize.settings import Settings
 from deputize.settings.models import ModelSettings
-from deputize.supervisor.served import served
+from deputize.testing import served
 
 _INSTRUCTIONS = "Answer the question. A final answer is a few words, or a number."
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import hashlib
 import json
-import random
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
@@ -18,13 +17,14 @@ from deputize.models.prompts import opening
 from deputize.models.replies import find_object, without_thinking
 from deputize.models.sources import open_backend
 from deputize.models.telemetry import chat
+from deputize.retry import backoff
 from deputize.schemas.usage import Usage
 
 if TYPE_CHECKING:
     from deputize.runtime import TaskContext
 
 Shape = TypeVar("Shape", bound=BaseModel)
-_FIRST_WAIT = 0.5
+_FIRST_WAIT = 0.625
 _LONGEST_WAIT = 60
 _SHAPE_TRIES = 3
 
@@ -129,6 +129,7 @@ class Model:
     async def _persist(self, request: Request) -> Completion:
         spent = Usage()
         tries = self._task.settings.model_retries + 1
+        pauses = backoff(_FIRST_WAIT, _LONGEST_WAIT)
         for attempt in range(1, tries + 1):
             try:
                 reply = await chat(self._backend, request, self._task.progress)
@@ -144,7 +145,7 @@ class Model:
                 failure = TransientError(f"{self.name} gave an empty reply.", retry_after=0)
             wait = failure.retry_after
             if wait is None:
-                wait = _FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(1, 1.5)
+                wait = next(pauses)
             elif wait > _LONGEST_WAIT:
                 raise ModelError(f"{failure} It asks to wait {wait:.0f} s.") from failure
             if attempt < tries:

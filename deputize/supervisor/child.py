@@ -1,13 +1,14 @@
-"""One service's process, which cannot outlive the supervisor."""
+"""One service's process, which cannot outlive the supervisor, and the wait until it is ready."""
 
 import asyncio
 import os
 import signal
 import socket
+import ssl
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Self
@@ -88,3 +89,20 @@ async def _kill_group(guard: Process) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(guard.pid, signal.SIGKILL)
     await guard.wait()
+
+
+async def until_ready(host: str, port: int, *, tls: bool = False) -> None:
+    context = None
+    if tls:
+        # The socket is our own and the request holds no secret, so any certificate will do.
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    while True:
+        # The request waits in the socket's queue, and is answered the moment the service is up.
+        with suppress(OSError, ValueError):
+            reader, writer = await asyncio.open_connection(host, port, ssl=context)
+            with closing(writer):
+                writer.write(f"GET /readyz HTTP/1.0\r\nHost: localhost:{port}\r\n\r\n".encode())
+                if b" 200 " in await reader.readline():
+                    return
+        await asyncio.sleep(0.05)

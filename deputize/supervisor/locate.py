@@ -2,16 +2,24 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 
 from deputize.errors import ConfigError
+from deputize.home import running_at
 from deputize.settings import Settings
 from deputize.supervisor.control import Running, dial, is_claimed
-from deputize.supervisor.discovery import orchestrator_at
-from deputize.supervisor.launch import Launch
+from deputize.supervisor.launch import ORCHESTRATOR, Launch
 from deputize.supervisor.lease import lease
 
 _NOT_LASTING = "Nothing would run the task once this command ends. Start `deputize up` first."
+
+_HAS_ROSTER = "SELECT to_regclass('replicas') IS NOT NULL"
+# A replica names its connections after itself, and a dead one has none.
+_ANY_ALIVE = """
+SELECT EXISTS (
+    SELECT FROM replicas JOIN pg_stat_activity ON application_name = id WHERE seen_at IS NOT NULL
+)
+"""
 
 
 @asynccontextmanager
@@ -58,3 +66,19 @@ def check_docs(settings: Settings) -> None:
     if settings.docs.exists():
         raise ConfigError(f"{settings.docs} is not a folder. Send a single document with --file.")
     raise ConfigError(f"The documents folder {settings.docs} does not exist.")
+
+
+def orchestrator_at(settings: Settings) -> str | None:
+    """The address of the one that runs on this home's file, or on the shared database. Blocks.
+
+    A network started beside a deployed one would join it as a replica, take its tasks, and put
+    short-lived agents in the registry in place of the deployed ones.
+    """
+    if settings.database_url is None:
+        return running_at(settings.home, ORCHESTRATOR)
+    from deputize.auth.store import Store
+    from deputize.storage import Database
+
+    with closing(Database(settings, ORCHESTRATOR)) as database, database.transaction() as reader:
+        alive = all(reader.exec_driver_sql(each).scalar() for each in (_HAS_ROSTER, _ANY_ALIVE))
+    return Store(settings).load().issuer if alive else None

@@ -12,7 +12,7 @@ from deputize.supervisor.control import LINE_LIMIT, Claim, Running, folder_of, r
 from deputize.supervisor.idle import mark_idle
 from deputize.supervisor.launch import AGENTS, ORCHESTRATOR, Launch, is_plain_loopback
 from deputize.supervisor.listeners import listen
-from deputize.supervisor.network import Network
+from deputize.supervisor.services import Services
 
 
 class Supervisor:
@@ -21,7 +21,7 @@ class Supervisor:
         self._claim = claim
         self._report = report
         self._sockets = ExitStack()
-        self._network: Network | None = None
+        self._services: Services | None = None
         self._url = ""
         self._options: dict[str, str | None] | None = None
         self._lasting = False
@@ -46,8 +46,8 @@ class Supervisor:
             finally:
                 self._finished.set()
                 server.close()
-                if self._network:
-                    await self._network.aclose()
+                if self._services:
+                    await self._services.aclose()
                     mark_idle(self._home, [])
 
     async def serve_lasting(self, launch: Launch, on_ready: Callable[[Running], None]) -> None:
@@ -73,31 +73,31 @@ class Supervisor:
             signal.raise_signal(signal.SIGTERM)
         self._finished.set()
 
-    def _start(self, launch: Launch, *, agents: bool) -> Network:
-        if self._network is None:
+    def _start(self, launch: Launch, *, agents: bool) -> Services:
+        if self._services is None:
             sockets = listen(folder_of(self._home), launch.host, launch.port)
             listeners = self._sockets.enter_context(sockets)
-            self._network = Network(self._home, listeners, self._report, tls=launch.tls)
-            local = self._network.urls[ORCHESTRATOR]
+            self._services = Services(self._home, listeners, self._report, tls=launch.tls)
+            local = self._services.urls[ORCHESTRATOR]
             # Commands need not go through a proxy, but a certificate holds only the public name.
             self._url = local if is_plain_loopback(local) else launch.public_url or local
-        self._network.start([ORCHESTRATOR], launch)
+        self._services.start([ORCHESTRATOR], launch)
         if agents and self._options is None:
             self._options = launch.options
-            self._network.start(AGENTS, launch)
-        self._note_idle(self._network)
-        return self._network
+            self._services.start(AGENTS, launch)
+        self._note_idle(self._services)
+        return self._services
 
-    def _note_idle(self, network: Network) -> None:
-        mark_idle(self._home, [] if self._options else [network.urls[name] for name in AGENTS])
+    def _note_idle(self, services: Services) -> None:
+        mark_idle(self._home, [] if self._options else [services.urls[name] for name in AGENTS])
 
     async def _provide(self, launch: Launch, *, agents: bool) -> Running:
         async with self._changing:
             if self._finished.is_set():
                 raise asyncio.CancelledError
-            network = self._start(launch, agents=agents)
-        await network.ready([ORCHESTRATOR, *AGENTS] if agents else [ORCHESTRATOR])
-        urls = {name: network.urls[name] for name in AGENTS} if self._options else {}
+            services = self._start(launch, agents=agents)
+        await services.ready([ORCHESTRATOR, *AGENTS] if agents else [ORCHESTRATOR])
+        urls = {name: services.urls[name] for name in AGENTS} if self._options else {}
         return Running(self._url, self._lasting, urls, self._options)
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -125,9 +125,9 @@ class Supervisor:
             self._finished.set()
             await asyncio.Event().wait()
         async with self._changing:
-            if self._network and not self._lasting and not any(self._holders.values()):
+            if self._services and not self._lasting and not any(self._holders.values()):
                 # The next command that needs them may bring other documents or another model.
                 self._options = None
-                self._note_idle(self._network)
-                await self._network.stop(AGENTS)
+                self._note_idle(self._services)
+                await self._services.stop(AGENTS)
         writer.close()

@@ -15,7 +15,6 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
 
 from deputize.errors import ConfigError, explain
-from deputize.tools.tool import Arguments, Call
 
 _KEY = "idempotency_key"
 _CONFIG = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
@@ -71,24 +70,24 @@ class Signature:
         bound = self._function.keywords if isinstance(self._function, functools.partial) else {}
         return [each for each in found if each.name not in bound]
 
-    def check(self, arguments: Arguments) -> Arguments:
+    def check(self, arguments: dict[str, Any]) -> dict[str, Any]:
         values = self._parse(arguments)
         given = {name: values[name] for name in arguments}
-        return typing.cast(Arguments, to_jsonable_python(given, by_alias=True))
+        return typing.cast(dict[str, Any], to_jsonable_python(given, by_alias=True))
 
-    async def run(self, call: Call) -> Any:
-        values = self._parse(call.arguments)
+    async def run(self, arguments: dict[str, Any], *, key: str, task: object) -> Any:
+        values = self._parse(arguments)
         if self._takes_key:
-            values[_KEY] = call.key
+            values[_KEY] = key
         if self._task_parameter:
-            values[self._task_parameter] = call.task
+            values[self._task_parameter] = task
         if inspect.iscoroutinefunction(self._function):
             return await self._function(**values)
         work = functools.partial(contextvars.copy_context().run, self._function, **values)
         result = await asyncio.get_running_loop().run_in_executor(_threads, work)
         return await result if inspect.isawaitable(result) else result
 
-    def _parse(self, arguments: Arguments) -> Arguments:
+    def _parse(self, arguments: dict[str, Any]) -> dict[str, Any]:
         try:
             parsed = self._model.model_validate(arguments)
         except ValidationError as error:

@@ -174,7 +174,10 @@ def tool(
         signature = Signature(function)
         named: _Options = {"name": signature.name, "description": signature.description}
         return Tool(
-            parameters=signature.schema, run=signature.run, check=signature.check, **named | options
+            parameters=signature.schema,
+            run=lambda call: signature.run(call.arguments, key=call.key, task=call.task),
+            check=signature.check,
+            **named | options,
         )
 
     return make if function is None else make(function)

@@ -10,7 +10,7 @@ import pytest
 from deputize.home import running_at
 from deputize.settings import Settings
 from deputize.supervisor.launch import Launch
-from deputize.supervisor.network import next_delay
+from deputize.supervisor.services import RestartPauses
 from support.commands import SECONDS, Home, until
 from support.scripted import network_model, simple_worker
 from support.services import Served, reserve_port
@@ -163,8 +163,6 @@ def test_what_faces_the_world_is_the_orchestrators_alone(tmp_path, monkeypatch):
 
 
 def test_restarts_back_off_until_a_service_stays_up():
-    delays = [0.0]
-    for _ in range(9):
-        delays.append(next_delay(delays[-1], lived=0))
-    assert delays[1:] == [0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4, 10, 10]
-    assert next_delay(10, lived=60) == 0.1
+    pauses = RestartPauses()
+    assert [pauses.after(lived=0) for _ in range(9)] == [0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4, 10, 10]
+    assert [pauses.after(lived) for lived in (60, 0)] == [0.1, 0.2]

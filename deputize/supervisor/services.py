@@ -4,26 +4,33 @@ import asyncio
 import signal
 import socket
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from deputize.errors import ConfigError
-from deputize.supervisor.child import Child
+from deputize.retry import backoff
+from deputize.supervisor.child import Child, until_ready
 from deputize.supervisor.launch import AGENTS, ORCHESTRATOR, Launch
 from deputize.supervisor.listeners import address_of
-from deputize.supervisor.readiness import until_ready
 
 _START_SECONDS = 120
 _STEADY_SECONDS = 5
 _STOP_SECONDS = 5
 
 
-def next_delay(last: float, lived: float) -> float:
-    """How long to wait before a restart, given how long the service had been ready."""
-    return 0.1 if lived >= _STEADY_SECONDS else min(max(2 * last, 0.1), 10)
+class RestartPauses:
+    """They grow for as long as a service keeps dying soon after it is ready."""
+
+    def __init__(self) -> None:
+        self._pauses: Iterator[float] | None = None
+
+    def after(self, lived: float) -> float:
+        if self._pauses is None or lived >= _STEADY_SECONDS:
+            self._pauses = backoff(0.1, 10, jitter=0)
+        return next(self._pauses)
 
 
-class Network:
+class Services:
     def __init__(
         self,
         home: Path,
@@ -76,7 +83,7 @@ class Network:
 
     async def _keep(self, name: str, launch: Launch, ready: asyncio.Event) -> None:
         env = launch.environment(name, self.urls)
-        log, delay = self.logs / f"{name}.log", 0.0
+        log, pauses = self.logs / f"{name}.log", RestartPauses()
         while True:
             lived = 0.0
             try:
@@ -87,7 +94,7 @@ class Network:
                 lived, ending = await self._watch(name, child, ready, launch.drain_seconds)
             if not ready.is_set():
                 raise ConfigError(f"The {name} {ending}")
-            delay = next_delay(delay, lived)
+            delay = pauses.after(lived)
             self._report(f"The {name} {ending.rstrip('.')}. Restarting it in {delay:g} s.")
             await asyncio.sleep(delay)
 
