@@ -52,7 +52,7 @@ def audit(source: Source, event: str, caller: Caller | None, /, **details: Detai
     for name, value in details.items():
         if value is not None:
             entry.setdefault(name, value[:_MAX_TEXT] if isinstance(value, str) else value)
-    _journal(source.settings).append(entry)
+    _destination(source.settings).append(entry)
 
 
 class AuditQuery(Written):
@@ -72,7 +72,7 @@ class AuditQuery(Written):
 
 def read_audit(settings: Settings, query: AuditQuery) -> list[Entry]:
     """The latest entries that match, oldest first."""
-    recent = takewhile(query.reaches, _journal(settings).newest())
+    recent = takewhile(query.reaches, _destination(settings).newest())
     return list(islice(filter(query.matches, recent), query.limit))[::-1]
 
 
@@ -163,13 +163,13 @@ def _cutoff(settings: Settings) -> datetime | None:
     return datetime.now(UTC) - timedelta(days=settings.audit_days) if settings.audit_days else None
 
 
-_journals: dict[object, _Files | _Table] = {}
+_destinations: dict[object, _Files | _Table] = {}
 _opening = threading.Lock()
 
 
-def _journal(settings: Settings) -> _Files | _Table:
+def _destination(settings: Settings) -> _Files | _Table:
     key = (settings.home, settings.database_url, settings.audit_days)
     with _opening:
-        if key not in _journals:
-            _journals[key] = _Table(settings) if settings.database_url else _Files(settings)
-        return _journals[key]
+        if key not in _destinations:
+            _destinations[key] = _Table(settings) if settings.database_url else _Files(settings)
+        return _destinations[key]

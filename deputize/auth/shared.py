@@ -41,7 +41,7 @@ def _database(settings: Settings) -> Database:
         return _databases[settings.database_url]
 
 
-class RowShelf:
+class RowDocument:
     """Readers keep what they read for a lease, which each writer waits out before it returns."""
 
     name = "The issuer's row in the database"

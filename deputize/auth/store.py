@@ -18,8 +18,8 @@ from deputize.settings import Settings
 Change = Callable[[Records], Records]
 
 
-class Shelf(Protocol):
-    """Holds one document. Its methods block."""
+class Document(Protocol):
+    """The records as they are stored. Its methods block."""
 
     name: str
     lease: float
@@ -46,9 +46,9 @@ class Store:
         return await patiently(self._current)
 
     async def _current(self) -> Records:
-        if self._loaded is None or self._loading.locked() or self._shelf.changed():
+        if self._loaded is None or self._loading.locked() or self._document.changed():
             async with self._loading:
-                if self._loaded is None or self._shelf.changed():
+                if self._loaded is None or self._document.changed():
                     return await asyncio.to_thread(self.load)
         return self._loaded[1]
 
@@ -62,7 +62,7 @@ class Store:
         """Read the records if there are any. Blocks."""
         loaded = self._loaded
         try:
-            stored = self._shelf.read()
+            stored = self._document.read()
             if stored is not None and (loaded is None or stored != loaded[0]):
                 loaded = (stored, self._parse(stored))
         except Exception:
@@ -79,8 +79,8 @@ class Store:
             records = Records.generate(self.vault) if stored is None else self._parse(stored)
             return change(records).model_dump_json(indent=2).encode()
 
-        self._shelf.update(update)
-        time.sleep(self._shelf.lease)
+        self._document.update(update)
+        time.sleep(self._document.lease)
         return self.load()
 
     def _parse(self, stored: bytes) -> Records:
@@ -88,19 +88,19 @@ class Store:
             return Records.model_validate_json(stored)
         except ValidationError as error:
             raise StorageError(
-                f"{self._shelf.name} is damaged ({explain(error)}). Restore it from a backup."
+                f"{self._document.name} is damaged ({explain(error)}). Restore it from a backup."
             ) from error
 
     @functools.cached_property
-    def _shelf(self) -> Shelf:
+    def _document(self) -> Document:
         if self._settings.database_url is None:
-            return _FileShelf(self._settings)
-        from deputize.auth.shared import RowShelf
+            return _FileDocument(self._settings)
+        from deputize.auth.shared import RowDocument
 
-        return RowShelf(self._settings)
+        return RowDocument(self._settings)
 
 
-class _FileShelf:
+class _FileDocument:
     lease = 0.0
 
     def __init__(self, settings: Settings) -> None:

@@ -19,9 +19,8 @@ from deputize.auth.vault import Vault
 from deputize.auth.verifier import open_verifier
 from deputize.errors import StorageError
 from deputize.home import sole_copy, storage_name
-from deputize.hosting.admission import Admission
 from deputize.hosting.card import Cards
-from deputize.hosting.gate import Gate
+from deputize.hosting.gate import Admission, Gate
 from deputize.hosting.handler import Handler
 from deputize.hosting.http import a2a_routes
 from deputize.hosting.operations import TaskOperations
@@ -31,13 +30,10 @@ from deputize.retry import until_stored
 from deputize.runtime import Driver, FunctionDriver, ReplicaWatcher, TurnRunner, reconcile
 from deputize.settings import Settings
 from deputize.storage import Database, Membership
-from deputize.tasks import PushConfigs, PushSender, TaskLog, delete_expired, migrate, note_change
-from deputize.telemetry import tracing
+from deputize.tasks import PushConfigs, PushSender, TaskLog, delete_expired, migrate, observe_change
 from deputize.telemetry.metrics import RUNNING, STREAMS
-from deputize.telemetry.requests import ContinueTrace
 
 logger = logging.getLogger(__name__)
-
 
 _UPKEEP_SECONDS = 30
 # FastAPI would trace every probe and poll, and record queries and the messages of exceptions.
@@ -70,7 +66,7 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
         if grpc is not None:
             stack.push_async_callback(grpc.stop)
         stack.callback(host.log.end_followers)
-        host.log.listeners.append(note_change)
+        host.log.listeners.append(observe_change)
         while_draining = await stack.enter_async_context(AsyncExitStack())
         runner = TurnRunner(host, driver, membership)
         stack.push_async_callback(runner.close, settings.drain_seconds)
@@ -89,9 +85,7 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
         host.tasks = TaskOperations(host, driver, runner, direct=service.direct)
         handler = Handler(cards, host.tasks, PushConfigs(host.database, host.outbound, host.vault))
         host.app.routes[:0] = [*a2a_routes(handler), *cards.routes(), *_health_routes(host, runner)]
-        if tracing.is_on():
-            host.app.add_middleware(ContinueTrace)
-        host.app.add_middleware(Gate, host=host)
+        host.app.add_middleware(Gate, host=host, admission=host.admission)
         if grpc is not None:
             await grpc.start(handler)
         yield host

@@ -8,7 +8,7 @@ from deputize.errors import RefusedError
 from deputize.settings import Settings
 
 
-class Sites:
+class AllowedSites:
     """The names that a service answers to, and the origins that it takes requests from."""
 
     def __init__(self, settings: Settings, url: str) -> None:

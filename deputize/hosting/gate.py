@@ -1,4 +1,4 @@
-"""The gate: ASGI middleware that every request passes before a route sees it.
+"""The gate, which every request passes before a route sees it.
 
 Every path needs a token unless it is opened, whether or not a route serves it.
 """
@@ -8,20 +8,28 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from starlette.applications import Starlette
+from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from deputize.auth.caller import ADMIN
+from deputize.auth.audit import audit
+from deputize.auth.caller import ADMIN, ANONYMOUS, Caller
 from deputize.auth.card import CARD_KEYS, card_key_set
 from deputize.auth.discovery import RESOURCE_METADATA, TOKEN_ENDPOINT
+from deputize.auth.exchange import remember
+from deputize.auth.throttle import Throttle
+from deputize.auth.tokens import is_hop
+from deputize.auth.verifier import Verifier
 from deputize.errors import RefusedError, StorageError
-from deputize.hosting.browsers import Sites
+from deputize.hosting.browsers import AllowedSites
 from deputize.hosting.json_limits import check_json
 from deputize.hosting.refusals import refusal, resource_metadata
-from deputize.hosting.service import WebHost
+from deputize.runtime import Host
 from deputize.settings import Settings
+from deputize.telemetry.metrics import REFUSED
+from deputize.telemetry.tracing import continuing
 
 _PUBLIC_BODY_BYTES = 64 * 1024
 _SCAN_IN_PLACE_BYTES = 256 * 1024
@@ -30,17 +38,78 @@ _PROBES = ("/healthz", "/readyz")
 _METRICS = "/metrics"
 
 
+class Admission:
+    """Who is calling and whether they may now, on any transport."""
+
+    def __init__(self, host: Host, verifier: Verifier) -> None:
+        self.verifier = verifier
+        self._host = host
+        rate = host.settings.rate_limit
+        self._requests = Throttle(rate, 60) if rate else None
+        # Anyone can cause refusals, so they must not be able to fill the disk with them.
+        self._refusals = Throttle(1000, 600)
+        self._unlogged = 0
+
+    async def admit(self, authorization: str | None) -> Caller:
+        caller = await self.identify(authorization)
+        self.count(caller)
+        return caller
+
+    async def identify(self, authorization: str | None) -> Caller:
+        if self._host.settings.no_auth:
+            return ANONYMOUS
+        scheme, _, token = (authorization or "").strip().partition(" ")
+        if scheme.lower() != "bearer" or not (token := token.strip()):
+            raise RefusedError("This needs a token: Authorization: Bearer TOKEN.", status=401)
+        try:
+            caller = await self.verifier.verify(token)
+        except StorageError as error:
+            message = "The token cannot be checked, because the service's keys are unavailable."
+            raise RefusedError(message, status=503, retry_after=5) from error
+        if self._host.settings.client_id:
+            remember(caller, token)
+        return caller
+
+    def count(self, caller: Caller) -> None:
+        """Count a request against the caller's rate. A run's hops were counted as its goal."""
+        if self._requests and not is_hop(caller) and (wait := self._requests.spend(caller.owner)):
+            limit = f"{self._host.settings.rate_limit:g} a minute (DEPUTIZE_RATE_LIMIT)"
+            message = f"Too many requests: the limit is {limit}."
+            raise RefusedError(message, status=429, retry_after=wait)
+
+    def refused(
+        self, error: RefusedError, *, peer: str | None, target: str, caller: Caller | None = None
+    ) -> None:
+        """Audit a refusal. In a flood, the next entry says how many were left out."""
+        REFUSED.labels(error.status).inc()
+        if self._refusals.spend(caller.owner if caller else None):
+            self._unlogged += 1
+            return
+        unlogged, self._unlogged = self._unlogged, 0
+        audit(
+            self._host,
+            "refused",
+            caller,
+            status=error.status,
+            reason=str(error),
+            target=target,
+            peer=peer,
+            unlogged=unlogged or None,
+        )
+
+
 class Gate:
-    """Admits a request and sets `scope["caller"]`.
+    """ASGI middleware that admits a request, sets `scope["caller"]` and continues its trace.
 
     A route refuses by raising RefusedError. A StorageError from any route is a 503.
     """
 
-    def __init__(self, app: ASGIApp, host: WebHost) -> None:
+    def __init__(self, app: ASGIApp, host: Host, admission: Admission) -> None:
         self._app = app
-        self._host = host
+        self._url = host.url
+        self._admission = admission
         self._settings = host.settings
-        self._sites = Sites(host.settings, host.url)
+        self._sites = AllowedSites(host.settings, host.url)
         self._entry: ASGIApp = self._guard
         if origins := self._settings.allowed_origins:
             self._entry = CORSMiddleware(
@@ -55,7 +124,7 @@ class Gate:
         await (self._app if scope["type"] == "lifespan" else self._entry)(scope, receive, send)
 
     async def _guard(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = dict(scope["headers"])
+        headers = dict(Headers(scope=scope).items())
         path = scope["path"]
         answering = False
 
@@ -67,37 +136,36 @@ class Gate:
         try:
             receive = await self._admit(scope, path, headers, receive)
             app = self._own_answer(scope, path) or self._app
-            await app(scope, receive, sending)
+            with continuing(headers):
+                await app(scope, receive, sending)
         except ClientDisconnect:
             return
         except (RefusedError, StorageError) as raised:
             error = raised if isinstance(raised, RefusedError) else _unavailable(raised, scope)
-            host = self._host
             peer = scope["client"][0] if scope.get("client") else None
             target = f"{scope['method']} {path}"
-            host.admission.refused(error, peer=peer, target=target, caller=scope.get("caller"))
+            self._admission.refused(error, peer=peer, target=target, caller=scope.get("caller"))
             if not answering:
-                had_token = b"authorization" in headers
-                response = refusal(error, url=host.url, rpc=path == "/", had_token=had_token)
+                had_token = "authorization" in headers
+                response = refusal(error, url=self._url, rpc=path == "/", had_token=had_token)
                 await response(scope, receive, send)
 
     async def _admit(
-        self, scope: Scope, path: str, headers: dict[bytes, bytes], receive: Receive
+        self, scope: Scope, path: str, headers: dict[str, str], receive: Receive
     ) -> Receive:
         settings = self._settings
-        self._sites.check(_text(headers, b"host"), _text(headers, b"origin"))
-        public = _is_public(self._host.app, settings, path)
+        self._sites.check(headers.get("host"), headers.get("origin"))
+        public = _is_public(scope["app"], settings, path)
         limit = settings.max_body_bytes
         if public:
             limit = min(limit, _PUBLIC_BODY_BYTES)
         else:
-            admission = self._host.admission
-            scope["caller"] = await admission.identify(_text(headers, b"authorization"))
-            admission.count(scope["caller"])
+            scope["caller"] = await self._admission.identify(headers.get("authorization"))
+            self._admission.count(scope["caller"])
             if path == _METRICS:
                 scope["caller"].require(ADMIN)
         # The server has already refused a Content-Length that is not a number.
-        if int(headers.get(b"content-length", 0)) > limit:
+        if int(headers.get("content-length", 0)) > limit:
             raise _too_large(limit)
         body = await _read_body(receive, limit=limit, idle_seconds=settings.body_idle_seconds)
         if body and not public:
@@ -111,14 +179,13 @@ class Gate:
     def _own_answer(self, scope: Scope, path: str) -> JSONResponse | None:
         if scope["method"] not in ("GET", "HEAD") or not path.startswith("/.well-known/"):
             return None
-        host = self._host
         document: dict[str, Any]
         if path == CARD_KEYS:
             document = card_key_set(self._settings)
         # RFC 9728 (3.1) puts a path prefix after the well-known name, not before it.
-        elif path in (RESOURCE_METADATA, RESOURCE_METADATA + urlsplit(host.url).path):
-            issues_tokens = _is_public(host.app, self._settings, TOKEN_ENDPOINT)
-            document = resource_metadata(self._settings, host.url, issues_tokens=issues_tokens)
+        elif path in (RESOURCE_METADATA, RESOURCE_METADATA + urlsplit(self._url).path):
+            issues_tokens = _is_public(scope["app"], self._settings, TOKEN_ENDPOINT)
+            document = resource_metadata(self._settings, self._url, issues_tokens=issues_tokens)
         else:
             return None
         return JSONResponse(document)
@@ -128,10 +195,6 @@ def _unavailable(error: StorageError, scope: Scope) -> RefusedError:
     # Its words may name the database's host, which is not for callers without a token.
     reason = str(error) if "caller" in scope else "The database cannot be used."
     return RefusedError(reason, status=503, retry_after=5)
-
-
-def _text(headers: dict[bytes, bytes], name: bytes) -> str | None:
-    return headers[name].decode("latin-1") if name in headers else None
 
 
 def open_path(app: Starlette, path: str) -> None:

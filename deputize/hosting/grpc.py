@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from a2a.server.context import ServerCallContext
 
 from deputize.errors import ConfigError, RefusedError
-from deputize.hosting.handler import Call, Handler
+from deputize.hosting.handler import CallState, Handler
 from deputize.hosting.service import WebHost
 from deputize.telemetry.tracing import continuing
 
@@ -36,7 +36,7 @@ _CODES = {
     413: grpc.StatusCode.RESOURCE_EXHAUSTED,
     429: grpc.StatusCode.RESOURCE_EXHAUSTED,
 }
-_call: ContextVar[Call] = ContextVar("call")
+_call: ContextVar[CallState] = ContextVar("call")
 
 
 class GrpcServer:
@@ -109,11 +109,11 @@ class _Gate(grpc.aio.ServerInterceptor):
 
             return grpc.stream_unary_rpc_method_handler(refuse)
         served = "0.3" if method.startswith("/a2a.v1.") else "1.0"
-        call = Call(caller, metadata.get("a2a-version", ""), served)
+        call = CallState(caller, metadata.get("a2a-version", ""), served)
         return self._guarded(inner, method, call, metadata)
 
     def _guarded(
-        self, inner: Any, method: str, call: Call, metadata: dict[str, str]
+        self, inner: Any, method: str, call: CallState, metadata: dict[str, str]
     ) -> MethodHandler:
         async def unary(request: object, context: Context) -> object:
             _call.set(call)
@@ -139,7 +139,7 @@ class _Gate(grpc.aio.ServerInterceptor):
         return grpc.unary_unary_rpc_method_handler(unary, *codecs)
 
     async def _refuse(
-        self, error: RefusedError, context: Context, method: str, call: Call | None
+        self, error: RefusedError, context: Context, method: str, call: CallState | None
     ) -> None:
         caller = call.caller if call else None
         self._host.admission.refused(error, peer=context.peer(), target=method, caller=caller)
@@ -154,7 +154,7 @@ class _Refusing:
     def __init__(
         self,
         context: Context,
-        call: Call,
+        call: CallState,
         refuse: Callable[[RefusedError, Context], Awaitable[None]],
     ) -> None:
         self._context, self._call, self._refuse = context, call, refuse

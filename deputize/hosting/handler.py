@@ -35,7 +35,7 @@ _GOAL_CHARACTERS = 1000
 
 
 @dataclass
-class Call:
+class CallState:
     """What a binding knows of a request. It is `state["call"]` in the SDK's context."""
 
     caller: Caller
@@ -162,7 +162,12 @@ class Handler(RequestHandler):
             return self._cards.extended
 
     async def _send(
-        self, params: pb.SendMessageRequest, context: ServerCallContext, call: Call, *, wait: bool
+        self,
+        params: pb.SendMessageRequest,
+        context: ServerCallContext,
+        call: CallState,
+        *,
+        wait: bool,
     ) -> AsyncGenerator[pb.StreamResponse]:
         validate_history_length(params.configuration)
         checks.check_extensions(self._card, context.requested_extensions)
@@ -181,9 +186,9 @@ class Handler(RequestHandler):
     @contextmanager
     def _operation(
         self, params: Protobuf, context: ServerCallContext, scope: str | None, *, push: bool = False
-    ) -> Iterator[Call]:
+    ) -> Iterator[CallState]:
         """Check what every operation checks, and keep a bug's text from the caller."""
-        call: Call = context.state["call"]
+        call: CallState = context.state["call"]
         call.understood = True
         try:
             if scope:

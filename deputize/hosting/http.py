@@ -17,7 +17,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from deputize.hosting.card import requested_version
-from deputize.hosting.handler import Call, Handler
+from deputize.hosting.handler import CallState, Handler
 from deputize.hosting.streams import EventStream
 from deputize.protocol import checks
 
@@ -42,7 +42,7 @@ def a2a_routes(handler: Handler) -> list[Route]:
 
 class _ContextBuilder(ServerCallContextBuilder):
     def build(self, request: Request) -> ServerCallContext:
-        call: Call = request.scope["call"]
+        call: CallState = request.scope["call"]
         extensions = get_requested_extensions(request.headers.getlist(HTTP_EXTENSION_HEADER))
         state = {"call": call, "headers": {VERSION_HEADER: call.version}}
         return ServerCallContext(state=state, requested_extensions=extensions)
@@ -53,7 +53,7 @@ def _refusing(endpoint: Endpoint) -> Endpoint:
 
     async def serve(request: Request) -> Response:
         version = requested_version(request)
-        call = request.scope["call"] = Call(request.scope["caller"], version)
+        call = request.scope["call"] = CallState(request.scope["caller"], version)
         try:
             await _check_what_the_sdk_ignores(request)
         except A2AError as error:

@@ -19,7 +19,16 @@ from deputize.protocol import SETTLED, TERMINAL, Fold, state_name
 from deputize.retry import until_stored
 from deputize.runtime import Driver, Host, TurnRunner
 from deputize.storage import CommitInDoubtError
-from deputize.tasks import Change, Follower, Incoming, LogEntry, Webhook, identity, owned, reading
+from deputize.tasks import (
+    Change,
+    Follower,
+    Incoming,
+    LogEntry,
+    Webhook,
+    owned,
+    reading,
+    span_attributes,
+)
 from deputize.telemetry import tracing
 
 _DEFAULT_PAGE = 50
@@ -126,7 +135,7 @@ class TaskOperations:
             return await self._accept(incoming, webhook)
         with tracing.span("accept task", {}, kind="SERVER") as span:
             change = await self._accept(replace(incoming, trace=tracing.save()), webhook)
-            span.set(identity(change.record))
+            span.set(span_attributes(change.record))
             return change
 
     async def _accept(self, incoming: Incoming, webhook: Webhook | None) -> Change:

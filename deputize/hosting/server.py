@@ -27,7 +27,6 @@ from deputize.telemetry.logs import name_service
 
 logger = logging.getLogger(__name__)
 
-
 _BACKLOG = 2048
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from a2a.types import a2a_pb2 as pb
 from fastapi import FastAPI
 
-from deputize.hosting.admission import Admission
+from deputize.hosting.gate import Admission
 from deputize.hosting.operations import TaskOperations
 from deputize.runtime import AgentFunction, Driver, Host
 

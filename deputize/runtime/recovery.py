@@ -8,7 +8,6 @@ import logging
 from collections.abc import Collection
 from contextlib import suppress
 
-import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 
 from deputize.retry import until_stored
@@ -16,35 +15,31 @@ from deputize.runtime.host import Host
 from deputize.runtime.runner import TurnRunner
 from deputize.runtime.workflows import workflow_id
 from deputize.storage import PROCESS, Membership
-from deputize.tasks import Change, LogEntry, PushSender, TaskRecord, reading, tasks
+from deputize.tasks import Change, LogEntry, PushSender, TaskRecord, reading
 
 logger = logging.getLogger(__name__)
 
-
 _BATCH = 500
-_PENDING = sa.select(tasks).where(tasks.c.pending == sa.true())
-
 _SWEEP_SECONDS = 30
 
 
 async def reconcile(host: Host, runner: TurnRunner, membership: Membership | None = None) -> None:
-    rows = await host.database.read(lambda connection: connection.execute(_PENDING).all())
-    owed = [TaskRecord(*row) for row in rows if not runner.holds(row.id)]
-    runners: set[str] = set()
-    for start in range(0, len(owed), _BATCH):
-        batch = {workflow_id(each.id, each.turn): each for each in owed[start : start + _BATCH]}
+    due = [each for each in await host.database.read(reading.pending) if not runner.holds(each.id)]
+    replicas: set[str] = set()
+    for start in range(0, len(due), _BATCH):
+        batch = {workflow_id(each.id, each.turn): each for each in due[start : start + _BATCH]}
         found = await runner.workflows.find(list(batch))
         for name, record in batch.items():
             workflow = found.get(name)
             if workflow is None:
                 runner.start_late(record)
             elif workflow.status == "PENDING":
-                runners.add(workflow.executor_id or "")
+                replicas.add(workflow.executor_id or "")
             elif workflow.status != "ENQUEUED":
                 await _abandon(host, record, workflow.status, cleans_up=runner.driver.cleans_up)
     # A replica that woke from a pause may have taken a turn, and died before its next heartbeat.
-    if membership is not None and runners and (strays := runners - await membership.members()):
-        await runner.workflows.recover(list(strays))
+    if membership is not None and replicas and (gone := replicas - await membership.members()):
+        await runner.workflows.recover(list(gone))
 
 
 async def _abandon(host: Host, stale: TaskRecord, status: str, *, cleans_up: bool) -> None:

@@ -31,7 +31,7 @@ class TurnRunner:
         self.draining = False
         self._host = host
         self._membership = membership
-        self._keeps_turns = driver.delegates and needs_callers_token(host.settings)
+        self._never_hands_over = driver.delegates and needs_callers_token(host.settings)
         self._running: dict[str, Turn] = {}
         self._starting: dict[str, tuple[TaskRecord, list[Received] | None]] = {}
         self._background: set[asyncio.Task[Any]] = set()
@@ -94,7 +94,11 @@ class TurnRunner:
         self.notice(record)
         if not change.starts_turn or self._closing:
             return
-        if self._membership and not self._keeps_turns and (other := self._membership.relief()):
+        if (
+            self._membership
+            and not self._never_hands_over
+            and (other := self._membership.less_busy())
+        ):
             self._enqueue(record, other)
         else:
             # A new task's first turn need not read back what was written a moment ago.
@@ -149,18 +153,18 @@ class TurnRunner:
         return turn
 
     async def _claim(self, task_id: str, number: int) -> TaskRecord | None:
-        def is_owed(record: TaskRecord) -> bool:
+        def is_due(record: TaskRecord) -> bool:
             return record.turn == number and record.pending
 
         def claim(change: Change) -> None:
-            if is_owed(change.record):
+            if is_due(change.record):
                 change.record.epoch += 1
 
         try:
             record = (await until_stored(lambda: self._host.log.change(task_id, claim))).record
         except TaskNotFoundError:
             return None
-        return record if is_owed(record) else None
+        return record if is_due(record) else None
 
     async def _run_turn(self, turn: Turn) -> None:
         record = turn.record
@@ -184,5 +188,5 @@ class TurnRunner:
         record = turn.record
         if record.ended:
             # Until the last turn hears of the cancel, it may record more that needs cleaning up.
-            await detached(self.workflows.wait_out(workflow_id(record.id, record.turn - 1)))
+            await detached(self.workflows.until_ended(workflow_id(record.id, record.turn - 1)))
         await drive(turn, self.driver)

@@ -56,7 +56,7 @@ def detached(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     return asyncio.create_task(work, context=contextvars.Context())
 
 
-async def _queue_for_ending() -> None:
+async def _hold_place_for_ending() -> None:
     """Hold a place in `_few_at_once` for DBOS to write the current workflow's end.
 
     Only briefly: if the workflow has been taken away, DBOS waits instead until its new owner ends
@@ -92,7 +92,7 @@ class Workflows:
         @DBOS.workflow(name="turn", max_recovery_attempts=_MAX_RECOVERIES)
         async def turn(task_id: str, number: int, queued_at: int = 0) -> None:
             await run(task_id, number, queued_at)
-            await _queue_for_ending()
+            await _hold_place_for_ending()
 
         self._turn = turn
         self._database = database
@@ -159,7 +159,7 @@ class Workflows:
             )
         return {each.workflow_id: each for each in found}
 
-    async def wait_out(self, workflow: str) -> None:
+    async def until_ended(self, workflow: str) -> None:
         """Return once nobody runs a workflow."""
         pauses = backoff(0.04, 1)
         while found := await until_stored(lambda: self.find([workflow])):

@@ -75,7 +75,7 @@ class Membership:
         ((uptime,),) = connection.execute(_UPTIME)
         self._steady_since -= float(uptime)
         self._beat(connection)
-        self._thread = threading.Thread(target=self._attend, args=[connection], daemon=True)
+        self._thread = threading.Thread(target=self._stay_connected, args=[connection], daemon=True)
         self._thread.start()
         return self
 
@@ -83,7 +83,7 @@ class Membership:
         self._leaving.set()
         self._thread.join(2 * _BEAT_SECONDS)
 
-    def relief(self) -> str | None:
+    def less_busy(self) -> str | None:
         """A replica that should run a new turn in place of this one, being much less busy."""
         if not self._loads:
             return None
@@ -114,7 +114,7 @@ class Membership:
         connection.execute(sql.SQL("LISTEN {}").format(sql.Identifier(self._database.schema or "")))
         return connection
 
-    def _attend(self, connection: Connection | None) -> None:
+    def _stay_connected(self, connection: Connection | None) -> None:
         import psycopg
 
         while not self._leaving.is_set():

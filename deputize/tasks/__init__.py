@@ -7,8 +7,8 @@ from deputize.tasks.push_configs import PushConfigs, Webhook
 from deputize.tasks.push_sender import PushSender
 from deputize.tasks.record import Change, LogEntry, Received, TaskRecord, owned
 from deputize.tasks.retention import delete_expired
-from deputize.tasks.tables import migrate, tasks
-from deputize.tasks.telemetry import identity, note_change, turn_of
+from deputize.tasks.tables import migrate
+from deputize.tasks.telemetry import observe_change, span_attributes, turn_of
 
 __all__ = [
     "Change",
@@ -22,11 +22,10 @@ __all__ = [
     "TaskRecord",
     "Webhook",
     "delete_expired",
-    "identity",
     "migrate",
-    "note_change",
+    "observe_change",
     "owned",
     "reading",
-    "tasks",
+    "span_attributes",
     "turn_of",
 ]

@@ -86,7 +86,7 @@ class PushSender:
             while await self._deliver_next(task_id, config_id):
                 pass
             if self._database.shared:
-                await self._update(task_id, config_id, courier=None)
+                await self._update(task_id, config_id, sender=None)
             # An event may have been committed since the last look.
             self._wake(task_id)
         except Exception:
@@ -133,13 +133,13 @@ class PushSender:
         """Become the one replica that delivers to a webhook, unless another that lives is."""
         if not self._database.shared:
             return True
-        taken = sa.exists().where(REPLICAS.c.id == webhooks.c.courier, REPLICAS.c.id != PROCESS)
+        taken = sa.exists().where(REPLICAS.c.id == webhooks.c.sender, REPLICAS.c.id != PROCESS)
         update = webhooks.update().where(one_webhook(task_id, config_id), ~taken)
-        return await self._write(update.values(courier=PROCESS))
+        return await self._write(update.values(sender=PROCESS))
 
     def _ours(self, task_id: str, config_id: str) -> sa.ColumnElement[bool]:
         webhook = one_webhook(task_id, config_id)
-        return webhook & (webhooks.c.courier == PROCESS) if self._database.shared else webhook
+        return webhook & (webhooks.c.sender == PROCESS) if self._database.shared else webhook
 
     async def _update(self, task_id: str, config_id: str, **values: object) -> None:
         await self._write(webhooks.update().where(self._ours(task_id, config_id)).values(values))

@@ -33,6 +33,12 @@ def records(connection: sa.Connection, task_ids: Sequence[str]) -> list[TaskReco
     return [TaskRecord(*row) for row in connection.execute(query)]
 
 
+def pending(connection: sa.Connection) -> list[TaskRecord]:
+    """The tasks whose turn is due or running."""
+    query = sa.select(tasks).where(tasks.c.pending == sa.true())
+    return [TaskRecord(*row) for row in connection.execute(query)]
+
+
 def snapshot(connection: sa.Connection, task_id: str, last: int) -> pb.Task:
     """The task as it was after its event number `last`."""
     return latest(connection, task_id, last)[0].task

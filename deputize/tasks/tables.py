@@ -101,8 +101,8 @@ webhooks = sa.Table(
     sa.Column("config", sa.LargeBinary, nullable=False),
     sa.Column("legacy", sa.Boolean, nullable=False),
     sa.Column("delivered", sa.Integer, nullable=False),
-    # The replica that is delivering to it, if one is.
-    sa.Column("courier", sa.Text),
+    # The replica that is delivering to it, if one is. 0.1.0 gave the column its name.
+    sa.Column("courier", sa.Text, key="sender"),
 )
 
 # How many of a caller's tasks have ended in each state, so that a listing need not count them.

@@ -17,7 +17,7 @@ from deputize.telemetry import logs, metrics, tracing
 logger = logging.getLogger("deputize.tasks")
 
 
-def identity(record: TaskRecord) -> tracing.Attributes:
+def span_attributes(record: TaskRecord) -> tracing.Attributes:
     return {"deputize.task.id": record.id, "gen_ai.conversation.id": record.context_id}
 
 
@@ -30,7 +30,7 @@ def turn_of(agent: str, record: TaskRecord, *, recovered: bool) -> Iterator[trac
         "gen_ai.agent.name": agent,
         "deputize.turn": record.turn,
         "deputize.recovered": recovered,
-        **identity(record),
+        **span_attributes(record),
     }
     with (
         _about(record),
@@ -40,7 +40,7 @@ def turn_of(agent: str, record: TaskRecord, *, recovered: bool) -> Iterator[trac
         yield span
 
 
-def note_change(change: Change) -> None:
+def observe_change(change: Change) -> None:
     """Listens to the task log."""
     record = change.record
     if change.new:

@@ -20,7 +20,7 @@ from deputize.auth.audit import AuditQuery, read_audit
 from deputize.auth.credentials import sign_in
 from deputize.auth.exposure import check_exposure
 from deputize.errors import ConfigError, RefusedError
-from deputize.hosting.browsers import Sites
+from deputize.hosting.browsers import AllowedSites
 from deputize.settings import Settings
 from support.services import Served
 from support.tokens import Keys, bearer
@@ -169,7 +169,7 @@ def test_an_allowed_origin_passes_a_browsers_preflight(agent):
 
 def test_an_exposed_service_answers_to_its_internal_names():
     settings = Settings(host="0.0.0.0", allowed_hosts="worker.svc.cluster.local")
-    sites = Sites(settings, "https://agents.example/worker")
+    sites = AllowedSites(settings, "https://agents.example/worker")
     for host in ("Agents.example", "worker:8000", "10.1.2.3:80", "worker.svc.cluster.local:1"):
         sites.check(host, "https://agents.example")
     with pytest.raises(RefusedError, match="DEPUTIZE_ALLOWED_HOSTS"):
