@@ -11,8 +11,9 @@ from rich.filesize import decimal
 from deputize.checkup.finding import Finding
 from deputize.checkup.machine import free_bytes
 from deputize.models.embedded import weights
+from deputize.models.embedded.weights import EMBEDDED
 from deputize.models.messages import Backend, Message, Request
-from deputize.models.sources import EMBEDDED, open_backend
+from deputize.models.sources import open_backend
 from deputize.settings import Settings
 
 # The download and its converted copy are on disk together for a while.
