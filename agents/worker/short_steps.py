@@ -13,7 +13,11 @@ from .reading import Passage, Reader, show
 
 _PROMPTS = Path(__file__).parent / "prompts"
 _FACTS = r'("Fact: " line "\n"){1,5}'
-_ANSWER = r'"Answer: " line'
+# One sentence, since a small model that goes on argues with itself. A point may be an initial's.
+_ANSWER = (
+    r'"Answer: " ([^.\u3002\n] | "." [^ \n] | " " ([A-Z] [a-z]{0,2} | [0-9]{1,2}) ".")+ '
+    r"[.\u3002]?"
+)
 _CALCULATE = r'"Calculate: " [-+*/(). 0-9]{1,100} [=\n]'
 _SEARCH = r'"Search: " line'
 _QUERY = r'root ::= "SELECT " [^;]+ ";"'
@@ -51,7 +55,7 @@ class ShortSteps:
         odds = await self.model.odds(
             _PROMPTS / "choose.txt",
             listed + _both_ends(self.assignment.request, 600),
-            choices=["math", "write", "find", "summary", "table"],
+            choices=["find", "write", "math", "summary", "table"],  # The first wins a tie.
         )
         if await self.reader.bears_on(self.assignment.request):
             odds["math"] *= _DOUBT_OF_MEMORY
@@ -80,15 +84,16 @@ class ShortSteps:
             if move != "Search":
                 break
             new = [each for each in await self.reader.search(said) if each not in passages][:2]
-            if not (new or shown):
+            if not (new or shown) or (shown and not searches):  # Some models ignore a grammar.
                 return "Not found in the documents."
             searches = searches - 1 if new else 0
             # New passages go last, since the model has cached what it has read.
             passages = shown = passages + new
         await self.reader.cite([*facts, said], passages)
         if move != "Calculate":
-            return said
-        evidence = await self.toolbox.call("calculator", {"expression": said.rstrip("= ")})
+            return said if move in ("Answer", "Fact") else reply
+        expression = said.partition("=")[0].rstrip()
+        evidence = await self.toolbox.call("calculator", {"expression": expression})
         known = " ".join(facts)
         return known if evidence.failed else await self._report(known, evidence.result)
 
@@ -108,7 +113,7 @@ class ShortSteps:
     async def _first_slip(self, working: str) -> str:
         for expression, stated in dict.fromkeys(_EQUATION.findall(working)):
             evidence = await self.toolbox.call("calculator", {"expression": expression.strip()})
-            if not (evidence.failed or figures(stated)[0].agrees(evidence.result)):
+            if not (evidence.failed or all(f.agrees(evidence.result) for f in figures(stated))):
                 return f"{expression.strip()} = {evidence.result}"
         return ""
 
@@ -170,7 +175,8 @@ class ShortSteps:
         said = await self.model.ask(
             _PROMPTS / "report.txt", posed, grammar=r"root ::= [^\n]+", max_tokens=80
         )
-        copied = result in said or any(each.agrees(result) for each in figures(said))
+        whole = result in said and {*figures(result)} <= {*figures(said)}  # 72 is not in 720.
+        copied = whole or any(each.agrees(result) for each in figures(said))
         return said if copied else result
 
     def _posed(self, material: str = "", lead: str = "Question: ") -> str:
