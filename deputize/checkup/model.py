@@ -17,8 +17,8 @@ from deputize.models.sources import open_backend
 from deputize.settings import Settings
 
 # The download and its converted copy are on disk together for a while.
-_EMBEDDED_DISK = 5_300_000_000
-_EMBEDDED_MEMORY = 3_000_000_000
+_EMBEDDED_DISK = 8_100_000_000
+_EMBEDDED_MEMORY = 5_000_000_000
 _REPLY_SECONDS = 60
 
 
@@ -47,7 +47,7 @@ def _check_local(backend: Backend, settings: Settings) -> Finding:
     file = weights.location(source, settings.model_cache or weights.default_cache())
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     if source == EMBEDDED and memory < _EMBEDDED_MEMORY:
-        detail = f"{backend.name} needs 3 GB of memory, and there is {decimal(memory)}."
+        detail = f"{backend.name} needs 5 GB of memory, and there is {decimal(memory)}."
         return Finding("model", "warning", detail, f"Use a larger machine, {other}")
     if file.is_file():
         with file.open("rb") as opened:
@@ -58,5 +58,5 @@ def _check_local(backend: Backend, settings: Settings) -> Finding:
     if source == EMBEDDED and (free := free_bytes(file)) < _EMBEDDED_DISK:
         detail = f"{backend.name} needs {decimal(_EMBEDDED_DISK)} of disk; {decimal(free)} is free."
         return Finding("model", "warning", detail, f"Set DEPUTIZE_MODEL_CACHE, {other}")
-    size = " (3.4 GB)" if source == EMBEDDED else ""
+    size = " (1.9 to 6.2 GB)" if source == EMBEDDED else ""
     return Finding("model", "ok", f"{backend.name} is downloaded{size} on first use.")
