@@ -5,7 +5,9 @@ from __future__ import annotations
 import asyncio
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
 
@@ -27,6 +29,18 @@ Shape = TypeVar("Shape", bound=BaseModel)
 _FIRST_WAIT = 0.625
 _LONGEST_WAIT = 60
 _SHAPE_TRIES = 3
+_counts: ContextVar[tuple[list[Usage], ...]] = ContextVar("counts", default=())
+
+
+@contextmanager
+def counting_calls() -> Iterator[list[Usage]]:
+    """Collect the usage of each model call that is made within."""
+    counted: list[Usage] = []
+    token = _counts.set((*_counts.get(), counted))
+    try:
+        yield counted
+    finally:
+        _counts.reset(token)
 
 
 class _Options(TypedDict, total=False):
@@ -124,6 +138,8 @@ class Model:
         digest = hashlib.sha256(canonical.encode()).hexdigest()[:32]
         reply = Completion.model_validate(await self._task.step("model", call, digest))
         await self._task.spend(reply.usage)
+        for counted in _counts.get():
+            counted.append(reply.usage)
         return reply
 
     async def _persist(self, request: Request) -> Completion:
