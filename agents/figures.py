@@ -3,12 +3,15 @@
 import re
 import unicodedata
 from contextlib import suppress
-from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
+from dataclasses import dataclass, field
+from decimal import Decimal, localcontext
 
 _GAP = "[ '\u00a0\u202f\u2019]"
 _FIGURE = re.compile(
-    rf"(?:(?<![\w)])[-\u2212])?(?:\d{{1,3}}(?:{_GAP}\d{{3}})+(?!\d)|\d+)(?:[.,]\d+)*", re.ASCII
+    r"((?<![\w)%])[-\u2212])?(?:([$€£¥]) ?)?"
+    rf"((?:\d{{1,3}}(?:{_GAP}\d{{3}})+(?!\d)|\d+|(?<![^-\s$(=])(?=\.\d))(?:[.,]\d+)*)"
+    r"(?= ?([^\s\d.,;:!?)*\u3002]{0,3}))",
+    re.ASCII,
 )
 _MAX_LENGTH = 100
 
@@ -18,10 +21,17 @@ class Figure:
     text: str
     readings: frozenset[Decimal]
     """`1,234` is 1234 to some and 1.234 to others."""
+    unit: str = field(default="", compare=False)
+    """The currency sign before it, or else the start of the word after it."""
+
+    @property
+    def value(self) -> Decimal:
+        """Its one reading, or else the one in which a point marks the decimals."""
+        return (min if "." in self.text else max)(self.readings, key=abs)
 
     def agrees(self, exact: str | Decimal) -> bool:
         """Whether it is this value, to the digits that it shows. It may leave out a minus."""
-        with suppress(InvalidOperation):
+        with suppress(ArithmeticError), localcontext(prec=2 * _MAX_LENGTH):
             values = (Decimal(exact), abs(Decimal(exact)))
             return any(
                 2 * abs(v - each) <= _last_place(each) for each in self.readings for v in values
@@ -37,8 +47,13 @@ class Figure:
 
 
 def figures(text: str) -> list[Figure]:
-    found = _FIGURE.findall(_western_digits(text))
-    return [Figure(each, _readings(each)) for each in found if len(each) <= _MAX_LENGTH]
+    """What is no number in any notation, such as the date `3.10.2024`, is a figure a piece."""
+    found = []
+    for minus, currency, digits, word in _FIGURE.findall(_western_digits(text)):
+        if len(digits) <= _MAX_LENGTH:
+            pieces = [minus + digits] if _readings(digits) else re.findall(r"\d+", digits)
+            found += [Figure(each, _readings(each), currency or word) for each in pieces]
+    return found
 
 
 def _readings(text: str) -> frozenset[Decimal]:
@@ -46,7 +61,7 @@ def _readings(text: str) -> frozenset[Decimal]:
     readings = set()
     for point, group in (".,", ",."):
         whole, _, fraction = bare.partition(point)
-        grouped = rf"-?(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}})"
+        grouped = rf"-?(?:\d*|[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}})"
         if re.fullmatch(grouped, whole) and (fraction.isdigit() or not fraction):
             readings.add(Decimal(f"{whole.replace(group, '')}.{fraction}"))
     return frozenset(readings)

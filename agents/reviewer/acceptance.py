@@ -19,6 +19,7 @@ from .verdict import UNUSABLE
 _MATCHER = Path(__file__).with_name("matcher.py")
 _PATIENCE = 60
 _FENCE = re.compile(r"```\w*\n(.*)```", re.DOTALL)
+_NAME = re.compile(r"\b[A-Za-z]+\d\w*", re.ASCII)
 
 
 async def check_acceptance(request: ReviewRequest) -> list[Check]:
@@ -56,15 +57,18 @@ def is_expected(answer: str, expected: Any) -> bool:
     """Compare values and not spellings: `3,969` and `The sum is 3969.` are both 3969."""
     if isinstance(expected, bool):
         with suppress(ValidationError):
-            return TypeAdapter(bool).validate_python(_plain(answer)) == expected
+            said = _plain(answer)
+            return len(said) > 1 and TypeAdapter(bool).validate_python(said) == expected
         return False
     if isinstance(expected, dict | list):
         return bool(_as_json(answer) == expected)
     text = expected if isinstance(expected, str) else f"{Decimal(str(expected)):f}"
     wanted = figures(text)
-    if len(wanted) == 1 and not any(map(str.isalpha, text)):
-        values = wanted[0].readings if isinstance(expected, str) else {Decimal(text)}
-        return any(each.readings & values for each in figures(answer)[-1:])
+    if len(wanted) == 1 and (number := re.fullmatch(r"\W{0,3}\d[\d\W]*(\D*)", text.strip())):
+        # `B205` and `m2` are names, and no figures. A unit in `expected` must be in the answer.
+        stated = figures(_NAME.sub("", answer.rpartition("=")[2]))[-1:]
+        same = [each.value for each in stated] == [wanted[0].value]
+        return same and _plain(number[1]) in _plain(answer)
     return _plain(answer) == _plain(text)
 
 

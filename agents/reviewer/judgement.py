@@ -48,7 +48,7 @@ async def judge(model: Model, request: ReviewRequest) -> list[Check]:
 
 
 def _case(request: ReviewRequest, room: int) -> str:
-    """The request as JSON, with its longest texts cut until it fits."""
+    """The request as JSON, with its longest texts and lists cut until it fits `room` bytes."""
     case = request.model_dump(mode="json", exclude={"acceptance"}, exclude_defaults=True)
     if rubrics := [each.rubric for each in request.acceptance if each.rubric]:
         case["rubrics"] = rubrics
@@ -58,18 +58,19 @@ def _case(request: ReviewRequest, room: int) -> str:
         if step.evidence is not None and (stray := untraced(step, request))
     ]
     length = room
-    while (
-        len(text := json.dumps(_cut(case, length), ensure_ascii=False)) > room
-        and length > _SHORTEST
-    ):
+    while True:
+        text = json.dumps(_cut(case, length), ensure_ascii=False)
+        if len(text.encode()) <= room or length <= _SHORTEST:
+            return text
         length //= 2
-    return text
 
 
 def _cut(value: Any, length: int) -> Any:
     match value:
         case str() if len(value) > length:
             return f"{value[: length // 2]} [...] {value[-length // 2 :]}"
+        case list() if len(value) > 2 * (end := length // 20) + 1:
+            return _cut([*value[:end], "[...]", *value[-end:]], length)
         case list():
             return [_cut(each, length) for each in value]
         case dict():

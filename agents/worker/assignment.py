@@ -42,13 +42,13 @@ class Assignment:
                 inputs.append(f"Output of step {part.label.removeprefix('step:')}: {text}")
             else:
                 (request if isinstance(part.content, str) else inputs).append(text)
-        if not "".join([*request, *inputs]).strip():
+        if not (paragraphs(*request) or inputs):
             raise RejectedError("The message has no text.")
         if not earlier:  # A caller may also talk to the worker with no orchestrator between.
             turns = (await task.earlier(unfinished=True))[-3:]
             earlier = [f"Earlier goal: {each.input}\nIts answer: {each.output}" for each in turns]
         return cls(
-            request=paragraphs(*request),
+            request=paragraphs(*request) or inputs.pop(),
             earlier=paragraphs(*earlier),
             inputs=paragraphs(*inputs),
             revision=paragraphs(*revision),

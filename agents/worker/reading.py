@@ -72,8 +72,9 @@ class Reader:
         readable = [each for each in corpus.documents if not each.skipped]
         sent = {file.name for file in self.task.files}
         return (
-            [each.name for each in readable if PurePath(each.name).name in request]
+            [each.name for each in corpus.documents if PurePath(each.name).name in request]
             or [each.name for each in readable if each.name in sent]
+            or [each.name for each in corpus.documents if each.name in sent]
             or [each.name for each in readable if each.attached]
             or [each.source for each in corpus.search(request, 1)]
             or [each.name for each in readable]
