@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
 import copy
 import inspect
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,7 @@ from a2a.types import a2a_pb2 as pb
 from deputize.errors import ConfigError
 from deputize.tools.policy import Policy
 from deputize.tools.skills import Skill, SkillFolders
-from deputize.tools.tool import Delegating, Tool, Toolset, require_tool, tool
+from deputize.tools.tool import Tool, Toolset, require_tool, tool
 from deputize.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
@@ -134,17 +134,18 @@ class Agent:
     def _service(self) -> Service:
         from deputize.hosting import Service
         from deputize.runtime import FunctionDriver
+        from deputize.tools.agents import AgentTool, connect_tool
 
         if not self.name.strip():
             raise ConfigError("An agent needs a name.")
         if self._function is None:
             raise ConfigError(f"The agent {self.name} needs a function or instructions.")
-        delegates = any(isinstance(each, Delegating) for each in self._toolsets)
-        tidy = self._tidy if delegates else None
+        agents = [each for each in self._toolsets if isinstance(each, AgentTool)]
+        connect = partial(connect_tool, agents) if agents else None
         return Service(
             name=self.name,
             card=self._card(),
-            run=FunctionDriver(self._run, direct=self._direct, tidy=tidy),
+            run=FunctionDriver(self._run, direct=self._direct, connect=connect),
             lifespan=self._lifespan,
             direct=self._direct,
         )
@@ -190,10 +191,6 @@ class Agent:
             raise
         await self._attach_evidence(task, toolbox)
         return answer
-
-    async def _tidy(self, task: TaskContext) -> None:
-        delegating = (each for each in self._toolsets if isinstance(each, Delegating))
-        await asyncio.gather(*(each._tidy(task) for each in delegating))
 
     async def _answer(self, task: TaskContext, toolbox: Toolbox) -> Any:
         assert self._function is not None

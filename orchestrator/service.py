@@ -1,22 +1,18 @@
 """The orchestrator, put together: issuer, registry and runs on the host that every agent uses."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from importlib.metadata import version
 
 from a2a.types import a2a_pb2 as pb
 
-from deputize.auth.caller import Caller
 from deputize.hosting import Service, WebHost
-from deputize.remote.peer import Peer
-from deputize.schemas.planning import Candidate
 
 from .console import open_console
 from .doors.ag_ui import open_ag_ui
 from .doors.mcp import open_mcp
 from .issuer import open_issuer
-from .registry import Registry, open_registry
+from .registry import open_registry
 from .runs.driver import RunDriver
 
 _DESCRIPTION = (
@@ -33,9 +29,7 @@ def create() -> Service:
         async with open_issuer(host) as issuer, open_registry(host, issuer.hop_token) as registry:
             issuer.agent_at = registry.agent_at
             open_console(host, issuer)
-            driver.open(
-                host, lambda caller: _Agents(registry, caller, host.settings.shortlist_size)
-            )
+            driver.open(host, registry)
             async with open_mcp(host, registry, card):
                 open_ag_ui(host, card)
                 yield
@@ -64,28 +58,3 @@ def create() -> Service:
     return Service(
         name="orchestrator", card=card, run=driver, lifespan=lifespan, port=8400, issues_tokens=True
     )
-
-
-@dataclass(frozen=True)
-class _Agents:
-    """The registry, as one caller's run sees it."""
-
-    registry: Registry
-    caller: Caller
-    shortlist_size: int
-
-    async def candidates(
-        self, agent: str | None, skill: str | None, *, adviser: bool = False
-    ) -> list[str]:
-        return await self.registry.resolve(
-            None if adviser else self.caller, agent=agent, skill=skill
-        )
-
-    async def peer(self, name: str) -> Peer:
-        return await self.registry.peer(name, self.caller)
-
-    def check_started(self, names: Iterable[str]) -> None:
-        self.registry.check_started(names)
-
-    async def shortlist(self, goal: str) -> list[Candidate]:
-        return await self.registry.shortlist(goal, self.caller, self.shortlist_size)

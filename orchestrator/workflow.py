@@ -17,21 +17,29 @@ from a2a.utils.errors import InvalidParamsError
 from deputize.auth.caller import ANONYMOUS, Caller
 from deputize.auth.credentials import sign_in
 from deputize.auth.exchange import on_behalf_of
+from deputize.errors import TaskError
 from deputize.hosting import Service
 from deputize.protocol import REPEATS, from_part, to_part
 from deputize.remote.cards.reading import slug
 from deputize.remote.outbound import Outbound
 from deputize.remote.peer import Peer
-from deputize.runtime import Host, Turn
+from deputize.runtime import (
+    Answers,
+    Delegation,
+    Ended,
+    FunctionDriver,
+    Host,
+    Ledger,
+    TaskContext,
+    current_turn,
+)
 from deputize.schemas.plan import Plan, read_plan
+from deputize.schemas.usage import Budget
 from deputize.supervisor.locate import locate
 
-from .runs.brief import Brief
-from .runs.delegate import delegate
-from .runs.delegating import DelegatingDriver, check_depth
-from .runs.desk import Call, Desk
-from .runs.scope import bind_inputs
-from .runs.slots import Slots
+from .runs.context import Slots
+from .runs.request import RunRequest
+from .runs.values import bind_inputs
 
 _NETWORK = "the network"
 # Each step of the plan has a timeout of its own.
@@ -59,8 +67,9 @@ def create(path: Path) -> Service:
     return Service(name=name, card=card, run=driver, lifespan=driver.lifespan)
 
 
-class _WorkflowDriver(DelegatingDriver):
+class _WorkflowDriver(FunctionDriver):
     def __init__(self, plan: Plan) -> None:
+        super().__init__(self._run, connect=self._network)
         self._plan = plan
 
     @asynccontextmanager
@@ -77,42 +86,61 @@ class _WorkflowDriver(DelegatingDriver):
             }
         )
         async with locate(settings, agents=True) as network:
-            self.url = network.url
-            self.outbound = Outbound(host.settings, allow=[network.url])
+            self._url = network.url
+            self._outbound = Outbound(host.settings, allow=[network.url])
             try:
                 yield
             finally:
-                await self.outbound.aclose()
-
-    def directory(self, caller: Caller) -> "_Network":
-        return _Network(self._host, self.url, self.outbound, caller)
+                await self._outbound.aclose()
 
     async def admit(self, request: pb.SendMessageRequest, caller: Caller) -> None:
         try:
-            brief = self._read(request)
-            bind_inputs(self._plan, brief.options.inputs, brief.goal)
+            asked = self._read(request)
+            bind_inputs(self._plan, asked.options.inputs, asked.goal)
         except ValueError as error:
             raise InvalidParamsError(f"Cannot run this message: {error}.") from None
-        check_depth(brief, self._host.settings)
+        asked.check_depth(self._host.settings.max_depth)
 
-    async def work(self, turn: Turn) -> None:
-        brief = self._read(turn.received[0].request)
-        network = self.directory(turn.caller)
-        desk = Desk(turn, network, self._slots, budget=None, depth=brief.depth)
-        options = to_part(brief.options.model_dump(exclude_defaults=True))
-        call = Call(
-            key="workflow",
-            label=None,
+    async def _run(self, task: TaskContext) -> None:
+        turn = current_turn(task)
+        asked = self._read(turn.received[0].request)
+        options = to_part(asked.options.model_dump(exclude_defaults=True))
+        turn.usage += Ledger(turn.journal).usage()
+        ended = await _WorkflowDelegation(
+            peer=await self._network(task, _NETWORK),
+            slots=self._slots,
+            turn=turn,
+            key="workflow/1",
             agent=_NETWORK,
-            parts=[to_part(brief.goal), options, *brief.attachments],
+            parts=[to_part(asked.goal), options, *asked.attachments],
             timeout=_TIMEOUT_SECONDS,
-        )
-        output = (await delegate(desk, call)).output
-        desk.attach("answer", "answer", output.parts)
-        if output.evidence:
-            desk.attach("evidence", "evidence", [{"evidence": output.evidence}])
+            patience=task.settings.patience_seconds,
+            budget=Budget(),  # The caller's is among the options.
+            metadata={"depth": asked.depth + 1},
+        ).run()
+        if ended.state != "completed":
+            raise TaskError(ended.reason)
+        turn.writer.add(turn.events.artifact("answer", ended.unpacked or [""]), "answer")
+        if ended.evidence:
+            evidence = turn.events.artifact("evidence", [{"evidence": ended.evidence}])
+            turn.writer.add(evidence, "evidence")
 
-    def _read(self, request: pb.SendMessageRequest) -> Brief:
+    async def _network(self, task: TaskContext, name: str) -> Peer:
+        if task.caller == ANONYMOUS:
+            auth = sign_in(task.settings, self._url)
+        else:
+            auth = on_behalf_of(
+                task.caller, self._url, settings=task.settings, actor=self._host.name
+            )
+        card = pb.AgentCard(name=name)
+        card.supported_interfaces.add(
+            url=f"{self._url}/", protocol_binding="JSONRPC", protocol_version="1.0"
+        )
+        card.capabilities.streaming = True
+        card.capabilities.extensions.add(uri=REPEATS)
+        return Peer(card, self._outbound, auth=auth)
+
+    def _read(self, request: pb.SendMessageRequest) -> RunRequest:
         """The caller's message with this plan in it. Inputs may be a bare object, or JSON text."""
         inputs: dict[str, Any] = {}
         others = []
@@ -126,10 +154,10 @@ class _WorkflowDriver(DelegatingDriver):
         merged.message.parts.extend(
             [*others, to_part(ours | ({"inputs": inputs} if inputs else {}))]
         )
-        brief = Brief.read(merged)
-        if brief.options.retry:
+        asked = RunRequest.read(merged)
+        if asked.options.retry:
             raise ValueError("a workflow's task cannot be retried; send its message again")
-        return brief
+        return asked
 
     def _inputs_in(self, part: pb.Part) -> dict[str, Any] | None:
         content = from_part(part).content
@@ -140,28 +168,14 @@ class _WorkflowDriver(DelegatingDriver):
         return content if is_inputs else None
 
 
-@dataclass(frozen=True)
-class _Network:
-    host: Host
-    url: str
-    outbound: Outbound
-    caller: Caller
+@dataclass(kw_only=True, eq=False)
+class _WorkflowDelegation(Delegation):
+    peer: Peer
+    slots: Slots
 
-    async def candidates(
-        self, agent: str | None, skill: str | None, *, adviser: bool = False
-    ) -> list[str]:
-        return [_NETWORK]
+    async def connect(self, key: str) -> Peer:
+        return self.peer
 
-    async def peer(self, name: str) -> Peer:
-        settings = self.host.settings
-        if self.caller == ANONYMOUS:
-            auth = sign_in(settings, self.url)
-        else:
-            auth = on_behalf_of(self.caller, self.url, settings=settings, actor=self.host.name)
-        card = pb.AgentCard(name=name)
-        card.supported_interfaces.add(
-            url=f"{self.url}/", protocol_binding="JSONRPC", protocol_version="1.0"
-        )
-        card.capabilities.streaming = True
-        card.capabilities.extensions.add(uri=REPEATS)
-        return Peer(card, self.outbound, auth=auth)
+    async def exchange(self, key: str, answers: Answers | None) -> Ended:
+        async with self.slots.take(self.turn.record.owner, self.agent):
+            return await super().exchange(key, answers)

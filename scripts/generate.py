@@ -17,7 +17,7 @@ from pydantic_settings import BaseSettings
 from deputize.agent_file import AgentFile
 from deputize.cli.targets import load_service
 from deputize.hosting import describe
-from deputize.orchestrator.runs.brief import Options
+from deputize.orchestrator.runs.request import Options
 from deputize.schemas.plan import Plan
 from deputize.schemas.planning import PlanRequest
 from deputize.schemas.progress import PROGRESS

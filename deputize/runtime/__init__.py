@@ -1,30 +1,45 @@
-"""Running an agent: a task's turns, its durable steps, and recovery after a crash."""
+"""Running an agent: a task's turns, its durable steps and delegations, and recovery."""
 
-from deputize.runtime.context import TaskContext, earlier_files, host_of, loose_ends_of
+from deputize.runtime.context import TaskContext, current_turn, earlier_files, host_of, question_for
+from deputize.runtime.delegation import Answers, Delegation
 from deputize.runtime.driver import AgentFunction, Driver, FunctionDriver
 from deputize.runtime.executor import ExecutorDriver
 from deputize.runtime.host import Host
 from deputize.runtime.journal import Journal, results_of
+from deputize.runtime.ledger import Ended, Ledger, Sent, entries, pack
 from deputize.runtime.recovery import ReplicaWatcher, reconcile
+from deputize.runtime.relay import Relayed, announce, as_text, ask_approval
 from deputize.runtime.runner import TurnRunner
 from deputize.runtime.turn import Turn
 from deputize.runtime.workflows import detached
 
 __all__ = [
     "AgentFunction",
+    "Answers",
+    "Delegation",
     "Driver",
+    "Ended",
     "ExecutorDriver",
     "FunctionDriver",
     "Host",
     "Journal",
+    "Ledger",
+    "Relayed",
     "ReplicaWatcher",
+    "Sent",
     "TaskContext",
     "Turn",
     "TurnRunner",
+    "announce",
+    "as_text",
+    "ask_approval",
+    "current_turn",
     "detached",
     "earlier_files",
+    "entries",
     "host_of",
-    "loose_ends_of",
+    "pack",
+    "question_for",
     "reconcile",
     "results_of",
 ]

@@ -24,7 +24,6 @@ from deputize.protocol import (
     text_of,
 )
 from deputize.runtime.host import Host
-from deputize.runtime.loose_ends import LooseEnds
 from deputize.runtime.turn import Turn
 from deputize.schemas.planning import Result
 from deputize.schemas.progress import Note, Progress
@@ -179,9 +178,7 @@ class TaskContext:
         Steps that are running go on. Once none is, the task waits in the database alone.
         """
         self._turn.check_running()
-        question_id = "q" + self._key("ask", text, data, kind)[:7]
-        structure = to_jsonable_python(list(data))
-        reply = self._turn.pose(Question(id=question_id, text=text, kind=kind, data=structure))
+        reply = self._turn.pose(question_for(self, text, data, kind))
         try:
             await self._turn.wait_for([reply])
             return reply.result()
@@ -248,8 +245,16 @@ async def earlier_files(task: TaskContext) -> list[File]:
     return files
 
 
-def loose_ends_of(task: TaskContext) -> LooseEnds:
-    return LooseEnds(task._turn)
+def current_turn(task: TaskContext) -> Turn:
+    return task._turn
+
+
+def question_for(
+    task: TaskContext, text: str, data: Sequence[Any], kind: Literal["input", "approval", "auth"]
+) -> Question:
+    """A question whose id is the same whenever the task is resumed."""
+    question_id = "q" + task._key("ask", text, data, kind)[:7]
+    return Question(id=question_id, text=text, kind=kind, data=to_jsonable_python(list(data)))
 
 
 def _answer(task: pb.Task) -> str:

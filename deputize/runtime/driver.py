@@ -4,16 +4,19 @@ import asyncio
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from a2a.types import a2a_pb2 as pb
 
 from deputize.auth.caller import Caller
 from deputize.errors import DeputizeError, RejectedError
+from deputize.remote.peer import Peer
 from deputize.retry import accepted_work
 from deputize.runtime.context import TaskContext
 from deputize.runtime.journal import results_of
-from deputize.runtime.loose_ends import LooseEnds
+from deputize.runtime.ledger import Ledger
+from deputize.runtime.open_delegations import cancel_open_delegations
 from deputize.runtime.turn import Turn
 from deputize.tasks import reading, turn_of
 from deputize.telemetry.content import describe
@@ -23,6 +26,7 @@ logger = logging.getLogger(__name__)
 
 
 AgentFunction = Callable[[TaskContext], Awaitable[Any]]
+Connect = Callable[[TaskContext, str], Awaitable[Peer]]
 
 
 class Driver(ABC):
@@ -47,15 +51,19 @@ class Driver(ABC):
 
 
 class FunctionDriver(Driver):
-    """Drives an async function. `tidy` is given a task that has ended with loose ends."""
+    """Drives an async function.
+
+    One that delegates gives `connect`, which reaches an agent by its name in the ledger. However
+    its task ends, the remote tasks that it leaves open are then cancelled.
+    """
 
     def __init__(
-        self, function: AgentFunction, *, direct: bool, tidy: AgentFunction | None = None
+        self, function: AgentFunction, *, direct: bool = False, connect: Connect | None = None
     ) -> None:
         self._function = function
         self._direct = direct
-        self._tidy = tidy
-        self.delegates = self.cleans_up = tidy is not None
+        self._connect = connect
+        self.delegates = self.cleans_up = connect is not None
 
     async def drive(self, turn: Turn) -> None:
         events = turn.events
@@ -64,7 +72,7 @@ class FunctionDriver(Driver):
         try:
             answer = await self._function(TaskContext(turn))
         finally:
-            turn.needs_clean_up = self.cleans_up and bool(LooseEnds(turn).held())
+            turn.needs_clean_up = self.cleans_up and bool(Ledger(turn.journal).open_delegations())
         if self._direct and answer is not None and turn.writer.unused:
             await turn.end_with_message(events.message([answer]))
             return
@@ -73,8 +81,8 @@ class FunctionDriver(Driver):
         await turn.end(events.status(pb.TASK_STATE_COMPLETED))
 
     async def clean_up(self, turn: Turn) -> None:
-        if self._tidy is not None:
-            await self._tidy(TaskContext(turn))
+        if self._connect is not None:
+            await cancel_open_delegations(turn, partial(self._connect, TaskContext(turn)))
 
 
 async def drive(turn: Turn, driver: Driver) -> None:

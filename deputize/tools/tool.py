@@ -26,7 +26,7 @@ NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 
 @dataclass(frozen=True)
-class Call:
+class Invocation:
     """One use of a tool."""
 
     arguments: Arguments
@@ -45,7 +45,7 @@ class Tool:
     description: str
     parameters: dict[str, Any]
     """The JSON Schema of its arguments."""
-    run: Callable[[Call], Awaitable[Any]]
+    run: Callable[[Invocation], Awaitable[Any]]
     effect: Effect = "neither"
     timeout: float = 60
     max_output: int = 8000
@@ -76,6 +76,10 @@ class Tool:
     def checked(self, arguments: Arguments) -> Arguments:
         """The arguments as they will be used. A ValueError says what is wrong with them."""
         return self.check(arguments) if self.check else _check_schema(self.parameters, arguments)
+
+    def _can_resume(self, task: TaskContext) -> bool:
+        """For the library's own tools: a try that was cut off can go on without acting twice."""
+        return False
 
 
 def _check_schema(schema: dict[str, Any], arguments: Arguments) -> Arguments:
@@ -118,14 +122,6 @@ class Toolset(ABC):
 
     async def _migrate(self, host: Host) -> None:  # noqa: B027
         """For the library's own tools that keep a table in the service's database."""
-
-
-class Delegating(Toolset):
-    """Tools whose work may go on elsewhere while the task waits, or after it has ended."""
-
-    @abstractmethod
-    async def _tidy(self, task: TaskContext) -> None:
-        """Stop what an ended task has left running."""
 
 
 def require_tool(

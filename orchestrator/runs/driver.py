@@ -1,82 +1,47 @@
 """The orchestrator as an agent: each of its tasks is a run."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from typing import Protocol
-
 from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import InvalidParamsError
 
 from deputize.auth.caller import Caller
 from deputize.protocol import state_name
-from deputize.runtime import Host, TaskContext, Turn
-from deputize.schemas.planning import Candidate
+from deputize.remote.peer import Peer
+from deputize.runtime import FunctionDriver, Host, TaskContext, current_turn
 
-from . import retry
-from .advisers import check_agents
-from .brief import Brief
+from ..registry import Registry
+from .context import RunContext, Slots
 from .conversation import Conversation
-from .delegating import DelegatingDriver, check_depth, time_limit
-from .desk import Desk
-from .directory import Directory
-from .reuse import Shelf
-from .run import Run
-from .scope import bind_inputs
-from .slots import Slots
+from .request import RunRequest
+from .reuse import FinishedCalls, inherit
+from .run import Run, check_agents
+from .values import bind_inputs
 
 
-class Network(Directory, Protocol):
-    async def shortlist(self, goal: str) -> list[Candidate]: ...
+class RunDriver(FunctionDriver):
+    def __init__(self) -> None:
+        super().__init__(self._run, connect=self._peer)
 
-    def check_started(self, names: Iterable[str]) -> None: ...
-
-
-class RunDriver(DelegatingDriver):
-    def open(self, host: Host, network: Callable[[Caller], Network]) -> None:
+    def open(self, host: Host, registry: Registry) -> None:
         """Called once, before any task runs."""
-        self._host = host
-        self._network = network
-        self._slots = Slots(host.settings)
-
-    def directory(self, caller: Caller) -> Network:
-        return self._network(caller)
+        self._host, self._registry, self._slots = host, registry, Slots(host.settings)
 
     async def admit(self, request: pb.SendMessageRequest, caller: Caller) -> None:
-        settings, network = self._host.settings, self.directory(caller)
+        settings, registry = self._host.settings, self._registry
         try:
-            brief = Brief.read(request, settings.max_plan_steps)
-            check_depth(brief, settings)
-            if brief.options.retry is not None:
-                await self._admit_retry(brief.options.retry, request.message, caller)
-            elif (plan := brief.given_plan) is not None:
-                bind_inputs(plan, brief.options.inputs, brief.goal)
-                network.check_started(agent for step in plan.steps for agent in step.agents)
-                await check_agents(plan, network)
-            elif brief.options.inputs:
+            asked = RunRequest.read(request, settings.max_plan_steps)
+            asked.check_depth(settings.max_depth)
+            if asked.options.retry is not None:
+                await self._admit_retry(asked.options.retry, request.message, caller)
+            elif (plan := asked.given_plan) is not None:
+                bind_inputs(plan, asked.options.inputs, asked.goal)
+                registry.check_started(agent for step in plan.steps for agent in step.agents)
+                await check_agents(plan, registry, caller)
+            elif asked.options.inputs:
                 raise ValueError("it gives inputs, and no plan that takes them")
             else:
-                network.check_started([settings.planner])
+                registry.check_started([settings.planner])
         except ValueError as error:
             raise InvalidParamsError(f"Cannot run this message: {error}.") from None
-
-    async def work(self, turn: Turn) -> None:
-        task, network = TaskContext(turn), self.directory(turn.caller)
-        brief = Brief.read(turn.received[0].request)
-        plan, shelf, conversation = brief.given_plan, Shelf(), Conversation()
-        if brief.options.retry is not None:
-            inheritance = await retry.inherit(turn, brief.options.retry)
-            brief = _retried(Brief.read(inheritance.original), brief)
-            plan, shelf = brief.given_plan or inheritance.plan, Shelf(inheritance.finished)
-            conversation.clarifications += inheritance.clarifications
-        desk = Desk(turn, network, self._slots, budget=brief.options.budget, depth=brief.depth)
-        await conversation.read(desk, task, brief)
-        run = Run(desk, brief, conversation, network.shortlist, shelf)
-        try:
-            async with time_limit(turn, desk.meter.budget):
-                await run.finish(plan)
-        except Exception:
-            run.announce_stop()
-            raise
 
     async def _admit_retry(self, task_id: str, message: pb.Message, caller: Caller) -> None:
         old = await self._host.log.record(task_id, caller.owner)
@@ -88,9 +53,25 @@ class RunDriver(DelegatingDriver):
         if task_id not in message.reference_task_ids:
             message.reference_task_ids.append(task_id)
 
+    async def _run(self, task: TaskContext) -> None:
+        turn = current_turn(task)
+        request = RunRequest.read(turn.received[0].request)
+        plan, finished, conversation = request.given_plan, FinishedCalls(), Conversation()
+        if request.options.retry is not None:
+            inheritance = await inherit(turn, request.options.retry)
+            request = request.retrying(RunRequest.read(inheritance.original))
+            plan = request.given_plan or inheritance.plan
+            finished.add(inheritance.finished)
+            conversation.clarifications += inheritance.clarifications
+        context = RunContext(turn, request, self._registry, self._slots)
+        await conversation.read(context, task)
+        run = Run(context, conversation, finished)
+        try:
+            async with context.time_limit():
+                await run.finish(plan)
+        except Exception:
+            run.announce_stop()
+            raise
 
-def _retried(original: Brief, again: Brief) -> Brief:
-    """A retry asks for what the first message did, and may bring a new budget."""
-    budget = again.options.budget or original.options.budget
-    options = original.options.model_copy(update={"budget": budget})
-    return replace(original, options=options, retried=True)
+    async def _peer(self, task: TaskContext, agent: str) -> Peer:
+        return await self._registry.peer(agent, task.caller)

@@ -1,50 +1,102 @@
-"""Carrying out a plan: each step starts the moment that the scheduler lets it."""
+"""Carrying out a plan: `advance` decides which steps may start, and `Execution` starts them."""
 
 import asyncio
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+import enum
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 from a2a.types import a2a_pb2 as pb
 
 from deputize.protocol import Part, to_part
+from deputize.runtime import announce
 from deputize.schemas.plan import Plan, Step
 from deputize.schemas.review import StepReport
 from deputize.schemas.template import references, sole_reference
 
-from .desk import Desk
-from .errors import StepError
-from .output import Output
-from .reuse import Shelf
-from .scheduler import Graph, State, advance
-from .scope import Scope
-from .step import Result, StepRun
+from .context import RunContext, StepError
+from .reuse import FinishedCalls
+from .step import StepResult, StepRun
+from .values import Output, Values, bind_inputs
+
+
+class State(enum.Enum):
+    RUNNING = enum.auto()
+    COMPLETED = enum.auto()
+    FAILED = enum.auto()
+    BLOCKED = enum.auto()
+    """Skipped, because a step that it needs failed or was blocked."""
+    UNNEEDED = enum.auto()
+    """Skipped, because its condition was false or every step that it needs was unneeded."""
+
+
+@dataclass(frozen=True)
+class Graph:
+    needs: Mapping[str, list[str]]
+    dependents: Mapping[str, list[str]]
+
+    @classmethod
+    def of(cls, plan: Plan) -> Self:
+        needs = {step.id: step.dependencies for step in plan.steps}
+        dependents: dict[str, list[str]] = {step: [] for step in needs}
+        for step, needed in needs.items():
+            for each in needed:
+                dependents[each].append(step)
+        return cls(needs, dependents)
+
+    def downstream(self, steps: Iterable[str]) -> set[str]:
+        """These steps, and all that depend on them."""
+        found, unvisited = set(), [step for step in steps if step in self.needs]
+        while unvisited:
+            if (step := unvisited.pop()) not in found:
+                found.add(step)
+                unvisited += self.dependents[step]
+        return found
+
+
+def advance(graph: Graph, states: Mapping[str, State], after: str | None) -> dict[str, State]:
+    """The steps to start or to skip now that `after` has ended, or at the outset if it is None.
+
+    It is a pure function. A step that has no state yet is waiting, and only those that `after`
+    can affect are looked at.
+    """
+    decided: dict[str, State] = {}
+    candidates = list(graph.needs if after is None else graph.dependents[after])
+    for step in candidates:
+        if step in states or step in decided:
+            continue
+        needed = {states.get(need) or decided.get(need) for need in graph.needs[step]}
+        if needed & {State.FAILED, State.BLOCKED}:
+            decided[step] = State.BLOCKED
+        elif needed == {State.UNNEEDED}:
+            decided[step] = State.UNNEEDED
+        elif needed <= {State.COMPLETED, State.UNNEEDED}:
+            decided[step] = State.RUNNING
+            continue
+        else:
+            continue
+        candidates += graph.dependents[step]
+    return decided
 
 
 class Execution:
     """One plan, and how far it has got. `run` may be called again after `reject`."""
 
-    def __init__(
-        self,
-        desk: Desk,
-        plan: Plan,
-        *,
-        goal: str,
-        inputs: Mapping[str, Any],
-        attachments: Sequence[pb.Part],
-        planned: bool,
-    ) -> None:
+    def __init__(self, context: RunContext, plan: Plan, attachments: Sequence[pb.Part]) -> None:
+        request = context.request
         self.plan = plan
-        self.results: dict[str, Result] = {}
+        self.results: dict[str, StepResult] = {}
         self.errors: dict[str, StepError] = {}
-        self._desk = desk
+        self._context, self._turn = context, context.turn
         self._steps = {step.id: step for step in plan.steps}
         self._graph = Graph.of(plan)
         quoted = {ref[1] for ref in references(plan.answer or "") if ref[0] == "steps"}
         self._answering = {plan.steps[-1].id} if plan.answer is None else quoted
         self._states: dict[str, State] = {}
         self._outputs: dict[str, Output] = {}
-        self._scope = Scope(goal, inputs, self._outputs)
-        self._attachments, self._planned = attachments, planned
+        inputs = bind_inputs(plan, request.options.inputs, request.goal)
+        self._values = Values(request.goal, inputs, self._outputs)
+        self._attachments, self._planned = attachments, request.planned
         self._revisions: dict[str, list[Part]] = {}
 
     def take_over(self, last: "Execution", steps: Collection[str], round_: int) -> None:
@@ -54,11 +106,11 @@ class Execution:
             key = f"{round_}:{step}"
             if result := last.results.get(step):
                 self.results[step], self._outputs[step] = result, result.output
-                self._desk.announce(key, step, "completed", result.output.text, agent=result.agent)
+                announce(self._turn, key, step, "completed", result.output.text, agent=result.agent)
             else:
-                self._desk.announce(key, step, "skipped", "It was skipped in the last plan.")
+                announce(self._turn, key, step, "skipped", "It was skipped in the last plan.")
 
-    async def run(self, round_: int, shelf: Shelf) -> None:
+    async def run(self, round_: int, finished_calls: FinishedCalls) -> None:
         """Return when every step has ended. A failure stops only the steps that need it."""
 
         def schedule(after: str | None) -> None:
@@ -69,18 +121,18 @@ class Execution:
                     group.create_task(run_step(self._steps[step]))
                 else:
                     why = "failed" if state is State.BLOCKED else "was skipped"
-                    self._desk.announce(
-                        f"{round_}:{step}", step, "skipped", f"What it needs {why}."
+                    announce(
+                        self._turn, f"{round_}:{step}", step, "skipped", f"What it needs {why}."
                     )
 
         async def run_step(step: Step) -> None:
-            self._states[step.id] = await self._run_step(step, round_, shelf)
+            self._states[step.id] = await self._run_step(step, round_, finished_calls)
             schedule(step.id)
 
         async with asyncio.TaskGroup() as group:
             schedule(None)
         # A group takes a step that paused the turn for one that ended.
-        self._desk.turn.check_running()
+        self._turn.check_running()
 
     def reject(self, feedback: Mapping[str, str]) -> set[str]:
         """Forget the rejected steps and those that depend on them, and say which they are."""
@@ -122,7 +174,7 @@ class Execution:
 
     def answer(self) -> Output:
         if self.plan.answer is not None:
-            return Output([to_part(self._scope.evaluate(self.plan.answer))])
+            return Output([to_part(self._values.evaluate(self.plan.answer))])
         return self._outputs.get(self.answer_step, Output())
 
     def reports(self) -> list[StepReport]:
@@ -139,23 +191,23 @@ class Execution:
             if (result := self.results.get(step.id))
         ]
 
-    async def _run_step(self, step: Step, round_: int, shelf: Shelf) -> State:
-        desk, key = self._desk, f"{round_}:{step.id}"
+    async def _run_step(self, step: Step, round_: int, finished_calls: FinishedCalls) -> State:
+        context, key = self._context, f"{round_}:{step.id}"
         feeds_step = bool(self._graph.dependents[step.id]) and step.id not in self._answering
-        run = StepRun(desk, step, round_, self._further(step), shelf, self._planned, feeds_step)
+        run = StepRun(context, step, round_, self._further(step), finished_calls, feeds_step)
         try:
-            if step.when is not None and not self._scope.holds(step.when):
-                desk.announce(key, step.id, "skipped", "Its condition is false.")
+            if step.when is not None and not self._values.holds(step.when):
+                announce(context.turn, key, step.id, "skipped", "Its condition is false.")
                 return State.UNNEEDED
-            result = await run.run(self._scope)
+            result = await run.run(self._values)
         except StepError as error:
             self.errors[step.id] = error
-            desk.announce(key, step.id, "failed", str(error))
+            announce(context.turn, key, step.id, "failed", str(error))
             return State.FAILED
         self.results[step.id], self._outputs[step.id] = result, result.output
-        desk.attach(f"{key} output", step.id, result.output.parts)
+        context.attach(f"{key} output", step.id, result.output.parts)
         text, agent = result.output.text, result.agent
-        desk.announce(key, step.id, "completed", text, agent=agent, usage=result.usage)
+        announce(context.turn, key, step.id, "completed", text, agent=agent, usage=result.usage)
         return State.COMPLETED
 
     def _further(self, step: Step) -> list[pb.Part]:

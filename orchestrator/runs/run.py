@@ -2,44 +2,42 @@
 
 import asyncio
 import hashlib
-from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
 
-from deputize.errors import TaskError
-from deputize.protocol import files_of
+from pydantic import ValidationError
+
+from deputize.auth.caller import Caller
+from deputize.errors import DeputizeError, StorageError, TaskError, explain
+from deputize.protocol import files_of, to_part
+from deputize.runtime import announce, ask_approval
+from deputize.schemas.base import Schema
 from deputize.schemas.plan import Plan
-from deputize.schemas.planning import Candidate, PlanRequest, Result
-from deputize.schemas.progress import Planned, PlannedStep, Reviewed
+from deputize.schemas.planning import PlanRequest, Result
+from deputize.schemas.progress import Note, Planned, PlannedStep, Reviewed
 from deputize.schemas.review import ReviewRequest, Verdict
 
-from .advisers import make_plan, review
-from .brief import Brief
+from ..registry import Registry
+from .calls import AgentCall, CallResult, call_agent
+from .context import RunContext, StepError
 from .conversation import Conversation
-from .desk import Desk
 from .execution import Execution
-from .ledger import Round
-from .output import Output
-from .replanning import FinishedSteps
-from .reuse import Shelf, finished_in
-from .scope import bind_inputs
-
-Shortlist = Callable[[str], Awaitable[list[Candidate]]]
+from .reuse import FinishedCalls, FinishedSteps, Round, finished_in
+from .values import Output
 
 _REPEATING = "The run is repeating itself, so it was stopped."
+_ASK_SECONDS = 900
+_PLAN_TRIES = 3
 
 
 class Run:
     """Everything that it decides follows from its journal, so a resumed run decides the same."""
 
     def __init__(
-        self,
-        desk: Desk,
-        brief: Brief,
-        conversation: Conversation,
-        shortlist: Shortlist,
-        shelf: Shelf,
+        self, context: RunContext, conversation: Conversation, finished_calls: FinishedCalls
     ) -> None:
-        self._desk, self._brief, self._conversation = desk, brief, conversation
-        self._shortlist, self._shelf = shortlist, shelf
+        self._context, self._request = context, context.request
+        self._conversation, self._finished_calls = conversation, finished_calls
         self._execution: Execution | None = None
         self._round = 0
         self._partial_plans = 0
@@ -51,37 +49,37 @@ class Run:
 
     def announce_stop(self) -> None:
         for step in self._execution.running if self._execution else []:
-            self._desk.announce(f"{self._round}:{step}", step, "canceled")
+            announce(self._context.turn, f"{self._round}:{step}", step, "canceled")
 
     async def finish(self, plan: Plan | None) -> None:
         """Attach the answer, or raise TaskError. `plan` is the one to begin with, if any."""
-        desk, brief = self._desk, self._brief
+        context, request = self._context, self._request
         execution = None
         # A partial plan has a round's number, but is not a try at the goal.
-        while self._round - self._partial_plans < desk.settings.max_rounds:
+        while self._round - self._partial_plans < context.settings.max_rounds:
             self._round += 1
             entry = Round()
             if execution is None:
                 plan, finished = (plan, set()) if plan else await self._make_plan()
-                if brief.options.plan_only:
-                    desk.attach("plan", "answer", [plan.model_dump(exclude_defaults=True)])
+                if request.options.plan_only:
+                    context.attach("plan", "answer", [plan.model_dump(exclude_defaults=True)])
                     return
-                if brief.planned:
+                if request.planned:
                     entry = Round(plan=plan, clarifications=self._conversation.clarifications)
                 execution = await self._begin(plan)
                 if self._execution:
                     execution.take_over(self._execution, finished, self._round)
                 self._execution, self._kept = execution, self._kept & finished
             self._note(entry)
-            await execution.run(self._round, self._shelf)
+            await execution.run(self._round, self._finished_calls)
 
             rejected: set[str] = set()
             if failure := execution.failure:
                 self._trouble = str(failure)
-                if failure.final or not brief.planned:
+                if failure.final or not request.planned:
                     raise TaskError(self._trouble)
                 replan = True
-            elif brief.planned and execution.plan.partial:
+            elif request.planned and execution.plan.partial:
                 self._partial_plans += 1
                 self._kept, self._trouble, replan = set(execution.finished), "", True
             elif (verdict := await self._review(execution)) is None:
@@ -89,37 +87,39 @@ class Run:
             else:
                 replan = verdict.decision == "replan"
                 rejected = self._reject(execution, verdict, entry)
-            self._shelf.add(finished_in(desk.turn.journal.results, self._round))
-            self._shelf.discard(rejected)
+            self._finished_calls.add(finished_in(context.turn.journal.results, self._round))
+            self._finished_calls.discard(rejected)
             if replan:
                 plan = execution = None
-        rounds = desk.settings.max_rounds
+        rounds = context.settings.max_rounds
         raise TaskError(f"{self._trouble} That was the last of {rounds} rounds (max_rounds).")
 
     async def _make_plan(self) -> tuple[Plan, set[str]]:
-        brief, last = self._brief, self._execution
+        context, request, last = self._context, self._request, self._execution
+        caller, size = context.turn.caller, context.settings.shortlist_size
         results = last.results.items() if last else ()
-        request = PlanRequest(
-            goal=brief.goal,
-            shortlist=await self._desk.once(
-                f"shortlist {self._round}", lambda: self._shortlist(brief.goal)
+        planning = PlanRequest(
+            goal=request.goal,
+            shortlist=await context.once(
+                f"shortlist {self._round}",
+                lambda: context.registry.shortlist(request.goal, caller, size),
             ),
-            files=[file.name for file in files_of(brief.attachments)],
+            files=[file.name for file in files_of(request.attachments)],
             earlier=self._conversation.earlier,
             finished=[Result(id=i, input=r.input, output=r.output.text) for i, r in results],
             feedback=self._trouble,
         )
         finished = FinishedSteps(
             steps=last.finished if last else {},
-            inputs={each.id: each.input for each in request.finished},
+            inputs={each.id: each.input for each in planning.finished},
             kept=self._kept,
             partial_plans=self._partial_plans,
         )
-        return await make_plan(self._desk, self._round, request, self._conversation, finished)
+        return await _ask_planner(context, self._round, planning, self._conversation, finished)
 
     async def _begin(self, plan: Plan) -> Execution:
-        desk, brief = self._desk, self._brief
-        if brief.planned:
+        context, request = self._context, self._request
+        if request.planned:
             work = plan.model_dump_json(include={"steps", "partial"})
             self._check_new("plan", work, self._conversation.clarifications)
         steps = [
@@ -131,51 +131,45 @@ class Run:
             )
             for step in plan.steps
         ]
-        desk.report(f"{self._round} plan", Planned(steps=steps))
-        if plan.approve or brief.options.approve_plan:
+        context.turn.report(Planned(steps=steps), f"{self._round} plan")
+        if plan.approve or request.options.approve_plan:
             lines = "\n".join(f"{step.id} ({step.agent}): {step.input}" for step in steps)
             shown = [{"plan": plan.model_dump(exclude_defaults=True)}]
             text = f"Approve this plan?\n{lines}"
-            if (words := await desk.refusal(f"{self._round} plan", None, text, shown)) is not None:
-                raise TaskError(f"The caller denied the plan. {words}".strip())
+            reply = await ask_approval(context.turn, f"{self._round} plan", None, text, shown)
+            if not reply.approve:
+                raise TaskError(f"The caller denied the plan. {reply.text}".strip())
         if plan.max_parallel:
-            limit = min(plan.max_parallel, desk.settings.max_parallel_per_run)
-            desk.parallel = asyncio.Semaphore(limit)
-        return Execution(
-            desk,
-            plan,
-            goal=brief.goal,
-            inputs=bind_inputs(plan, brief.options.inputs, brief.goal),
-            attachments=[*brief.attachments, *self._conversation.parts(brief)],
-            planned=brief.planned,
-        )
+            limit = min(plan.max_parallel, context.settings.max_parallel_per_run)
+            context.parallel = asyncio.Semaphore(limit)
+        return Execution(context, plan, [*request.attachments, *self._conversation.parts(request)])
 
     async def _review(self, execution: Execution) -> Verdict | None:
         """Attach the answer and its review. None means that the answer stands."""
-        desk, brief, answer = self._desk, self._brief, execution.answer()
-        if not brief.reviewed:
+        context, request, answer = self._context, self._request, execution.answer()
+        if not request.reviewed:
             self._attach(execution, answer)
             return None
         reports = execution.reports()
         self._check_new("outputs", *((r.input, r.output, r.evidence) for r in reports))
-        goal = brief.goal or execution.plan.description or ""
-        request = ReviewRequest(
+        goal = request.goal or execution.plan.description or ""
+        reviewing = ReviewRequest(
             goal="\n\n".join([goal, *self._conversation.clarifications]),
             answer=answer.text,
             answer_step=execution.answer_step,
             steps=reports,
-            earlier=self._conversation.exchanges,
-            acceptance=brief.options.acceptance,
-            plan_given=not brief.planned,
+            earlier=self._conversation.earlier_texts,
+            acceptance=request.options.acceptance,
+            plan_given=not request.planned,
         )
         try:
-            verdict = await review(desk, self._round, request)
+            verdict = await _ask_reviewer(context, self._round, reviewing)
         except BaseException:
             # Out of budget or without a reviewer, the run still ends with what it has.
             if self._fewest_failures is None:
                 self._attach(execution, answer)
             raise
-        desk.report(f"{self._round} verdict", Reviewed(verdict=verdict))
+        context.turn.report(Reviewed(verdict=verdict), f"{self._round} verdict")
         approved = verdict.decision == "approve"
         failures = sum(check.outcome == "failed" for check in verdict.checks)
         # If the run fails, what stays attached is the attempt that failed the fewest checks.
@@ -183,7 +177,7 @@ class Run:
         if approved or best or verdict.not_found:
             self._fewest_failures = failures
             self._attach(execution, answer)
-            desk.attach(f"{self._round} review", "review", [verdict])
+            context.attach(f"{self._round} review", "review", [verdict])
         return None if approved else verdict
 
     def _reject(self, execution: Execution, verdict: Verdict, entry: Round) -> set[str]:
@@ -199,15 +193,15 @@ class Run:
         self._note(entry.model_copy(update=update), again=True)
         if verdict.final:
             raise TaskError(verdict.reason or self._trouble)
-        if replan and not self._brief.planned:
+        if replan and not self._request.planned:
             raise TaskError(self._trouble)
         return rejected
 
     def _note(self, entry: Round, *, again: bool = False) -> None:
         """Write down what a retry needs to know of this round."""
-        stored = self._desk.ledger.get(Round, str(self._round))
+        stored = self._context.ledger.get(Round, str(self._round))
         if stored is None or (again and stored != entry):
-            self._desk.ledger.put(str(self._round), entry)
+            self._context.ledger.put(str(self._round), entry)
 
     def _check_new(self, *state: object) -> None:
         """The same plan again, or the same outputs from the same evidence, would end the same."""
@@ -217,10 +211,116 @@ class Run:
         self._seen.add(digest)
 
     def _attach(self, execution: Execution, answer: Output) -> None:
-        self._desk.attach(f"{self._round} answer", "answer", answer.parts)
+        self._context.attach(f"{self._round} answer", "answer", answer.parts)
         outputs = (result.output for result in execution.results.values())
         evidence = [each for output in outputs for each in output.evidence or []]
         # An empty list replaces the evidence of an answer that was rejected.
         if (evidence or self._evidence_attached) and "evidence" not in execution.results:
             self._evidence_attached = True
-            self._desk.attach(f"{self._round} evidence", "evidence", [{"evidence": evidence}])
+            self._context.attach(f"{self._round} evidence", "evidence", [{"evidence": evidence}])
+
+
+async def check_agents(plan: Plan, registry: Registry, caller: Caller) -> None:
+    """Raise ValueError for a step whose agent is unknown, ambiguous or not the caller's to use."""
+    targets = {
+        target: step.id
+        for step in reversed(plan.steps)
+        for target in [*((agent, None) for agent in step.agents), (None, step.skill)]
+        if any(target)
+    }
+    for (agent, skill), step in reversed(targets.items()):
+        try:
+            await registry.resolve(caller, agent=agent, skill=skill)
+        except StorageError:
+            raise
+        except DeputizeError as error:
+            raise ValueError(f"step {step!r}: {str(error).rstrip('.')}") from error
+
+
+async def _ask_planner(
+    context: RunContext,
+    round_: int,
+    request: PlanRequest,
+    conversation: Conversation,
+    finished: FinishedSteps,
+) -> tuple[Plan, set[str]]:
+    """A plan, and which of its steps have finished. `conversation` gains the caller's replies.
+
+    An invalid plan goes back with the reason, a bounded number of times.
+    """
+    note = Note(text="Planning" if round_ == 1 else "Planning again")
+    context.turn.report(note, f"{round_} planning")
+    feedback = request.feedback
+    for number in range(1, _PLAN_TRIES + 1):
+        known = {
+            "files": [*request.files, *(file.name for file in conversation.files)],
+            "clarifications": conversation.clarifications,
+            "feedback": feedback,
+        }
+        # If no new plan comes, what went wrong with the last one is still the reason to give.
+        done = await _ask(
+            context,
+            f"plan {round_}.{number}",
+            "planner",
+            request.model_copy(update=known),
+            trouble=request.feedback,
+        )
+        for question, reply in done.replied:
+            conversation.clarify(question, reply, context.turn.message_with(reply))
+        answer = _content(done)
+        fault = await context.once(
+            f"fault {round_}.{number}", partial(_fault, context, finished, answer)
+        )
+        if fault is None:
+            return finished.read(answer)
+        feedback = f"{request.feedback} The last plan was invalid: {fault}.".strip()
+    failure = f"The planner made no valid plan in {_PLAN_TRIES} tries: {fault}."
+    raise TaskError(f"{request.feedback} {failure}".strip())
+
+
+async def _ask_reviewer(context: RunContext, round_: int, request: ReviewRequest) -> Verdict:
+    context.turn.report(Note(text="Reviewing"), f"{round_} reviewing")
+    done = await _ask(context, f"review {round_}", "reviewer", request)
+    try:
+        return Verdict.model_validate(_content(done))
+    except ValidationError as error:
+        raise TaskError(f"The reviewer's answer is not a verdict: {explain(error)}.") from None
+
+
+async def _ask(
+    context: RunContext, key: str, role: str, request: Schema, *, trouble: str = ""
+) -> CallResult:
+    call = AgentCall(
+        key=key,
+        label=None,
+        agent=getattr(context.settings, role),
+        parts=[to_part(request)],
+        timeout=_ASK_SECONDS,
+        idempotent=True,
+    )
+    try:
+        return await call_agent(context, call)
+    except StepError as error:
+        raise TaskError(f"{trouble} The {role} failed: {error}".strip()) from error
+
+
+def _content(done: CallResult) -> Any:
+    try:
+        return done.output.data
+    except ValueError:
+        return done.output.text
+
+
+async def _fault(context: RunContext, finished: FinishedSteps, answer: Any) -> str | None:
+    try:
+        plan, _ = finished.read(answer)
+        if len(plan.steps) > context.settings.max_plan_steps:
+            return f"it has more than {context.settings.max_plan_steps} steps"
+        if plan.inputs:
+            return "it declares inputs, which nobody can give"
+        await check_agents(plan, context.registry, context.turn.caller)
+    except ValidationError as error:
+        return explain(error)
+    except ValueError as error:
+        return str(error)
+    return None

@@ -2,30 +2,29 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Coroutine, Iterable
+from collections.abc import Coroutine, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from a2a.types import a2a_pb2 as pb
 
-from deputize.protocol import Part, files_of, to_part
+from deputize.protocol import File, Part, files_of, from_part, text_of, to_part
+from deputize.runtime import announce, ask_approval
 from deputize.schemas.plan import Improve, Step
+from deputize.schemas.template import references
 from deputize.schemas.usage import Usage
 
-from .delegate import delegate
-from .desk import Call, Desk
-from .errors import StepError
-from .handover import needed_parts
-from .output import Output
-from .reuse import Shelf
-from .scope import Scope, passes, plain
+from .calls import AgentCall, call_agent
+from .context import RunContext, StepError
+from .reuse import FinishedCalls
+from .values import Output, Values, passes, plain
 
-_Target = tuple[str | None, str | None]
 _BACKGROUND = ("conversation", "clarification", "rejected")
+_Target = tuple[str | None, str | None]
 
 
 @dataclass(frozen=True)
-class Result:
+class StepResult:
     output: Output
     agent: str
     input: str
@@ -34,74 +33,74 @@ class Result:
 
 @dataclass(frozen=True)
 class StepRun:
-    desk: Desk
+    context: RunContext
     step: Step
     round: int
     further: list[pb.Part]
     """What follows the input and the needed outputs: the goal's files, a reviewer's words."""
-    shelf: Shelf
-    planned: bool
+    finished_calls: FinishedCalls
     feeds_step: bool
 
-    async def run(self, scope: Scope) -> Result:
+    async def run(self, values: Values) -> StepResult:
         step = self.step
         if step.for_each is None:
-            await self._approve([scope])
-            return await self._perform(step.id, scope)
-        scopes = [scope.having(item=item) for item in scope.items(step.for_each)]
-        if len(scopes) > (limit := self.desk.settings.max_plan_steps):
+            await self._approve([values])
+            return await self._perform(step.id, values)
+        items = [values.having(item=item) for item in values.items(step.for_each)]
+        if len(items) > (limit := self.context.settings.max_plan_steps):
             raise StepError(f"Its list has more than {limit} items (max_plan_steps).")
-        await self._approve(scopes)
-        results = await _all(self._part(f"{step.id}[{i}]", each) for i, each in enumerate(scopes))
+        await self._approve(items)
+        labelled = {f"{step.id}[{index}]": each for index, each in enumerate(items)}
+        results = await _all(
+            self._announced(label, self._perform(label, each)) for label, each in labelled.items()
+        )
         texts = [result.output.text for result in results]
         files = [file for result in results for file in files_of(result.output.parts)]
         return _combine(results, ["\n".join(texts), texts, *files])
 
-    async def _approve(self, scopes: list[Scope]) -> None:
+    async def _approve(self, items: list[Values]) -> None:
         step = self.step
-        if not (step.approve and scopes):
+        if not (step.approve and items):
             return
         work = [
-            {"agent": self._shown_target(scope), "input": scope.render(step.input)}
-            for scope in scopes
+            {"agent": self._shown_target(values), "input": values.render(step.input)}
+            for values in items
         ]
         lines = "\n".join(f"{each['agent']}: {each['input']}" for each in work)
         text = f"Approve step {step.id}?\n{lines}"
-        words = await self.desk.refusal(f"{self.round}:{step.id} approve", step.id, text, work)
-        if words is not None:
-            raise StepError(f"The caller denied it. {words}".strip(), final=True)
+        key = f"{self.round}:{step.id} approve"
+        reply = await ask_approval(self.context.turn, key, step.id, text, work)
+        if not reply.approve:
+            raise StepError(f"The caller denied it. {reply.text}".strip(), final=True)
 
-    async def _part(self, label: str, scope: Scope) -> Result:
-        return await self._announced(label, self._perform(label, scope))
-
-    async def _announced(self, label: str, work: Coroutine[Any, Any, Result]) -> Result:
+    async def _announced(self, label: str, work: Coroutine[Any, Any, StepResult]) -> StepResult:
         key = f"{self.round}:{label}"
         try:
             result = await work
         except StepError as error:
-            self.desk.announce(key, label, "failed", str(error))
+            announce(self.context.turn, key, label, "failed", str(error))
             raise
         text, agent, usage = result.output.text, result.agent, result.usage
-        self.desk.announce(key, label, "completed", text, agent=agent, usage=usage)
+        announce(self.context.turn, key, label, "completed", text, agent=agent, usage=usage)
         return result
 
-    async def _perform(self, label: str, scope: Scope) -> Result:
+    async def _perform(self, label: str, values: Values) -> StepResult:
         step = self.step
-        parts = [to_part(scope.render(step.input)), *needed_parts(step, scope.outputs)]
+        parts = [to_part(values.render(step.input)), *_needed_parts(step, values.outputs)]
         parts += self.further
         if isinstance(step.votes, list):
             return await self._vote(label, [(agent, None) for agent in step.votes], parts)
-        target = self._target(scope)
+        target = self._target(values)
         if step.votes:
             return await self._vote(label, [target] * step.votes, parts)
         if step.improve:
-            return await self._improve(label, target, parts, step.improve, scope)
+            return await self._improve(label, target, parts, step.improve, values)
         return await self._call(label, target, parts)
 
-    def _target(self, scope: Scope) -> _Target:
+    def _target(self, values: Values) -> _Target:
         step = self.step
         if step.route is not None:
-            value = scope.render(step.route.value)
+            value = values.render(step.route.value)
             routes = {plain(key): agent for key, agent in step.route.agents.items()}
             if agent := routes.get(plain(value)):
                 return agent, None
@@ -109,18 +108,18 @@ class StepRun:
                 raise StepError(f"There is no route for {value[:80]!r}, only {', '.join(routes)}.")
         return step.agent, step.skill
 
-    def _shown_target(self, scope: Scope) -> str:
+    def _shown_target(self, values: Values) -> str:
         votes = self.step.votes
-        return ", ".join(votes if isinstance(votes, list) else filter(None, self._target(scope)))
+        return ", ".join(votes if isinstance(votes, list) else filter(None, self._target(values)))
 
-    async def _vote(self, label: str, voters: list[_Target], parts: list[pb.Part]) -> Result:
+    async def _vote(self, label: str, voters: list[_Target], parts: list[pb.Part]) -> StepResult:
         """A voter that fails is left out, if most of them answer. A tie goes to the first."""
         labels = [f"{label}[{index}]" for index in range(len(voters))]
         outcomes = await _settle(
             self._announced(each, self._call(each, voter, parts))
             for each, voter in zip(labels, voters, strict=True)
         )
-        results = [outcome for outcome in outcomes if isinstance(outcome, Result)]
+        results = [outcome for outcome in outcomes if isinstance(outcome, StepResult)]
         if 2 * len(results) <= len(voters):
             raise _first_error(outcomes)
         [(winning, _)] = Counter(plain(result.output.text) for result in results).most_common(1)
@@ -128,14 +127,14 @@ class StepRun:
         return replace(winner, usage=_total(results))
 
     async def _improve(
-        self, label: str, target: _Target, parts: list[pb.Part], loop: Improve, scope: Scope
-    ) -> Result:
-        results: list[Result] = []
+        self, label: str, target: _Target, parts: list[pb.Part], loop: Improve, values: Values
+    ) -> StepResult:
+        results: list[StepResult] = []
         notes: list[pb.Part] = []
         for number in range(1, loop.rounds + 1):
             writing, judging = f"{label}[draft {number}]", f"{label}[critic {number}]"
             draft = await self._announced(writing, self._call(writing, target, [*parts, *notes]))
-            question = [to_part(scope.having(draft=draft.output.text).render(loop.input))]
+            question = [to_part(values.having(draft=draft.output.text).render(loop.input))]
             critic = replace(self, feeds_step=False)._call(judging, (loop.agent, None), question)
             critique = await self._announced(judging, critic)
             results += [draft, critique]
@@ -144,12 +143,12 @@ class StepRun:
                 return replace(draft, usage=_total(results))
             feedback = f"Your last draft:\n{draft.output.text}\n\nWhat to improve:\n{words}"
             notes = [to_part(Part(feedback, "feedback"))]
-        self.desk.attach(f"{self.round}:{label} draft", self.step.id, draft.output.parts)
+        self.context.attach(f"{self.round}:{label} draft", self.step.id, draft.output.parts)
         raise StepError(f"No draft passed in {loop.rounds} rounds. The critic said: {words[:1000]}")
 
-    async def _call(self, label: str, target: _Target, parts: list[pb.Part]) -> Result:
-        step = self.step
-        call = Call(
+    async def _call(self, label: str, target: _Target, parts: list[pb.Part]) -> StepResult:
+        step, planned = self.step, self.context.request.planned
+        call = AgentCall(
             key=f"{self.round}:{label}",
             label=label,
             agent=target[0],
@@ -159,19 +158,20 @@ class StepRun:
             retries=step.retries,
             idempotent=step.idempotent,
             # An agent that was named has always had `earlier`, so stored signatures include it.
-            background=(*_BACKGROUND, "earlier") if self.planned else _BACKGROUND,
+            background=(*_BACKGROUND, "earlier") if planned else _BACKGROUND,
             feeds_step=self.feeds_step,
         )
-        if kept := self.shelf.find(call.signature, label, renamed=self.planned):
-            return Result(kept.ended.output, kept.agent, parts[0].text, Usage())
-        done = await delegate(self.desk, call)
-        return Result(done.output, done.agent, parts[0].text, done.usage)
+        if kept := self.finished_calls.find(call.signature, label, renamed=planned):
+            output = Output(kept.ended.unpacked, kept.ended.evidence)
+            return StepResult(output, kept.agent, parts[0].text, Usage())
+        done = await call_agent(self.context, call)
+        return StepResult(done.output, done.agent, parts[0].text, done.usage)
 
 
-async def _settle(works: Iterable[Coroutine[Any, Any, Result]]) -> list[Result | StepError]:
+async def _settle(works: Iterable[Coroutine[Any, Any, StepResult]]) -> list[StepResult | StepError]:
     """Run all at once, each to its end, so that a retry of the task can reuse what finished."""
 
-    async def outcome(work: Coroutine[Any, Any, Result]) -> Result | StepError:
+    async def outcome(work: Coroutine[Any, Any, StepResult]) -> StepResult | StepError:
         try:
             return await work
         except StepError as error:
@@ -182,27 +182,50 @@ async def _settle(works: Iterable[Coroutine[Any, Any, Result]]) -> list[Result |
     return [task.result() for task in tasks]
 
 
-async def _all(works: Iterable[Coroutine[Any, Any, Result]]) -> list[Result]:
+async def _all(works: Iterable[Coroutine[Any, Any, StepResult]]) -> list[StepResult]:
     outcomes = await _settle(works)
-    results = [outcome for outcome in outcomes if isinstance(outcome, Result)]
+    results = [outcome for outcome in outcomes if isinstance(outcome, StepResult)]
     if len(results) < len(outcomes):
         raise _first_error(outcomes)
     return results
 
 
-def _first_error(outcomes: list[Result | StepError]) -> StepError:
+def _first_error(outcomes: list[StepResult | StepError]) -> StepError:
     """One that forbids a new plan comes before any that does not."""
     errors = [outcome for outcome in outcomes if isinstance(outcome, StepError)]
     return max(errors, key=lambda error: error.final)
 
 
-def _combine(results: list[Result], contents: list[Any]) -> Result:
+def _combine(results: list[StepResult], contents: list[Any]) -> StepResult:
     evidence = [each for result in results for each in result.output.evidence or []]
     given = any(result.output.evidence is not None for result in results)
     output = Output([to_part(content) for content in contents], evidence if given else None)
     agents = ", ".join(dict.fromkeys(result.agent for result in results))
-    return Result(output, agents, "\n".join(result.input for result in results), _total(results))
+    return StepResult(
+        output, agents, "\n".join(result.input for result in results), _total(results)
+    )
 
 
-def _total(results: list[Result]) -> Usage:
+def _total(results: list[StepResult]) -> Usage:
     return sum((result.usage for result in results), Usage())
+
+
+def _needed_parts(step: Step, outputs: Mapping[str, Output]) -> list[pb.Part]:
+    """The outputs that a step needs, but for what its input already quotes."""
+    quoted = {ref[1] for ref in references(step.input) if ref[0] == "steps"}
+    quoted_data = {ref[1] for ref in references(step.input) if ref[0::2][:2] == ("steps", "data")}
+    parts = []
+    # A step that only decides whether, where or how often this one runs is not shown to it.
+    for need in dict.fromkeys(
+        [*step.needs, *(each for each in step.dependencies if each in quoted)]
+    ):
+        output = outputs.get(need, Output())
+        data_shown = need in quoted_data or (need in quoted and not text_of(output.parts))
+        for part in output.parts:
+            if part.HasField("text"):
+                shown = need in quoted
+            else:
+                shown = data_shown and not isinstance(from_part(part).content, File)
+            if not shown:
+                parts.append(to_part(Part(part, f"step:{need}")))
+    return parts

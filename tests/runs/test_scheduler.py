@@ -3,9 +3,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deputize.orchestrator.runs.delegate import next_agent
-from deputize.orchestrator.runs.ledger import Ended
-from deputize.orchestrator.runs.scheduler import Graph, State, advance
+from deputize.orchestrator.runs.calls import next_agent
+from deputize.orchestrator.runs.execution import Graph, State, advance
+from deputize.runtime import Ended
 from deputize.schemas.plan import Plan, Step
 
 BAD = {State.FAILED, State.BLOCKED}

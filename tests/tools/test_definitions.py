@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from deputize import Agent, Policy, Rule, Skill, TaskContext, Tool, calculator, tool
 from deputize.errors import ConfigError
 from deputize.tools.skills import SkillFolders
-from deputize.tools.tool import Call
+from deputize.tools.tool import Invocation
 
 
 class Guest(BaseModel):
@@ -45,7 +45,7 @@ def test_hints_and_docstring_become_the_schema():
 async def test_a_function_gets_typed_values():
     given = reserve.checked({"day": "2030-01-02", "guests": [{"name": "Ada"}], "floor": "2"})
     assert given["floor"] == 2
-    result = await reserve.run(Call(given, "the task", "the key"))
+    result = await reserve.run(Invocation(given, "the task", "the key"))
     assert result == ("the task", datetime.date(2030, 1, 2), [Guest(name="Ada")], "the key", "none")
 
 
@@ -87,7 +87,7 @@ def unhinted(*values):
     pass
 
 
-def opaque(handle: Call):
+def opaque(handle: Invocation):
     pass
 
 

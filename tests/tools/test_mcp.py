@@ -15,7 +15,7 @@ from deputize.errors import ConfigError, RemoteError
 from deputize.remote.errors import NotDeliveredError, OutcomeUnknownError
 from deputize.tools.mcp.config import read_servers
 from deputize.tools.mcp.offers import qualified
-from deputize.tools.tool import NAME, Call
+from deputize.tools.tool import NAME, Invocation
 from support.services import TESTS, reserve_port
 from support.wire import eventually
 
@@ -42,7 +42,7 @@ async def running(config):
 
 
 async def use(tool, **arguments):
-    return await tool.run(Call(tool.checked(arguments), None, "key"))
+    return await tool.run(Invocation(tool.checked(arguments), None, "key"))
 
 
 async def test_tools_resources_and_prompts_of_two_servers(monkeypatch):

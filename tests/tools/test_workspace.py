@@ -11,7 +11,7 @@ import pytest
 
 from deputize import Agent, Policy, Rule, Workspace
 from deputize.errors import ConfigError
-from deputize.tools.tool import Call
+from deputize.tools.tool import Invocation
 from support.lab import evidence, order
 from support.programs import require, unavailable
 from support.wire import eventually
@@ -173,7 +173,7 @@ async def test_without_a_sandbox_every_command_needs_approval(tmp_path, monkeypa
         run_command = Workspace(tmp_path).run_command
         assert run_command.needs_approval
         assert (
-            await run_command.run(Call({"command": "pwd"}, None, ""))
+            await run_command.run(Invocation({"command": "pwd"}, None, ""))
             == f"Exit status 0.\n{tmp_path}"
         )
 
@@ -195,7 +195,7 @@ async def test_a_search_gives_paths_and_lines(lab, space, tmp_path):
 
     async def find(text, **more):
         arguments = search.checked({"text": text, **more})
-        return (await search.run(Call(arguments, task, ""))).split("\n")
+        return (await search.run(Invocation(arguments, task, ""))).split("\n")
 
     *found, unread = await find("kůň (x)")
     assert found == [

@@ -11,7 +11,7 @@ from mcp.shared.exceptions import MCPError
 
 from deputize.errors import RemoteError
 from deputize.tools.mcp.connection import Connection
-from deputize.tools.tool import NAME, Call, Effect, Tool, tool
+from deputize.tools.tool import NAME, Effect, Invocation, Tool, tool
 
 _MAX_PAGES = 100
 _LISTED = 30
@@ -72,7 +72,7 @@ def _tool(connection: Connection, offered: types.Tool) -> Tool:
     )
     effect = connection.server.effects.get(offered.name, claimed)
 
-    async def run(call: Call) -> str:
+    async def run(call: Invocation) -> str:
         result = await connection.use(
             lambda client: client.call_tool(offered.name, call.arguments),
             repeatable=effect != "neither",

@@ -8,7 +8,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from deputize.runtime import Host, TaskContext, host_of
-from deputize.tools.tool import Call, Tool, Toolset
+from deputize.tools.tool import Invocation, Tool, Toolset
 
 _MAX_LENGTH = 500
 _VALUES = sa.table("memory_variables", sa.column("owner"), sa.column("name"), sa.column("value"))
@@ -66,7 +66,7 @@ class Memory(Toolset):
         return [remember]
 
 
-async def _remember(call: Call) -> str:
+async def _remember(call: Invocation) -> str:
     owner, name = call.task.caller.owner, call.arguments["name"]
     write = host_of(call.task).database.write
     if value := call.arguments["value"].replace("\0", "").strip():

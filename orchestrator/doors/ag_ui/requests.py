@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from deputize.errors import explain
 from deputize.protocol import File, Part, to_part
 
-from ...runs.brief import Options
+from ...runs.request import Options
 
 _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "urn:deputize:ag-ui")
 _REPLY_FIELDS = {"approved": "approve", "text": "text", "data": "data"}

@@ -1,33 +1,65 @@
-"""The values that a plan's templates and conditions refer to."""
+"""What steps produce, and the values that a plan's templates and conditions refer to."""
 
 import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
+from a2a.types import a2a_pb2 as pb
+
 from deputize.files import suggest
-from deputize.protocol import to_part
+from deputize.protocol import data_of, text_of, to_part
+from deputize.runtime import as_text
+from deputize.schemas.evidence import Evidence
 from deputize.schemas.plan import Condition, Input, Plan, Test
 from deputize.schemas.template import Reference, render, sole_reference
 
-from .errors import StepError
-from .output import Output, as_text
+from .context import StepError
 
+_FENCED = re.compile(r"```\w*\n(.*?)```", re.DOTALL)
 _BULLET = re.compile(r"\s*([-*•]|\d+[.)])\s+")
 _NUMBER = re.compile(r"-?\d+(,\d{3})*(\.\d+)?")
 _AROUND = " \t\r\n.,;:!?\"'`*。"
+_KINDS = {"number": "a number", "list": "a list", "json": "JSON"}
 
 
 @dataclass(frozen=True)
-class Scope:
+class Output:
+    """What a step produced."""
+
+    parts: list[pb.Part] = field(default_factory=list)
+    evidence: list[Evidence] | None = None
+
+    @cached_property
+    def text(self) -> str:
+        """Its text, or if it has none, its data as JSON."""
+        return text_of(self.parts) or "\n".join(map(as_text, data_of(self.parts)))
+
+    @cached_property
+    def data(self) -> Any:
+        """Its data, or if it has none, the JSON in its text. ValueError if there is neither."""
+        if data := data_of(self.parts):
+            return data[0] if len(data) == 1 else data
+        fenced = _FENCED.search(self.text)
+        try:
+            return json.loads(fenced[1] if fenced else self.text)
+        except RecursionError:
+            raise ValueError("nested too deeply") from None
+
+
+@dataclass(frozen=True)
+class Values:
+    """Fills in templates, and tests conditions."""
+
     goal: str
     inputs: Mapping[str, Any]
     outputs: Mapping[str, Output]
     """Of the steps that completed. One that was skipped reads as empty."""
     local: Mapping[str, Any] = field(default_factory=dict)
 
-    def having(self, **local: Any) -> "Scope":
+    def having(self, **local: Any) -> "Values":
         return replace(self, local={**self.local, **local})
 
     def render(self, template: str) -> str:
@@ -141,6 +173,3 @@ def _typed(name: str, spec: Input, value: Any) -> Any:
     if expected and type(value) not in expected:
         raise ValueError(f"the input {name!r} must be {_KINDS[spec.type]}")
     return value
-
-
-_KINDS = {"number": "a number", "list": "a list", "json": "JSON"}

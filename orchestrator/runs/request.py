@@ -1,9 +1,10 @@
 """What a caller asked for, read from their message."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from a2a.types import a2a_pb2 as pb
+from a2a.utils.errors import InvalidParamsError
 from pydantic import JsonValue, ValidationError
 
 from deputize.errors import explain
@@ -31,7 +32,7 @@ class Options(Written):
 
 
 @dataclass(frozen=True)
-class Brief:
+class RunRequest:
     goal: str
     options: Options
     attachments: list[pb.Part] = field(default_factory=list)
@@ -68,6 +69,19 @@ class Brief:
             raise ValueError("it has no text, which would be the goal, and no plan")
         depth = metadata.get("depth")
         return cls(goal, options, attachments, max(depth, 0) if isinstance(depth, int) else 0)
+
+    def check_depth(self, max_depth: int) -> None:
+        if self.depth >= max_depth:
+            raise InvalidParamsError(
+                f"The work has been delegated {self.depth} times in a row, which is the depth "
+                "limit (max_depth). Do these networks delegate to each other in a circle?"
+            )
+
+    def retrying(self, original: Self) -> Self:
+        """A retry asks for what the first message did, and may bring a new budget."""
+        budget = self.options.budget or original.options.budget
+        options = original.options.model_copy(update={"budget": budget})
+        return replace(original, options=options, retried=True)
 
     @property
     def given_plan(self) -> Plan | None:

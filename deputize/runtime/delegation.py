@@ -1,0 +1,372 @@
+"""Handing work to another agent, so that no restart loses the remote task or starts a second."""
+
+import asyncio
+import hashlib
+import time
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any
+
+from a2a.types import a2a_pb2 as pb
+from pydantic import TypeAdapter, ValidationError
+
+from deputize.errors import RefusedError, RemoteError
+from deputize.protocol import JSON, TERMINAL, data_of, from_struct, input_modes, text_of
+from deputize.remote.errors import (
+    BrokenAnswerError,
+    DeclinedError,
+    NotDeliveredError,
+    OutcomeUnknownError,
+    TaskLostError,
+)
+from deputize.remote.peer import Missing, Peer
+from deputize.remote.tracker import Completed, Failed, Progressed, Started, Update
+from deputize.retry import backoff
+from deputize.runtime.ledger import Begun, Ended, Ledger, Sent, pack
+from deputize.runtime.relay import (
+    Relayed,
+    announce,
+    ask_approval,
+    fit,
+    progress_in,
+    question_id,
+    questions_in,
+)
+from deputize.runtime.turn import Turn
+from deputize.schemas.evidence import Evidence
+from deputize.schemas.progress import Loading, Note
+from deputize.schemas.questions import Question, Reply
+from deputize.schemas.usage import Budget, Usage
+from deputize.telemetry import calls
+
+_EVIDENCE = TypeAdapter(list[Evidence])
+# A message whose connection broke may still be on its way into the agent's task list.
+SETTLE_SECONDS = 1
+_CANCEL_SECONDS = 3
+_MAX_LOADING_SECONDS = 4 * 3600
+_MAX_RELAYED = 2000
+_MAX_UNASKED_RESENDS = 3
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The replies that the next message carries, and the waiting task that it goes to."""
+
+    to: Ended
+    questions: list[Relayed]
+    parts: list[pb.Part]
+
+
+@dataclass(kw_only=True, eq=False)
+class Delegation(ABC):
+    """One remote task, from its first message through its questions to its outcome.
+
+    A subclass says how to reach the agent. After a restart or a reply, `run` starts from the top,
+    and the ledger takes it to where it was without sending anything again.
+    """
+
+    turn: Turn
+    key: str
+    """Names it in the ledger. It is the same whenever the task is resumed."""
+    agent: str
+    parts: list[pb.Part]
+    timeout: float
+    """The seconds that the agent has for each message."""
+    patience: float
+    """The seconds that it may be down or busy before the first message is given up."""
+    budget: Budget
+    """Our own task's. The agent is told what is left of it."""
+    metadata: Mapping[str, Any]
+    idempotent: bool = False
+    step: str | None = None
+    """The step of a plan that its progress and its questions are shown under."""
+    relays_progress: bool = True
+
+    def __post_init__(self) -> None:
+        self.ledger = Ledger(self.turn.journal)
+        self.usage = Usage()
+        """What the agent has used so far."""
+        self.replied: list[tuple[Question, Reply]] = []
+        """The agent's questions that the caller has answered."""
+        self._replies: dict[str, asyncio.Future[Reply]] = {}
+
+    async def run(self) -> Ended:
+        """Raises OutcomeUnknownError if the work may have been done and cannot go on."""
+        answers: Answers | None = None
+        answered: set[str] = set()
+        try:
+            for number in count():
+                key = f"{self.key}.{number}"
+                ended = self.ledger.get(Ended, key) or await self.exchange(key, answers)
+                self.usage = ended.usage
+                if ended.state == "waiting":
+                    answers = await self._ask(ended, number, answered)
+                    answered.update(each.question.id for each in answers.questions)
+                elif ended.state == "unknown":
+                    if not (self.idempotent and number < _MAX_UNASKED_RESENDS):
+                        await self._confirm_resend(key, ended)
+                    if not ended.task_id:
+                        answers, answered = None, set()
+                else:
+                    break
+            return ended
+        finally:
+            for reply in self._replies.values():
+                reply.cancel()
+
+    @abstractmethod
+    async def connect(self, key: str) -> Peer:
+        """The agent, for the exchange with this key."""
+
+    def entry(self, key: str, answers: Answers | None) -> Sent:
+        """What is written down before a message first leaves."""
+        return Sent(
+            delegation=self.key,
+            agent=self.agent,
+            message_id=str(uuid.uuid5(uuid.UUID(self.turn.record.id), key)),
+            task_id=answers.to.task_id if answers else "",
+            answers=[each.question.id for each in answers.questions] if answers else [],
+        )
+
+    def questions(self, waiting: Ended, number: int) -> list[Relayed]:
+        """What to ask the caller. A question keeps its id for as long as it is open."""
+        relayed = []
+        for each in questions_in(waiting, self.agent):
+            # Stored replies are found by these ids, so the words that make them cannot change.
+            name = f"leg {number}" if each.remote_id is None else f"remote {each.remote_id}"
+            ours = {"id": question_id(f"{self.key} {name}"), "step": self.step}
+            relayed.append(replace(each, question=each.question.model_copy(update=ours)))
+        return relayed
+
+    def on_usage(self, more: Usage) -> None:
+        """Count what the agent has just used. `Ledger.usage` has what earlier turns counted."""
+        self.turn.usage += more
+
+    def on_progress(self) -> None:  # noqa: B027
+        """Raise here to stop following the remote task."""
+
+    async def exchange(self, key: str, answers: Answers | None) -> Ended:
+        sent = self.ledger.get(Sent, key) or self.entry(key, answers)
+        peer = await self.connect(key)
+        self.turn.check_running()
+        modes = input_modes(peer.card)
+        if modes and answers and any(each.remote_id for each in answers.questions):
+            modes.append(JSON)  # An agent of ours takes a reply as data, whatever its card says.
+        parts, refused = fit(answers.parts if answers else self.parts, modes)
+        if refused:
+            text = f"Left out, since {self.agent} does not take it: {', '.join(refused)}."
+            self.turn.report(Note(step=self.step, text=text), f"{self.key} left out")
+        announce(self.turn, key, self.step, "running", text_of(self.parts[:1]), agent=self.agent)
+        message = pb.Message(
+            message_id=sent.message_id,
+            role=pb.ROLE_USER,
+            task_id=sent.task_id,
+            context_id=answers.to.context_id if answers else "",
+            parts=parts,
+        )
+        with calls.delegation(self.agent, self.step) as observed:
+            ended = await Exchange(self, key, peer, message).run(sent)
+            failed = ended.state not in ("completed", "waiting")
+            observed.end(ended.state, failed=failed, reason=ended.reason)
+        return ended
+
+    async def _ask(self, waiting: Ended, number: int, answered: set[str]) -> Answers:
+        turn, replies, relayed = self.turn, self._replies, self.questions(waiting, number)
+        if any(each.question.id in answered for each in relayed):
+            raise OutcomeUnknownError(f"{self.agent} did not take the reply to its question.")
+        for each in relayed:
+            if each.question.id not in replies:
+                replies[each.question.id] = turn.pose(each.question, each.attachments)
+        text = relayed[0].question.text
+        announce(turn, f"{self.key}.{number}", self.step, "waiting", text, agent=self.agent)
+        # A resumed task must repeat the message as it was, though more replies may have come since.
+        if sent := self.ledger.get(Sent, f"{self.key}.{number + 1}"):
+            ready = [each for each in relayed if each.question.id in sent.answers]
+        else:
+            await turn.wait_for([replies[each.question.id] for each in relayed])
+            ready = [each for each in relayed if replies[each.question.id].done()]
+        parts = []
+        for each in ready:
+            reply = replies[each.question.id].result()
+            self.replied.append((each.question, reply))
+            parts += each.answer(reply, turn.message_with(reply))
+        return Answers(waiting, ready, parts)
+
+    async def _confirm_resend(self, key: str, ended: Ended) -> None:
+        text = f"{ended.reason} The work may have been done already. Send it again?"
+        if not (await ask_approval(self.turn, key, self.step, text)).approve:
+            raise OutcomeUnknownError(f"{ended.reason} It was not sent again.")
+
+
+class Exchange:
+    """One message of a delegation, seen through until the remote task ends or waits."""
+
+    def __init__(self, delegation: Delegation, key: str, peer: Peer, message: pb.Message) -> None:
+        self._delegation, self._key, self._peer, self._message = delegation, key, peer, message
+        self._turn, self._ledger = delegation.turn, delegation.ledger
+        self._patience = min(delegation.patience, 0.9 * delegation.timeout)
+        self._may_repeat = peer.recognises_repeats or delegation.idempotent
+        self._begun = self._ledger.get(Begun, key)
+        # After a restart, a message that was written down may or may not have left.
+        self._in_doubt = self._ledger.get(Sent, key) is not None
+        self._began = time.monotonic()
+        self._relayed = 0
+
+    async def run(self, sent: Sent) -> Ended:
+        timeout = self._delegation.timeout
+        if not self._in_doubt:
+            await self._ledger.record(self._key, sent)
+        try:
+            async with asyncio.timeout(timeout) as self._deadline:
+                ended = await self._see_through()
+        except TimeoutError:
+            reason = f"{self._peer.name} did not finish within {timeout:g} s."
+            ended = Ended(state="abandoned", reason=reason, left_open=not await self._cancel())
+        except RefusedError as refusal:
+            ended = Ended(state="declined", reason=str(refusal), left_open=self._begun is not None)
+        except RemoteError as failure:
+            ended = self._failure(failure)
+        ended = ended.model_copy(update={"usage": self._delegation.usage})
+        # It shares a commit with whatever is sent next, and no event is seen before it is stored.
+        self._ledger.put(self._key, ended)
+        return ended
+
+    async def _see_through(self) -> Ended:
+        message, pauses = self._message, backoff(0.2, 5)
+        while (updates := await self._open()) is not None:
+            try:
+                async with aclosing(updates):
+                    async for update in updates:
+                        if ended := await self._take(update):
+                            return ended
+            except BrokenAnswerError as error:
+                # A proxy says 502 while the agent behind it restarts, maybe with the message.
+                if error.status != 502 or self._begun or not self._may_repeat:
+                    raise
+            except OutcomeUnknownError:
+                if self._begun:
+                    raise
+            except DeclinedError:
+                # A task that waited for authorization may have gone on without any reply.
+                if self._begun or not message.task_id or not await self._has_ended():
+                    raise
+                self._begun = Begun(task_id=message.task_id, context_id=message.context_id)
+            self._in_doubt = True
+            await asyncio.sleep(next(pauses))
+        reason = f"It is not known whether {self._peer.name} received the message."
+        return Ended(state="unknown", reason=reason, task_id=message.task_id, left_open=True)
+
+    async def _open(self) -> AsyncGenerator[Update] | None:
+        """Reattach if we can, send if that is safe, and otherwise give None."""
+        peer, message = self._peer, self._message
+        if self._begun:
+            return peer.follow(self._begun.task_id)
+        if self._in_doubt and not self._may_repeat:
+            await asyncio.sleep(SETTLE_SECONDS)
+            found = await peer.find(
+                message.message_id, task_id=message.task_id, patience=self._patience
+            )
+            if found is Missing.UNKNOWN:
+                return None
+            if isinstance(found, pb.Task):
+                await self._take(Started(found.id, found.context_id))
+                return peer.follow(found.id)
+            self._in_doubt = False
+        metadata = dict(self._delegation.metadata)
+        left = self._delegation.budget.left_after(self._turn.usage)
+        if budget := left.model_dump(exclude_none=True):
+            metadata["budget"] = budget
+        # A refused connection does not show that an earlier try failed to arrive.
+        patience = float("inf") if self._in_doubt or message.task_id else self._patience
+        return peer.send(message, metadata=metadata, patience=patience)
+
+    async def _take(self, update: Update) -> Ended | None:
+        if isinstance(update, Started):
+            begun = Begun(task_id=update.task_id, context_id=update.context_id)
+            if begun != self._begun:
+                self._begun = begun
+                self._ledger.put(self._key, begun)
+            return None
+        task, state = update.task, update.task.status.state
+        self._count(task)
+        match update:
+            case Progressed(message):
+                self._delegation.on_progress()
+                if self._delegation.relays_progress:
+                    await self._relay(message)
+                return None
+            case Completed(_, output):
+                return Ended(state="completed", parts=pack(output), evidence=_evidence(task))
+            case Failed(_, reason) if state == pb.TASK_STATE_FAILED:
+                return Ended(state="failed", reason=reason, reported=True)
+            case Failed(_, reason) if state == pb.TASK_STATE_REJECTED:
+                return Ended(state="declined", reason=reason, reported=True)
+            case Failed(_, reason):
+                return Ended(state="abandoned", reason=reason, reported=True)
+        return Ended(
+            state="waiting",
+            parts=pack(list(task.status.message.parts)),
+            task_id=task.id,
+            context_id=task.context_id,
+            auth=state == pb.TASK_STATE_AUTH_REQUIRED,
+            left_open=True,
+        )
+
+    def _count(self, task: pb.Task) -> None:
+        """A task reports all that it has used so far, and a reattach may report less."""
+        if "usage" in task.metadata.fields:
+            with suppress(ValidationError):
+                total = Usage.model_validate(from_struct(task.metadata)["usage"])
+                known = self._delegation.usage
+                more = {name: max(value - getattr(known, name), 0) for name, value in total}
+                if any(more.values()):
+                    self._delegation.usage += Usage(**more)
+                    self._delegation.on_usage(Usage(**more))
+
+    async def _relay(self, message: pb.Message) -> None:
+        delegation, progress = self._delegation, progress_in(message)
+        if isinstance(progress, Loading) and time.monotonic() - self._began < _MAX_LOADING_SECONDS:
+            self._deadline.reschedule(asyncio.get_running_loop().time() + delegation.timeout)
+        self._relayed += 1
+        if progress is not None and self._relayed <= _MAX_RELAYED:
+            digest = hashlib.sha256(message.message_id.encode()).hexdigest()[:16]
+            event = progress.model_copy(update={"step": delegation.step})
+            self._turn.report(event, f"{delegation.key} {digest}")
+            await self._turn.writer.keep_pace()
+
+    def _failure(self, error: RemoteError) -> Ended:
+        reason, has_task = str(error), self._begun or self._message.task_id
+        if isinstance(error, TaskLostError) and has_task:
+            return Ended(state="unknown", reason=f"{self._peer.name} has lost its task.")
+        if has_task or self._in_doubt:
+            return Ended(state="abandoned", reason=reason, left_open=True)
+        if isinstance(error, NotDeliveredError):
+            return Ended(state="undelivered", reason=reason)
+        declined = isinstance(error, DeclinedError)
+        return Ended(state="declined" if declined else "abandoned", reason=reason)
+
+    async def _has_ended(self) -> bool:
+        with suppress(RemoteError):
+            return (await self._peer.get(self._message.task_id)).status.state in TERMINAL
+        return False
+
+    async def _cancel(self) -> bool:
+        if task_id := self._begun.task_id if self._begun else self._message.task_id:
+            await self._turn.confirm()
+            with suppress(RemoteError, RefusedError, TimeoutError):
+                async with asyncio.timeout(_CANCEL_SECONDS):
+                    await self._peer.cancel(task_id)
+                    return True
+        return False
+
+
+def _evidence(task: pb.Task) -> list[Evidence] | None:
+    for artifact in task.artifacts:
+        if artifact.artifact_id == "evidence":
+            with suppress(ValidationError, LookupError, TypeError):
+                return _EVIDENCE.validate_python(data_of(artifact.parts)[0]["evidence"])
+    return None

@@ -1,0 +1,65 @@
+"""Cancelling the remote tasks that an ended task has left running or waiting."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+from a2a.types import a2a_pb2 as pb
+
+from deputize.errors import DeputizeError
+from deputize.remote.errors import (
+    BrokenAnswerError,
+    DeclinedError,
+    NotDeliveredError,
+    OutcomeUnknownError,
+)
+from deputize.remote.patience import Patience, patiently
+from deputize.remote.peer import Peer
+from deputize.runtime.delegation import SETTLE_SECONDS
+from deputize.runtime.ledger import Ledger, OpenDelegation
+from deputize.runtime.turn import Turn
+from deputize.telemetry.content import describe
+
+logger = logging.getLogger(__name__)
+
+_PATIENCE_SECONDS = 3600
+_LOOK_SECONDS = 60
+
+
+async def cancel_open_delegations(turn: Turn, connect: Callable[[str], Awaitable[Peer]]) -> None:
+    """`connect` reaches an agent by the name that the ledger has for it."""
+
+    async def cancel(left: OpenDelegation) -> None:
+        try:
+            peer = await patiently(lambda: connect(left.agent), _PATIENCE_SECONDS)
+            if task_id := left.task_id or await _look_up(peer, left.message_id):
+                await _cancel(peer, task_id)
+        except DeclinedError:
+            pass  # It has ended already, or the agent cannot cancel.
+        except DeputizeError as error:
+            logger.warning(
+                "Task %s: cannot cancel on %s: %s", turn.record.id, left.agent, describe(error)
+            )
+
+    await asyncio.gather(*map(cancel, Ledger(turn.journal).open_delegations()))
+
+
+async def _look_up(peer: Peer, message_id: str) -> str:
+    for pause in (0, SETTLE_SECONDS):
+        await asyncio.sleep(pause)
+        found = await peer.find(message_id, patience=_LOOK_SECONDS)
+        if isinstance(found, pb.Task):
+            return found.id
+    return ""
+
+
+async def _cancel(peer: Peer, task_id: str) -> None:
+    patience = Patience(_PATIENCE_SECONDS)
+    while True:
+        try:
+            await peer.cancel(task_id)
+            return
+        except (NotDeliveredError, OutcomeUnknownError) as error:
+            if isinstance(error, BrokenAnswerError) and error.status < 500:
+                raise
+            await patience.pause(error)

@@ -1,0 +1,188 @@
+"""Getting one piece of work done: the choice of agent, retries, and the rest of its pool."""
+
+import asyncio
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+from a2a.types import a2a_pb2 as pb
+
+from deputize.errors import DeputizeError
+from deputize.protocol import label_of
+from deputize.remote.errors import OutcomeUnknownError
+from deputize.remote.peer import Peer
+from deputize.retry import backoff
+from deputize.runtime import Answers, Delegation, Ended, Sent, pack
+from deputize.schemas.base import Schema
+from deputize.schemas.progress import Note
+from deputize.schemas.questions import Question, Reply
+from deputize.schemas.usage import Usage
+
+from .context import RunContext, StepError
+from .values import Output
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentCall:
+    """One piece of work for an agent. Each attempt at it is a delegation."""
+
+    key: str
+    """Names it in the ledger. It is the same whenever the run is resumed."""
+    label: str | None
+    """Names it to the caller: a step, or a part of one. The planner's has none."""
+    agent: str | None = None
+    skill: str | None = None
+    parts: list[pb.Part]
+    timeout: float
+    retries: int = 0
+    idempotent: bool = False
+    background: Collection[str] = ()
+    """The labels of parts that help with the work, and do not make it other work."""
+    feeds_step: bool = False
+    """Its output is for another step, and is not the run's answer."""
+
+    @cached_property
+    def work(self) -> list[pb.Part]:
+        """The parts without the background."""
+        return [part for part in self.parts if label_of(part) not in self.background]
+
+    @cached_property
+    def signature(self) -> str:
+        """Two calls are the same work if the same agent is sent the same work."""
+        work = f"{self.agent} {self.skill} {pack(self.work)}"
+        return hashlib.sha256(work.encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class CallResult:
+    output: Output
+    agent: str
+    usage: Usage
+    replied: Sequence[tuple[Question, Reply]]
+
+
+class GaveUp(Schema):
+    """The ledger's entry for a call that failed. It is stored under this class's name."""
+
+    reason: str
+    final: bool
+
+
+async def call_agent(context: RunContext, call: AgentCall) -> CallResult:
+    """Raises StepError if the work cannot be done. A resumed run gets the same result."""
+    if gave_up := context.ledger.get(GaveUp, call.key):
+        raise StepError(gave_up.reason, final=gave_up.final)
+    with context.turn.activity.busy():
+        try:
+            return await _attempts(context, call)
+        except (StepError, OutcomeUnknownError) as error:
+            final = not isinstance(error, StepError) or error.final
+            await context.ledger.record(call.key, GaveUp(reason=str(error), final=final))
+            raise StepError(str(error), final=final) from error
+
+
+def may_send_again(ended: Ended, *, idempotent: bool) -> bool:
+    """Only work that surely was not done, that the agent says failed, or that is safe to repeat."""
+    return ended.state in ("undelivered", "failed") or (ended.state == "abandoned" and idempotent)
+
+
+def next_agent(
+    tried: Sequence[str], last: Ended | None, candidates: Sequence[str], retries: int
+) -> str | None:
+    """Retry the same agent, then try each other one once. One that is down is left at once."""
+    untried = [name for name in candidates if name not in tried]
+    may_retry = bool(tried) and len(tried) - len(set(tried)) < retries
+    if untried and not (may_retry and last is not None and last.state != "undelivered"):
+        return untried[0]
+    return tried[-1] if may_retry else None
+
+
+async def _attempts(context: RunContext, call: AgentCall) -> CallResult:
+    tried: list[str] = []
+    pauses: dict[str, Iterator[float]] = defaultdict(lambda: backoff(0.5, 30))
+    ended, usage = None, Usage()
+    for number in count(1):
+        key, patience = f"{call.key}/{number}", context.settings.patience_seconds
+        if sent := context.ledger.get(Sent, f"{key}.0"):
+            # A message that is repeated must be exactly as it was.
+            agent, parts = sent.agent, call.parts if sent.background else call.work
+        else:
+            candidates = await _candidates(context, call)
+            if (chosen := next_agent(tried, ended, candidates, call.retries)) is None:
+                break
+            agent, parts = chosen, call.parts
+            if set(candidates) - {*tried, agent}:
+                patience = 0
+            if ended is not None:
+                text = f"{tried[-1]}: {ended.reason} Trying {'again' if agent in tried else agent}."
+                context.turn.report(Note(step=call.label, text=text), f"{key} retry")
+            if agent in tried:
+                await asyncio.sleep(next(pauses[agent]))
+        tried.append(agent)
+        feeds_step = {"feeds_step": True} if call.feeds_step else {}
+        delegation = _RunDelegation(
+            context=context,
+            call=call,
+            turn=context.turn,
+            key=key,
+            agent=agent,
+            parts=parts,
+            timeout=call.timeout,
+            patience=patience,
+            budget=context.budget,
+            metadata={"depth": context.request.depth + 1, **feeds_step},
+            idempotent=call.idempotent,
+            step=call.label,
+        )
+        ended = await delegation.run()
+        usage += ended.usage
+        if ended.state == "completed":
+            output = Output(ended.unpacked, ended.evidence)
+            return CallResult(output, agent, usage, delegation.replied)
+        if not may_send_again(ended, idempotent=call.idempotent):
+            raise StepError(ended.reason, final=ended.state == "abandoned")
+    raise StepError(ended.reason if ended else "No agent can take it.")
+
+
+async def _candidates(context: RunContext, call: AgentCall) -> list[str]:
+    # Every caller may use the planner and the reviewer.
+    caller = None if call.label is None else context.turn.caller
+    try:
+        return await context.registry.resolve(caller, agent=call.agent, skill=call.skill)
+    except DeputizeError as error:
+        raise StepError(str(error)) from error
+
+
+@dataclass(kw_only=True, eq=False)
+class _RunDelegation(Delegation):
+    """It goes to a registered agent, within the run's limits and its budget."""
+
+    context: RunContext
+    call: AgentCall
+
+    async def exchange(self, key: str, answers: Answers | None) -> Ended:
+        async with (
+            self.context.parallel,
+            self.context.slots.take(self.turn.record.owner, self.agent),
+        ):
+            return await super().exchange(key, answers)
+
+    def entry(self, key: str, answers: Answers | None) -> Sent:
+        call = self.call
+        step_call = None if call.label is None else call.key
+        self.context.check_room(step_call)
+        background = len(self.parts) > len(call.work)
+        notes = {"step_call": step_call, "signature": call.signature, "background": background}
+        return super().entry(key, answers).model_copy(update=notes)
+
+    async def connect(self, key: str) -> Peer:
+        try:
+            return await self.context.registry.peer(self.agent, self.turn.caller)
+        except DeputizeError as error:
+            raise StepError(str(error), final=self.ledger.get(Sent, key) is not None) from error
+
+    def on_progress(self) -> None:
+        self.context.check_usage()
