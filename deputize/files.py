@@ -3,11 +3,13 @@
 import difflib
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from deputize.errors import ConfigError
 
+MAX_BYTES = 32 * 1024 * 1024
+"""The size of the largest document or table that is read."""
 # Among all the encodings that chardet knows, a short file is too often given a rare one.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig"),
@@ -53,19 +55,40 @@ def read_text(path: Path) -> str:
         raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def files_in(folder: Path) -> Iterator[tuple[str, Path]]:
-    """A folder's files at any depth, each with its relative name. A file stands for itself.
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise ValueError(f"it is larger than {MAX_BYTES >> 20} MiB")
 
-    Hidden files, what tools and editors leave, and links that lead out of it are skipped.
+
+def walk(path: Path) -> Iterator[Path]:
+    """Every file and link at any depth, and every folder that cannot be entered.
+
+    Hidden files, and what tools and editors leave, are skipped.
+    """
+    waiting = [path]
+    while waiting:
+        path = waiting.pop()
+        try:
+            children = None if path.is_symlink() else sorted(path.iterdir(), reverse=True)
+        except OSError:
+            children = None
+        if children is None:
+            yield path
+        waiting += [each for each in children or () if not each.name.startswith(_CLUTTER)]
+
+
+def files_in(folder: Path) -> Iterator[tuple[str, Path]]:
+    """The files that `walk` finds, each with its relative name, but for links that lead out.
+
+    A file stands for itself.
     """
     if folder.is_file():
         yield folder.name, folder
+        return
     root = folder.resolve()
-    for parent, folders, names in os.walk(root):
-        folders[:] = sorted(each for each in folders if not each.startswith(_CLUTTER))
-        for path in (Path(parent, each) for each in sorted(names) if not each.startswith(_CLUTTER)):
-            if os.path.isfile(path) and path.resolve().is_relative_to(root):  # noqa: PTH113
-                yield path.relative_to(root).as_posix(), path
+    for path in walk(root):
+        if os.path.isfile(path) and path.resolve().is_relative_to(root):  # noqa: PTH113
+            yield path.relative_to(root).as_posix(), path
 
 
 def unfenced(text: str) -> str:
@@ -79,6 +102,11 @@ def strict_json(text: str) -> str:
     for extra in (_COMMENT, _LAST_COMMA):
         text = extra.sub(lambda found: found[1] or "\n" * found[0].count("\n") or " ", text)
     return text
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from deputize.errors import ConfigError
+from deputize.files import listed
 from deputize.models.model import Model
 from deputize.tools.documents.attachments import attachments
-from deputize.tools.documents.corpus import Corpus, Document, listed
+from deputize.tools.documents.corpus import Corpus, Document
 from deputize.tools.documents.folder import Folder
 from deputize.tools.documents.passages import MAX_LENGTH, show, split_passages
 from deputize.tools.tool import Tool, Toolset, tool
@@ -37,6 +38,8 @@ class Documents(Toolset):
 
     names: Sequence[str] = ("search_documents", "read_document", "cite")
     split = staticmethod(split_passages)
+    NO_MATCH = "No passage matches those words."
+    """How the result of a search that found nothing begins."""
 
     def __init__(
         self,
@@ -77,7 +80,7 @@ class Documents(Toolset):
             """Search the documents by keywords. Gives the best passages, each with its source."""
             if found := corpus.search(query, self._limit):
                 return show(found)
-            return f"No passage matches those words. {_name_skipped(corpus)}".strip()
+            return f"{self.NO_MATCH} {_name_skipped(corpus)}".strip()
 
         async def read_document(name: str, part: int = 1, page: int = 0, heading: str = "") -> str:
             """Read a document in order, a part at a time, or only one page or heading of it."""

@@ -9,9 +9,10 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from weakref import WeakKeyDictionary
 
+from deputize.files import listed
 from deputize.protocol import File
 from deputize.runtime import TaskContext, earlier_files
-from deputize.tools.documents.corpus import Corpus, Document, listed
+from deputize.tools.documents.corpus import Corpus, Document
 from deputize.tools.documents.passages import Passage, show, size_of
 
 _READERS = ("read_document", "search_documents")

@@ -8,14 +8,12 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import PurePath
 
-from deputize.files import suggest
+from deputize.files import listed, suggest
 from deputize.schemas.evidence import quotes
 from deputize.search import phrase
 from deputize.tools.documents.formats import read_document
 from deputize.tools.documents.passages import SEPARATOR, Passage, cut, size_of
 from deputize.tools.documents.ranking import Ranking, words_of
-
-_NAMED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,11 +122,6 @@ class Corpus:
     @property
     def _attached_first(self) -> list[Document]:
         return sorted(self.documents, key=lambda each: not each.attached)
-
-
-def listed(names: Sequence[str], most: int = _NAMED) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
 
 
 def _joined(first: Passage, second: Passage) -> Passage:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from deputize.errors import ConfigError
+from deputize.files import check_size, walk
 from deputize.protocol import valid_text
 from deputize.tools.documents.corpus import Corpus, Document
-from deputize.tools.documents.formats import check_size
 
 
 class Folder:
@@ -32,7 +32,7 @@ class Folder:
             return self._corpus
 
     def _versions(self) -> Iterator[tuple[Path, int, int]]:
-        for path in _walk(self._path):
+        for path in walk(self._path):
             try:
                 status = path.stat()
                 yield path, status.st_size, status.st_ctime_ns
@@ -52,16 +52,3 @@ class Folder:
             return Document(name, skipped=(error.strerror or "it cannot be read").lower())
         except ValueError as error:
             return Document(name, skipped=str(error))
-
-
-def _walk(path: Path) -> Iterator[Path]:
-    """Every file, and every folder that cannot be entered, but for what tools and editors leave."""
-    try:
-        children = None if path.is_symlink() else sorted(path.iterdir())
-    except OSError:
-        children = None
-    if children is None:
-        yield path
-    for child in children or ():
-        if not child.name.startswith((".", "~$", "__pycache__", "__MACOSX", "node_modules")):
-            yield from _walk(child)

@@ -10,14 +10,13 @@ from decimal import Decimal
 from pathlib import PurePath
 from typing import Any
 
-from deputize.files import decode
+from deputize.files import MAX_BYTES, check_size, decode
 from deputize.protocol import valid_text
 from deputize.tools.documents.markup import read_html, read_markdown
 from deputize.tools.documents.outline import Outline
 from deputize.tools.documents.passages import MAX_LENGTH, Block
 from deputize.tools.tables.sheets import read_sheets
 
-MAX_BYTES = 32 * 1024 * 1024
 _SUFFIXES = {
     "text/plain": ".txt",
     "text/markdown": ".md",
@@ -46,11 +45,6 @@ def read_document(name: str, raw: bytes, media_type: str = "") -> list[Block]:
     if not any(block.text.strip() for block in blocks):
         raise ValueError("it has no text")
     return blocks
-
-
-def check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise ValueError(f"it is larger than {MAX_BYTES >> 20} MiB")
 
 
 def _reader_for(name: str, media_type: str) -> Callable[[bytes], list[Block]]:

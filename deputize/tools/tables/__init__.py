@@ -14,12 +14,12 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 from deputize.errors import ConfigError
-from deputize.files import files_in
+from deputize.files import MAX_BYTES, files_in, listed
 from deputize.protocol import File, valid_text
 from deputize.runtime import earlier_files
 from deputize.tools.tables.names import sql_name
 from deputize.tools.tables.query import SECONDS, describe, run_query
-from deputize.tools.tables.records import MAX_BYTES, Table, format_of, read_tables
+from deputize.tools.tables.records import Table, format_of, read_tables
 from deputize.tools.tool import Tool, Toolset, tool
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ class Tables(Toolset):
             title = f"{PurePath(table.file).stem[:30]} {table.sheet}"
             tables[sql_name(title, tables, "data")] = table
         skipped = [each for each in read if isinstance(each, str)]
-        return tables, f"Not read as tables: {_some(skipped)}." if skipped else ""
+        return tables, f"Not read as tables: {listed(skipped, _NAMED)}." if skipped else ""
 
     def _read_sent(self, files: Sequence[File]) -> Iterator[Read]:
         for file in files:
@@ -137,9 +137,5 @@ def _brief(tables: dict[str, Table], skipped: str) -> str:
         else:
             rest.append(name)
     if rest:
-        lines.append(f"See the columns of these with DESCRIBE name: {_some(rest)}.")
+        lines.append(f"See the columns of these with DESCRIBE name: {listed(rest, _NAMED)}.")
     return "\n".join([*lines, skipped]).strip()
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED} more" * (len(names) > _NAMED)

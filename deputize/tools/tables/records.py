@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from deputize.files import check_size
 from deputize.tools.tables.names import sql_name
 from deputize.tools.tables.sheets import Row, Sheet, read_sheets
 from deputize.tools.tables.totals import find_totals
 from deputize.tools.tables.values import Cell, Column, is_period, is_text, read_column
 
-MAX_BYTES = 32 * 1024 * 1024
 _MAX_COLUMNS = 1000
 _SUFFIXES = {".csv": "csv", ".tsv": "csv", ".xlsx": "xlsx", ".xlsm": "xlsx"}
 _MEDIA_TYPES = {
@@ -44,8 +44,7 @@ def format_of(name: str, media_type: str = "") -> str | None:
 
 def read_tables(name: str, raw: bytes, media_type: str = "") -> list[Table]:
     """A table for each sheet that has cells. A ValueError says why the file cannot be read."""
-    if len(raw) > MAX_BYTES:
-        raise ValueError(f"it is larger than {MAX_BYTES >> 20} MiB")
+    check_size(len(raw))
     workbook = format_of(name, media_type) == "xlsx" or raw.startswith(b"PK\x03\x04")
     if not raw or not (sheets := read_sheets(raw, workbook=workbook)):
         raise ValueError("it is empty")
