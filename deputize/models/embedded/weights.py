@@ -106,7 +106,12 @@ def _fetch(source: str, work: Path, show: Show) -> Path:
     names = _list_files(repository)
     if name := _choose(repository, names, wanted):
         return _download(repository, name, work, show)
-    return _convert(repository, names, work, show)
+    try:
+        return _convert(repository, names, work, show)
+    except (ValueError, LookupError) as error:
+        raise ModelError(
+            f"Cannot convert {repository}: {error}. Name a repository that has a GGUF file."
+        ) from error
 
 
 def _choose(repository: str, names: list[str], quantization: str) -> str | None:
@@ -153,18 +158,22 @@ def _download(repository: str, name: str, work: Path, show: Show) -> Path:
     if isinstance(found := cached(repository, name), str):
         return Path(found)
 
-    class Bar(tqdm):  # type: ignore[misc]
+    class Bar(tqdm):  # type: ignore[type-arg]
         def display(self, *_: Any, **__: Any) -> None:
-            if self.total and name.endswith((".gguf", ".safetensors")):
-                text = f"Downloading {repository}, once: {name} ({decimal(self.total)})"
-                show(Loading(text=text, done=int(self.n), total=self.total))
+            if (total := int(self.total or 0)) and name.endswith((".gguf", ".safetensors")):
+                text = f"Downloading {repository}, once: {name} ({decimal(total)})"
+                show(Loading(text=text, done=int(self.n), total=total))
 
     with _explained(repository):
-        etag = get_hf_file_metadata(hf_hub_url(repository, name)).etag or ""
+        about = get_hf_file_metadata(hf_hub_url(repository, name))
+        # The hub's client only warns of this, and its Xet transport fails with no errno.
+        if not (work / name).is_file() and shutil.disk_usage(work).free < (about.size or 0):
+            raise OSError(errno.ENOSPC, f"there is no room for {decimal(about.size or 0)}")
         path = Path(hf_hub_download(repository, name, local_dir=work, tqdm_class=Bar))
-    if re.fullmatch(r"[0-9a-f]{64}", etag):  # Only large files are tagged with their SHA-256.
+    # Only large files are tagged with their SHA-256.
+    if re.fullmatch(r"[0-9a-f]{64}", about.etag or ""):
         with path.open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != etag:
+            if hashlib.file_digest(file, "sha256").hexdigest() != about.etag:
                 path.unlink()
                 raise ModelError(f"The download of {repository} was damaged. Run again.")
     return path
@@ -179,7 +188,7 @@ def _explained(repository: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # The hub's client raises its HTTP library's errors too.
-        if getattr(error, "errno", None) == errno.ENOSPC:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
             raise
         status = getattr(getattr(error, "response", None), "status_code", None)
         why = f"the hub answered HTTP {status}" if status else "the connection to the hub failed"
