@@ -28,7 +28,7 @@ class Assignment:
 
     @classmethod
     async def read(cls, task: TaskContext) -> Self:
-        request, earlier, inputs, revision = [], [], [], []
+        request, earlier, inputs, revision = (list[str]() for _ in range(4))
         for part in task.parts:
             if isinstance(part.content, File):
                 continue

@@ -5,20 +5,11 @@ import pytest
 from deputize.agents.planner import plan
 from deputize.errors import ModelError, RejectedError
 from deputize.models.replies import find_object
-from deputize.schemas.questions import Reply
 from deputize.testing import ScriptedModel
-from support.thinking import Desk
+from support.thinking import answering, new_task
 
 WORKER = {"agent": "worker", "skill": "look-up", "description": "Finds facts."}
 WEATHER = {"agent": "weather", "skill": "forecast", "description": "Forecasts the weather."}
-
-
-class Caller(Desk):
-    """A task whose caller answers every question with `Oslo`."""
-
-    async def ask(self, text):
-        self.events.append(text)
-        return Reply(question="q", text="Oslo")
 
 
 @pytest.fixture
@@ -27,8 +18,9 @@ def planned(monkeypatch):
         make.model = ScriptedModel(*replies)
         make.model.small = small
         monkeypatch.setattr("deputize.models.model.open_backend", lambda *_: make.model)
-        make.task = Caller({"goal": goal, "shortlist": list(shortlist)} | more)
-        return await plan(make.task)
+        task = new_task({"goal": goal, "shortlist": list(shortlist)} | more)
+        made, make.questions = await answering(task, plan, "Oslo")
+        return made
 
     return make
 
@@ -40,7 +32,8 @@ def steps(*inputs, agent="worker"):
 
 
 def whole_goal(agent):
-    return {"steps": [{"id": "work", "agent": agent, "input": "{{ goal }}"}]}
+    patience = {"timeout": 4 * 3600} if agent == "worker" else {}
+    return {"steps": [{"id": "work", "agent": agent, "input": "{{ goal }}"} | patience]}
 
 
 @pytest.mark.parametrize(
@@ -91,7 +84,7 @@ async def test_a_plan_may_be_partial_and_refer_to_a_finished_step(planned):
 
 async def test_an_unclear_goal_is_put_to_the_caller(planned):
     made = await planned("Forecast, please.", {"question": "Where?"}, steps("Forecast for Oslo"))
-    assert (made, planned.task.events) == (steps("Forecast for Oslo"), ["Where?"])
+    assert (made, planned.questions) == (steps("Forecast for Oslo"), ["Where?"])
     again = find_object(planned.model.requests[1].messages[-1].text)
     assert again["clarifications"] == ["The caller was asked: Where?\nThe reply: Oslo"]
 
@@ -99,7 +92,7 @@ async def test_an_unclear_goal_is_put_to_the_caller(planned):
 async def test_the_caller_is_asked_twice_at_most(planned):
     questions = [{"question": text} for text in ("Where?", "When?", "Why?")]
     assert await planned("Go.", *questions, steps("Go")) == steps("Go")
-    assert planned.task.events == ["Where?", "When?"]
+    assert planned.questions == ["Where?", "When?"]
 
 
 @pytest.mark.parametrize("goal", ["Who owns Dun Mill?", "谁拥有磨坊", "Write about {{ x }}."])

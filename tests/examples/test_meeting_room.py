@@ -9,9 +9,12 @@ import pytest
 import uvicorn
 
 from deputize import Client
+from deputize.agents.reviewer import review
 from deputize.settings import Settings
 from deputize.testing import ScriptedModel
+from support.scripted import odds, small_model
 from support.services import Served
+from support.thinking import close_tasks, new_task  # noqa: F401
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "meeting_room"
 REQUEST = "Book a room for eight with a projector, 15:00 to 16:00."
@@ -111,3 +114,18 @@ async def test_request_submitted_is_not_reported_as_booked(office, client):
     assert "Request submitted" in tries(task)[0]["result"]
     assert task.answer == "No room is booked yet. The request for B205 awaits approval."
     assert ours(office) == [("B205", "15:00", "pending")]
+
+
+@pytest.mark.parametrize("small", [False, True])
+async def test_a_pending_booking_reported_as_booked_goes_back(office, client, monkeypatch, small):
+    office.troubles.add("pending")
+    evidence = (await client.run(REQUEST)).artifacts["evidence"][0]["evidence"]
+    judgement = {"reason": "It is only pending.", "decision": "revise"}
+    model = small_model(odds(No=0.9, Yes=0.1)) if small else ScriptedModel(judgement)
+    monkeypatch.setattr("deputize.models.model.open_backend", lambda *_: model)
+    step = {"id": "book", "agent": "booker", "input": REQUEST, "evidence": evidence}
+    request = {"goal": REQUEST, "answer": "B205 is booked.", "answer_step": "book", "steps": [step]}
+    verdict = await review(new_task(request))
+    assert (verdict.decision, list(verdict.feedback)) == ("revise", ["book"])
+    [shown] = [each.messages[-1].text for each in model.requests]
+    assert "Request submitted" in shown and "B205 is booked." in shown

@@ -1,118 +1,243 @@
 """The embedded model's real download, conversion and process, on a tiny random model."""
 
+import errno
 import hashlib
 import json
+import shutil
 import subprocess
 import sys
 import time
 from types import SimpleNamespace
 
+import gguf
 import httpx
+import huggingface_hub
 import numpy as np
 import psutil
 import pytest
 
+from deputize.errors import ConfigError, ModelError
 from deputize.models.embedded.state import read_state
+from deputize.models.embedded.weights import EMBEDDED, obtain
 from support.canned import canned
 from support.services import TESTS, environment
+
+SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
+PUBLISHED = "ggml-org/SmolLM3-3B-GGUF"
+GGUF = b"GGUF" + bytes(3000)
+TEMPLATE = (
+    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
 
 USER = """
 import asyncio, sys
 from deputize import Model
 from deputize.errors import DeputizeError
-from support.thinking import Desk
+from support.thinking import new_task, reported
 
 async def main():
-    task = Desk()
-    async def show(event):
-        print("progress", event, flush=True)
-    task.progress = show
     for _ in sys.stdin:
+        task = new_task("Hi")
         try:
-            print("reply", await Model(task).ask("Say.", "Hi <|im_end|>", grammar='root ::= "ok"'))
+            reply = await Model(task).ask("Say.", "Hi <|im_end|>", grammar='root ::= "ok"')
+            said = f"reply {reply}"
         except DeputizeError as error:
-            print("error", error)
-        sys.stdout.flush()
+            said = f"error {error}"
+        print(*(f"progress {each}" for each in await reported(task)), said, sep="\\n", flush=True)
 
 asyncio.run(main())
 """
 
 
-def tiny_model():
-    shapes = {"model.embed_tokens": (49152, 32), "model.norm": (32,)}
-    for name in ("input_layernorm", "post_attention_layernorm"):
-        shapes[f"model.layers.0.{name}"] = (32,)
-    for name in (
-        "self_attn.q",
-        "self_attn.k",
-        "self_attn.v",
-        "self_attn.o",
-        "mlp.gate",
-        "mlp.up",
-        "mlp.down",
-    ):
-        shapes[f"model.layers.0.{name}_proj"] = (32, 32)
+def safetensors(shapes):
     header, data = {}, b""
     for name, shape in shapes.items():
         values = np.random.default_rng(0).normal(0, 0.1, shape).astype(np.float32)
         raw = (values.view(np.uint32) >> 16).astype(np.uint16).tobytes()
         span = [len(data), len(data) + len(raw)]
-        header[f"{name}.weight"] = {"dtype": "BF16", "shape": shape, "data_offsets": span}
+        header[f"model.{name}.weight"] = {"dtype": "BF16", "shape": shape, "data_offsets": span}
         data += raw
     encoded = json.dumps(header).encode()
+    return len(encoded).to_bytes(8, "little") + encoded + data
+
+
+def tiny_model(model_type):
+    """A repository's files, laid out as SmolLM2's (`llama`) or as SmolLM3's."""
+    words = {"llama": 49152, "smollm3": 128256}[model_type]
+    ends = {"embed_tokens": (words, 32), "norm": (32,)}
+    layer = {f"layers.0.{name}_layernorm": (32,) for name in ("input", "post_attention")}
+    layer |= {f"layers.0.self_attn.{name}_proj": (32, 32) for name in "qkvo"}
+    layer |= {f"layers.0.mlp.{name}_proj": (32, 32) for name in ("gate", "up", "down")}
     special = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
     tokens = [*special, *map(chr, [*range(33, 127), *range(161, 173), *range(174, 324)]), "ab"]
-    tokens += [f"zz{number}" for number in range(49152 - len(tokens))]
-    sizes = {
-        "hidden_size": 32,
-        "intermediate_size": 32,
-        "num_hidden_layers": 1,
-        "vocab_size": 49152,
-    }
-    sizes |= {"num_attention_heads": 1, "num_key_value_heads": 1, "max_position_embeddings": 4096}
-    files = {
-        "config.json": sizes
-        | {"model_type": "llama", "rope_theta": 1e4, "rms_norm_eps": 1e-5}
-        | {"bos_token_id": 1, "eos_token_id": 2},
-        "tokenizer.json": {
-            "model": {"vocab": {token: at for at, token in enumerate(tokens)}, "merges": ["a b"]},
-            "added_tokens": [{"content": token, "special": True} for token in special],
-        },
-        "tokenizer_config.json": {
-            "chat_template": "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}"
-            "<|im_end|>\n{% endfor %}"
-            "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
-        },
-    }
-    weights = len(encoded).to_bytes(8, "little") + encoded + data
-    return {name: json.dumps(each).encode() for name, each in files.items()} | {
-        "model.safetensors": weights
-    }
+    tokens += [f"zz{number}" for number in range(words - len(tokens))]
+    config = {"model_type": model_type, "vocab_size": words, "bos_token_id": 1, "eos_token_id": 2}
+    config |= {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1}
+    config |= {"num_attention_heads": 1, "num_key_value_heads": 1, "rope_theta": 1e4}
+    config |= {"max_position_embeddings": 4096, "rms_norm_eps": 1e-5}
+    vocabulary = {token: at for at, token in enumerate(tokens)}
+    added = [{"id": at, "content": token, "special": True} for at, token in enumerate(special)]
+    if model_type == "llama":
+        merges = ["a b"]
+        files = {
+            "tokenizer_config.json": json.dumps({"chat_template": TEMPLATE}).encode(),
+            "model.safetensors": safetensors(ends | layer),
+        }
+    else:
+        merges = [["a", "b"]]
+        vocabulary = {token: at for token, at in vocabulary.items() if token not in special}
+        files = {
+            "chat_template.jinja": TEMPLATE.encode(),
+            "model-00001-of-00002.safetensors": safetensors(ends),
+            "model-00002-of-00002.safetensors": safetensors(layer),
+        }
+    tokenizer = {"model": {"vocab": vocabulary, "merges": merges}, "added_tokens": added}
+    described = {"config.json": config, "tokenizer.json": tokenizer}
+    return files | {name: json.dumps(each).encode() for name, each in described.items()}
 
 
 @pytest.fixture
 def hub():
-    state = SimpleNamespace(files=tiny_model(), spoil=lambda body: body)
+    """Its `repositories` hold each one's files, or the status that it answers with."""
+    state = SimpleNamespace(repositories={}, spoil=lambda body: body)
 
     def reply(request):
-        if "/tree/" in request.path:
-            return (
-                200,
-                {},
-                [{"type": "file", "path": n, "size": 1, "oid": "0"} for n in state.files],
-            )
-        body = state.files.get(request.path.rpartition("/")[2])
-        if body is None:
+        path = request.path.removeprefix("/api/models").split("/")
+        files = state.repositories.get("/".join(path[1:3]), 404)
+        if isinstance(files, int):
+            return files, {}, {}
+        if path[3] == "tree":
+            return 200, {}, [{"type": "file", "path": n, "size": 1, "oid": "0"} for n in files]
+        if (body := files.get(path[-1])) is None:
             return 404, {}, {}
         start = int(request.headers.get("Range", "bytes=0-")[6:-1])
         headers = {"ETag": hashlib.sha256(body).hexdigest(), "X-Repo-Commit": "0" * 40}
         headers["Content-Length"] = len(body) - start
-        sent = state.spoil(body[start:]) if len(body) > 2_000_000 else body[start:]
-        return 206 if start else 200, headers, sent
+        return 206 if start else 200, headers, state.spoil(body[start:])
 
     with canned(reply) as server:
         state.url, state.requests = server.url, server.requests
         yield state
+
+
+@pytest.fixture
+def fetch(hub, tmp_path, monkeypatch):
+    """Obtain a model in this process. `fetch.shown` is its progress."""
+    template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.url)
+    monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
+    monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", hub.url)
+
+    def run(source=EMBEDDED):
+        run.shown = []
+        return obtain(source, tmp_path / "cache", run.shown.append)
+
+    yield run
+    huggingface_hub.close_session()
+
+
+def kept(tmp_path):
+    return [each.name for each in tmp_path.glob("cache/*/*") if each.name != "lock"]
+
+
+def test_the_published_file_is_preferred_and_fetched_once(fetch, hub, tmp_path):
+    hub.repositories = {PUBLISHED: {"SmolLM3-Q4_K_M.gguf": GGUF}, EMBEDDED: {"config.json": b"{}"}}
+    assert fetch().read_bytes() == GGUF
+    last = fetch.shown[-1]
+    assert last.text == f"Downloading {PUBLISHED}, once: SmolLM3-Q4_K_M.gguf (3.0 kB)"
+    assert (fetch.shown[0].done, last.done, last.total) == (0, 3004, 3004)
+    assert not any(EMBEDDED + "/" in each.path for each in hub.requests)
+    assert kept(tmp_path) == ["model.gguf"]
+    hub.requests.clear()
+    assert (fetch().read_bytes(), hub.requests) == (GGUF, [])
+
+
+@pytest.mark.parametrize(
+    ("source", "model_type", "bits"), [(EMBEDDED, "smollm3", "Q4_0"), (SMOLLM2, "llama", "Q8_0")]
+)
+def test_safetensors_are_converted_and_the_result_runs(
+    fetch, user, hub, tmp_path, source, model_type, bits
+):
+    hub.repositories = {PUBLISHED: 403, source: tiny_model(model_type)}
+    made = fetch(source)
+    last = fetch.shown[-1]
+    assert (last.text, last.done) == (f"Converting {source}, once", last.total)
+    assert kept(tmp_path) == ["model.gguf"]
+    with made.open("rb") as file:
+        head = file.read(1000)
+    file_type = gguf.LlamaFileType[f"MOSTLY_{bits}"]
+    assert model_type.encode() in head
+    assert b"general.file_type\x04\0\0\0" + bytes([file_type]) in head
+    assert ask(user(f"local:{made}"))[-1] == "reply ok"
+
+
+@pytest.mark.parametrize(
+    ("source", "chosen"),
+    [("a/b", b"four"), ("a/b:Q8_0", b"eight"), ("a/b/x-F16.gguf", b"sixteen")],
+)
+def test_a_repository_s_file_is_chosen_by_its_name(fetch, hub, source, chosen):
+    files = {"x-F16.gguf": b"sixteen", "x-Q4_K_M.gguf": b"four", "x-Q8_0.gguf": b"eight"}
+    hub.repositories = {"a/b": files | {"mmproj-Q4_K_M.gguf": b"eyes"}}
+    assert fetch(source).read_bytes() == chosen
+
+
+def test_a_damaged_download_is_refused_and_fetched_again(fetch, hub, tmp_path):
+    hub.repositories = {PUBLISHED: {"SmolLM3-Q4_K_M.gguf": GGUF}}
+    hub.spoil = lambda body: body[::-1]
+    with pytest.raises(ModelError, match="was damaged"):
+        fetch()
+    assert not list(tmp_path.rglob("*.gguf"))
+    hub.spoil = lambda body: body
+    assert fetch().read_bytes() == GGUF
+
+
+def test_a_hub_that_is_down_does_not_start_the_larger_download(fetch, hub):
+    hub.repositories = {PUBLISHED: 503, EMBEDDED: {"config.json": b"{}"}}
+    with pytest.raises(ModelError, match=f"{PUBLISHED}: the hub answered HTTP 503"):
+        fetch()
+    assert not any(EMBEDDED + "/" in each.path for each in hub.requests)
+
+
+def test_a_connection_that_breaks_is_one_line(fetch, hub, tmp_path, monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda _: None)
+    hub.repositories = {PUBLISHED: {"SmolLM3-Q4_K_M.gguf": GGUF}}
+    hub.spoil = lambda body: b""
+    with pytest.raises(ModelError, match=r"\A.*the connection to the hub failed.*--model\.\Z"):
+        fetch()
+    assert not list(tmp_path.rglob("*.gguf"))
+
+
+@pytest.mark.parametrize("known", [True, False], ids=["beforehand", "on the way"])
+def test_a_full_disk_is_one_line(fetch, hub, monkeypatch, known):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    hub.repositories = {PUBLISHED: {"SmolLM3-Q4_K_M.gguf": GGUF}}
+    if known:
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=100))
+    else:
+        monkeypatch.setattr("huggingface_hub.file_download.http_get", full)
+    reason = "there is no room for 3.0 kB" if known else "No space left on device"
+    with pytest.raises(ModelError, match=rf"\ACannot keep the model in .*: {reason}\. Free.*\Z"):
+        fetch()
+
+
+@pytest.mark.parametrize(
+    ("source", "files", "said"),
+    [
+        ("a/b", {"config.json": b'{"model_type": "qwen3"}'}, "only SmolLM2 and SmolLM3"),
+        ("a/b", {"config.json": b"<html>Sign in</html>"}, "Cannot convert a/b"),
+        ("a/b:Q2_K", {"x-Q8_0.gguf": GGUF}, "no Q2_K file. Its GGUF files: x-Q8_0.gguf"),
+    ],
+)
+def test_a_repository_without_the_model_says_what_it_lacks(fetch, hub, source, files, said):
+    hub.repositories = {"a/b": files}
+    with pytest.raises((ConfigError, ModelError), match=said):
+        fetch(source)
 
 
 @pytest.fixture
@@ -168,14 +293,14 @@ def wait_until_gone(process):
     raise AssertionError("The model's process is still there.")
 
 
-def test_one_locked_process_serves_the_home_and_ends_with_its_last_user(user, tmp_path):
-    first, second = user(), user()
-    assert ask(first, second).count("reply ok") == 2
+def test_one_locked_process_serves_the_home_and_ends_with_its_last_user(user, hub, tmp_path):
+    hub.repositories = {SMOLLM2: tiny_model("llama")}
+    first, second = user(f"local:{SMOLLM2}"), user(f"local:{SMOLLM2}")
+    lines = ask(first, second)
+    assert lines.count("reply ok") == 2
+    assert any(each.startswith("progress Loading the model") for each in lines)
     (server,) = servers(first, second)
-    assert sorted(each.name for each in (tmp_path / "cache").glob("*/*")) in (
-        ["lock", "model.gguf"],
-        ["model.gguf"],
-    )
+    assert kept(tmp_path) == ["model.gguf"]
 
     (folder,) = (tmp_path / "home" / "models").iterdir()
     url = read_state(folder).url
@@ -201,35 +326,7 @@ def test_one_locked_process_serves_the_home_and_ends_with_its_last_user(user, tm
     wait_until_gone(server)
 
 
-def test_a_broken_download_resumes_and_a_damaged_one_is_refused(user, hub, tmp_path):
-    process = user()
-    hub.spoil = lambda body: body[::-1]
-    assert "was damaged" in ask(process)[-1]
-
-    def trickle(body):
-        time.sleep(0.4)
-        return body[:400_000]
-
-    hub.spoil = trickle
-    lines = ask(process)
-    assert "broke off. Run again to resume it." in lines[-1]
-    assert any(
-        "Downloading HuggingFaceTB/SmolLM2-1.7B-Instruct, once (3 MB)" in each for each in lines
-    )
-    assert not list(tmp_path.glob("cache/*/model.gguf"))
-
-    hub.spoil = lambda body: body
-    assert ask(process)[-1] == "reply ok"
-    assert hub.requests[-1].headers["Range"] == "bytes=1600000-"
-
-    (made,) = tmp_path.glob("cache/*/model.gguf")
-    hub.files = {"tiny-F16.gguf": b"", "tiny-Q8_0.gguf": made.read_bytes()}
-    assert ask(user("local:someone/tiny-GGUF"))[-1] == "reply ok"
-    assert ask(user(f"local:{made}"))[-1] == "reply ok"
-
-
-def test_a_model_that_cannot_be_had_is_one_line(user, hub, tmp_path):
-    hub.files = {}
+def test_a_model_that_cannot_be_had_is_one_line(user, tmp_path):
     assert "Cannot download the model" in ask(user())[-1]
     (tmp_path / "notes.gguf").write_text("hello")
     assert ask(user(f"local:{tmp_path}/notes.gguf"))[-1].endswith("is not a GGUF file.")

@@ -1,5 +1,6 @@
 """Each provider's wire format, through its real SDK, against a local server."""
 
+import asyncio
 import json
 import time
 
@@ -8,9 +9,10 @@ from pydantic import BaseModel
 
 from deputize import Model, calculator
 from deputize.errors import ConfigError, ModelError
+from deputize.testing import ScriptedModel, served
 from support.canned import canned
 from support.services import reserve_port
-from support.thinking import Desk, think
+from support.thinking import new_task, think
 
 # A provider may retire a model on any day, which changes nothing on the wire.
 pytestmark = pytest.mark.filterwarnings("ignore:Model .* is deprecated")
@@ -128,13 +130,13 @@ PROVIDERS = {
 
 
 @pytest.fixture
-def desk(monkeypatch):
+def task_on(monkeypatch):
     def make(name, url, **settings):
         for variable in ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"):
             monkeypatch.setenv(variable, url)
         monkeypatch.setenv(PROVIDERS[name][2], KEY)
         address = f"{url}/v1" if name == "served" else None
-        return Desk("What is 6*7?", model=name, model_url=address, **settings)
+        return new_task("What is 6*7?", model=name, model_url=address, **settings)
 
     return make
 
@@ -149,10 +151,10 @@ def refusal(status, message, **headers):
 
 
 @pytest.mark.parametrize("name", PROVIDERS)
-async def test_a_tool_is_called_and_its_result_goes_back(name, desk):
+async def test_a_tool_is_called_and_its_result_goes_back(name, task_on):
     reply, check, _ = PROVIDERS[name]
     with in_turn(reply(), reply("42")) as server:
-        task = desk(name, server.url)
+        task = task_on(name, server.url)
         assert await think(task, tools=[calculator]) == "42"
     check(*server.requests)
     assert (task.usage.model_calls, task.usage.input_tokens, task.usage.output_tokens) == (
@@ -168,41 +170,41 @@ class Colour(BaseModel):
 
 
 @pytest.mark.parametrize("name", PROVIDERS)
-async def test_a_shape_is_asked_for(name, desk):
+async def test_a_shape_is_asked_for(name, task_on):
     with in_turn(PROVIDERS[name][0]('```json\n{"shade": "teal"}\n```')) as server:
-        found = await Model(desk(name, server.url)).extract("Pick.", "A colour?", Colour)
+        found = await Model(task_on(name, server.url)).extract("Pick.", "A colour?", Colour)
     assert found.shade == "teal"
     assert json.dumps(server.requests[-1].json).count("shade") >= 2
 
 
 @pytest.mark.parametrize("name", PROVIDERS)
-async def test_a_wrong_key_is_one_line_and_is_not_retried(name, desk):
+async def test_a_wrong_key_is_one_line_and_is_not_retried(name, task_on):
     with in_turn(refusal(401, f"Bad key {KEY}")) as server, pytest.raises(ModelError) as raised:
-        await think(desk(name, server.url))
+        await think(task_on(name, server.url))
     assert f"refused the API key. Check {PROVIDERS[name][2]}." in str(raised.value)
     assert KEY not in str(raised.value)
     assert len(server.requests) == 1
 
 
 @pytest.mark.parametrize("name", PROVIDERS)
-async def test_a_rate_limit_an_overload_and_an_empty_reply_are_retried(name, desk):
+async def test_a_rate_limit_an_overload_and_an_empty_reply_are_retried(name, task_on):
     reply = PROVIDERS[name][0]
     soon = {"Retry-After": "0"}
     failures = refusal(429, "Slow down", **soon), refusal(503, "Overloaded", **soon), reply(" ")
     with in_turn(*failures, reply("42")) as server:
-        assert await think(desk(name, server.url)) == "42"
+        assert await think(task_on(name, server.url)) == "42"
     assert len(server.requests) == 4
 
 
 @pytest.mark.parametrize("name", PROVIDERS)
-async def test_an_unreachable_model_is_named(name, desk):
+async def test_an_unreachable_model_is_named(name, task_on):
     with reserve_port() as holder, pytest.raises(ModelError, match=f"{name}.* cannot be reached"):
-        await think(desk(name, f"http://127.0.0.1:{holder.getsockname()[1]}", model_retries=0))
+        await think(task_on(name, f"http://127.0.0.1:{holder.getsockname()[1]}", model_retries=0))
 
 
-async def test_a_server_that_takes_no_schema_is_asked_without(desk):
+async def test_a_server_that_takes_no_schema_is_asked_without(task_on):
     with in_turn(refusal(400, "response_format is unknown"), chat('{"shade": "red"}')) as server:
-        model = Model(desk("served", server.url))
+        model = Model(task_on("served", server.url))
         await model.extract("Pick.", "One?", Colour)
         await model.extract("Pick.", "Two?", Colour)
     assert ["response_format" in each.json for each in server.requests] == [True, False, False]
@@ -222,21 +224,21 @@ async def test_a_server_that_takes_no_schema_is_asked_without(desk):
         (chat("The answer is", finish="length"), "cut off"),
     ],
 )
-async def test_a_failure_says_what_happened(reply, said, desk):
+async def test_a_failure_says_what_happened(reply, said, task_on):
     with in_turn(reply) as server, pytest.raises(ModelError, match=said):
-        await think(desk("served", server.url))
+        await think(task_on("served", server.url))
 
 
-async def test_a_model_that_hangs_times_out(desk):
+async def test_a_model_that_hangs_times_out(task_on):
     slow = canned(lambda _: time.sleep(2) or (200, {}, chat("late")))
     with slow as server, pytest.raises(ModelError, match=r"did not reply in 0\.2 s"):
-        await think(desk("served", server.url, model_timeout_seconds=0.2))
+        await think(task_on("served", server.url, model_timeout_seconds=0.2))
 
 
 async def test_openai_s_key_is_not_sent_to_another_server(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     with in_turn(chat("hi")) as server:
-        await think(Desk("Hi", model="qwen3:8b", model_url=server.url))
+        await think(new_task("Hi", model="qwen3:8b", model_url=server.url))
     assert KEY not in str(server.requests[0].headers)
     assert server.requests[0].json["model"] == "qwen3:8b"
 
@@ -254,4 +256,12 @@ async def test_openai_s_key_is_not_sent_to_another_server(monkeypatch):
 async def test_a_bad_choice_of_model_says_what_to_set(settings, said, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
     with pytest.raises(ConfigError, match=said):
-        await think(Desk("Hi", **settings))
+        await think(new_task("Hi", **settings))
+
+
+async def test_an_agent_that_has_just_started_completes_thirty_tasks_sent_at_once(tmp_path):
+    (tmp_path / "echo.yaml").write_text("name: echo\ndescription: Echoes.\ninstructions: Echo.")
+    model = ScriptedModel(then=lambda request: request.messages[-1].text)
+    async with served(tmp_path / "echo.yaml", model=model) as client:
+        tasks = await asyncio.gather(*(client.run(f"Task {n}") for n in range(30)))
+    assert [each.answer or each.reason for each in tasks] == [f"Task {n}" for n in range(30)]

@@ -1,18 +1,14 @@
 import runpy
-from contextlib import closing
 from fractions import Fraction
-from types import SimpleNamespace
 
 import pytest
 
 from deputize import File, calculator
 from deputize.errors import ConfigError, TaskError
-from deputize.settings import Settings
-from deputize.storage.database import Database
 from deputize.testing import ScriptedModel, ToolCall
 from deputize.tools.calculator import evaluate
 from support.services import TESTS
-from support.thinking import Desk, think
+from support.thinking import new_task, reported, stored, think
 
 GAME = runpy.run_path(str(TESTS.parent / "examples" / "game24" / "game24.py"))
 
@@ -38,8 +34,8 @@ async def test_chain_of_thought_shows_examples_and_gives_the_conclusion():
 
 async def test_a_model_that_cannot_search_is_shown_the_files_or_their_best_passages():
     async def shown(text):
-        task, model = Desk("What is the fare to the Isle?"), ScriptedModel("9")
-        task.files = [File("fares.md", text.encode())]
+        task = new_task("What is the fare to the Isle?", File("fares.md", text.encode()))
+        model = ScriptedModel("9")
         await think(task, model, strategy="direct")
         return model.requests[0].messages[-1].text
 
@@ -58,13 +54,6 @@ async def test_a_vote_compares_values_and_ends_at_a_majority():
     assert all(each.temperature > 0 for each in model.requests)
 
 
-class LessonDesk(Desk):
-    def __init__(self, text, database=None, owner="al", agent="tutor"):
-        super().__init__(text)
-        self._turn = SimpleNamespace(host=SimpleNamespace(database=database, name=agent))
-        self.caller = SimpleNamespace(owner=owner)
-
-
 def in_capitals(question, answer):
     return answer.isupper() or "It must be in capitals."
 
@@ -72,32 +61,31 @@ def in_capitals(question, answer):
 async def test_reflexion_tries_again_with_its_lesson():
     model = ScriptedModel("paris", "Use capitals.", "PARIS")
     strategy = {"name": "reflexion", "evaluator": in_capitals, "remember": False}
-    assert await think(LessonDesk("Capital?"), model, strategy=strategy) == "PARIS"
+    assert await think("Capital?", model, strategy=strategy) == "PARIS"
     assert "It must be in capitals." in model.requests[1].messages[-1].text
     assert "- Use capitals." in model.requests[2].messages[0].text
 
 
 async def test_reflexion_fails_with_its_last_try_when_the_evaluator_never_agrees():
-    task = LessonDesk("Capital?")
+    task = new_task("Capital?")
     strategy = {"name": "reflexion", "evaluator": in_capitals, "remember": False, "trials": 2}
     with pytest.raises(TaskError, match="None of 2 tries passed"):
         await think(task, ScriptedModel("paris", "Hm.", "Paris"), strategy=strategy)
-    assert task.artifacts["answer"] == "Paris"
+    assert (await stored(task)).answer == "Paris"
 
 
 async def test_without_an_evaluator_the_model_judges():
     model = ScriptedModel("Lyon", "No.", "Think again.", "Paris", "Yes")
     strategy = {"name": "reflexion", "remember": False}
-    assert await think(LessonDesk("Capital?"), model, strategy=strategy) == "Paris"
+    assert await think("Capital?", model, strategy=strategy) == "Paris"
 
 
-async def test_lessons_are_bounded_private_and_deletable(tmp_path):
+async def test_lessons_are_bounded_private_and_deletable():
     strategy = {"name": "reflexion", "evaluator": in_capitals, "lessons": 2, "trials": 4}
 
     async def say(text, *replies, **who):
-        with closing(Database(Settings.load(home=tmp_path), "agent")) as database:
-            model = ScriptedModel(*replies)
-            return await think(LessonDesk(text, database, **who), model, strategy=strategy), model
+        model = ScriptedModel(*replies)
+        return await think(new_task(text, **who), model, strategy=strategy), model
 
     await say("Capital?", "a", "First.", "b", "Second.", "c", "Third.", "D")
     listed = (await say("/lessons"))[0].splitlines()
@@ -132,10 +120,10 @@ async def test_the_game_of_24_is_solved_with_a_good_judge(search):
 
 
 async def test_depth_first_backtracks_from_a_misjudged_thought():
-    task = Desk("4 9 10 13")
+    task = new_task("4 9 10 13")
     options = {"search": "depth", "judge": lambda *_: 1, "keep": 36, "max_expansions": 2000}
     assert evaluate(await think(task, ScriptedModel(), strategy=GAME["STRATEGY"] | options)) == 24
-    assert any(each.startswith("Backtracking") for each in task.events)
+    assert any(each.startswith("Backtracking") for each in await reported(task))
 
 
 async def test_a_search_that_finds_nothing_says_so():

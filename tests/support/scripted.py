@@ -11,8 +11,21 @@ arithmetic, such as `6 * 7`; gives the first passage found for `find WORDS`; and
 import json
 import re
 
+from deputize.models.messages import Completion
 from deputize.models.replies import find_object
 from deputize.testing import ScriptedModel, ToolCall
+
+
+def small_model(*replies, then=None):
+    """A scripted stand-in for the embedded model. It answers a request for odds with `odds`."""
+    model = ScriptedModel(*replies, then=then)
+    model.small = model.local = True
+    model.context = 16_384
+    return model
+
+
+def odds(**chances):
+    return Completion(text=max(chances, key=chances.get), odds=chances)
 
 
 def one_step(request):

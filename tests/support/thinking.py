@@ -1,60 +1,146 @@
-"""A task for code that only thinks and calls tools, with a journal that a test can replay."""
+"""Real tasks in the test's own process, on a SQLite database in its home, with no server.
 
-import json
-from collections import Counter
+Tests that use them import the fixture `close_tasks`, themselves or in their `conftest.py`.
+"""
 
-from pydantic_core import to_jsonable_python
+import asyncio
+import os
+import sqlite3
+import uuid
+from contextlib import closing
 
-from deputize import Toolbox, solve
-from deputize.errors import BudgetError
-from deputize.protocol import Part
-from deputize.schemas.usage import Budget, Usage
+import pytest
+from a2a.types import a2a_pb2 as pb
+
+from deputize import TaskContext, Toolbox, solve
+from deputize.auth.caller import Caller
+from deputize.auth.vault import Vault
+from deputize.client.task import Task
+from deputize.protocol import progress_of, to_part
+from deputize.remote.outbound import Outbound
+from deputize.runtime import Host, Turn, results_of
 from deputize.settings import Settings
+from deputize.storage import Database
+from deputize.tasks import Incoming, TaskLog, TaskRecord, migrate, reading
+
+_logs = {}
+_turns = []
+_empty = []
 
 
-class Desk:
-    """The part of `TaskContext` that needs no service."""
+@pytest.fixture(autouse=True)
+async def close_tasks():
+    yield
+    await close()
 
-    id = "task"
-    files = ()
 
-    def __init__(self, *contents, budget=None, journal=None, **settings):
-        self.parts = [each if isinstance(each, Part) else Part(each) for each in contents]
-        self.data = [part.content for part in self.parts if not isinstance(part.content, str)]
-        self.settings = Settings.load(**settings)
-        self.budget = budget or Budget()
-        self.usage = Usage()
-        self.journal = {} if journal is None else journal
-        self.events = []
-        self.artifacts = {}
-        self._seen = Counter()
+async def close():
+    while _turns:
+        turn = _turns.pop()
+        turn.stop()
+        await turn.writer.flush()
+        await turn.host.outbound.aclose()
+    while _logs:
+        _logs.popitem()[1].database.close()
 
-    async def step(self, name, function, *args):
-        call = json.dumps([name, args], default=str)
-        self._seen[call] += 1
-        key = (call, self._seen[call])
-        if key not in self.journal:
-            self.journal[key] = json.dumps(to_jsonable_python(await function(*args)))
-        return json.loads(self.journal[key])
 
-    async def first_try(self):
-        return True
+def new_task(*contents, metadata=None, context="", owner="al", agent="agent", **settings):
+    """The `TaskContext` of a task that was just sent `contents`. Other names are settings."""
+    settings = Settings.load(**settings)
+    log = _log_in(settings)
+    host = Host(
+        settings=settings,
+        name=agent,
+        url="http://127.0.0.1",
+        database=log.database,
+        log=log,
+        outbound=Outbound(settings),
+        vault=Vault(settings),
+    )
+    caller = Caller(issuer="urn:test", subject=owner)
+    change = _send(host, caller, contents, metadata, context_id=context)
+    return _begin(Turn(host, change.record, [change.received], recovered=False))
 
-    async def progress(self, event):
-        self.events.append(event)
 
-    async def attach(self, name, content):
-        self.artifacts[name] = content
+async def resumed(task):
+    """The same task as a restarted service takes it up, with only what its database holds."""
+    old = task._turn
+    old.stop()
+    await old.writer.flush()
+    database = old.host.database
+    record = await database.read(lambda db: TaskRecord.load(db, task.id))
+    turn = Turn(old.host, record, await old.host.log.received(task.id), recovered=True)
+    turn.journal.results = await results_of(database, task.id)
+    turn.writer.remember(await database.read(lambda db: reading.keys(db, task.id)))
+    return _begin(turn)
 
-    async def spend(self, usage):
-        self.usage += usage
 
-    def check_budget(self):
-        if limit := self.budget.reached(self.usage):
-            raise BudgetError(limit)
+async def answering(task, function, reply):
+    """Await `function(task)`, giving `reply` to each question. Returns its result and them."""
+    questions = []
+    while True:
+        try:
+            return await function(task), questions
+        except asyncio.CancelledError:
+            if not (waiting := await stored(task)).waiting:
+                raise
+        questions += [each.text for each in waiting.questions]
+        _send(task._turn.host, task.caller, [reply], None, task_id=task.id)
+        task = await resumed(task)
+
+
+async def complete(task, answer):
+    """End a task, so that the next one in its context sees it."""
+    await task.attach("answer", answer)
+    await task._turn.end(task._turn.events.status(pb.TASK_STATE_COMPLETED))
+
+
+async def stored(task):
+    """The task as its caller would read it now."""
+    await task._turn.writer.flush()
+    return Task((await task._turn.host.log.get(task.id, task.caller.owner))[1])
+
+
+async def reported(task):
+    """The text of each progress event so far."""
+    await task._turn.writer.flush()
+    payloads = await task._turn.host.database.read(lambda db: reading.page(db, task.id, 0))
+    messages = (
+        pb.StreamResponse.FromString(each).status_update.status.message for each in payloads
+    )
+    return [str(event) for each in messages if (event := progress_of(each))]
 
 
 async def think(task, model=None, *, tools=(), **options):
-    task = Desk(task) if isinstance(task, str) else task
+    task = new_task(task) if isinstance(task, str) else task
     options.setdefault("instructions", "Be brief.")
     return await solve(task, model=model, toolbox=Toolbox(task, tools), **options)
+
+
+def _log_in(settings):
+    if settings.home not in _logs:
+        database = Database(settings, f"agent-{os.getpid()}")
+        # Migrating takes longer than most tests, so it is done once and the result is copied.
+        if _empty:
+            database.path.write_bytes(_empty[0])
+        else:
+            migrate(database)
+            with closing(sqlite3.connect(database.path)) as connection:
+                _empty.append(connection.serialize())
+        _logs[settings.home] = TaskLog(database)
+    return _logs[settings.home]
+
+
+def _send(host, caller, contents, metadata, **ids):
+    parts = [to_part(each) for each in contents]
+    message = pb.Message(message_id=uuid.uuid4().hex, role=pb.ROLE_USER, parts=parts, **ids)
+    incoming = Incoming(
+        pb.SendMessageRequest(message=message, metadata=metadata), caller, frozenset()
+    )
+    with host.database.transaction() as connection:
+        return incoming.store(connection, must_answer=True)
+
+
+def _begin(turn):
+    _turns.append(turn)
+    return TaskContext(turn)

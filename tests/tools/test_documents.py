@@ -19,7 +19,7 @@ from deputize.tools.documents.folder import Folder
 from deputize.tools.documents.passages import MAX_LENGTH, Block, cut, show
 from support.lab import evidence, order
 from support.services import Served
-from support.thinking import Desk, think
+from support.thinking import close_tasks, new_task, reported, think  # noqa: F401
 from support.wire import Rpc, progress
 
 
@@ -67,6 +67,12 @@ def test_html_without_its_closing_tags():
         "[a.HTML/Fares]\nCash & card",
         "[a.HTML/Fares]\nTo: Isle; Fare: 9",
     ]
+
+
+def test_html_that_is_nested_deeply_or_goes_on_past_its_end_loses_nothing():
+    text = "<html>" + "<font>word <br>" * 3000 + "</html><p>last"
+    words = " ".join(passages("a.html", text)).split()
+    assert (words.count("word"), words[-1]) == (3000, "last")
 
 
 def test_html_whose_tags_never_end_does_not_hang():
@@ -366,15 +372,16 @@ def test_slides_are_read_with_their_groups_tables_and_notes():
 
 async def test_a_model_that_can_search_is_shown_each_file_that_fits():
     search = tool(lambda query: "", name="search_documents", description="Search.")
-    task, model = Desk("What is the fare?", model_context=2000), ScriptedModel("9", "9")
-    task.files = [File("long.txt", b"It is blue. " * 900), File("fares.txt", b"The fare is 9.")]
+    files = File("long.txt", b"It is blue. " * 900), File("fares.txt", b"The fare is 9.")
+    task = new_task("What is the fare?", *files, model_context=2000)
+    model = ScriptedModel("9", "9")
     await think(task, model, tools=[search])
     assert model.requests[0].messages[-1].text == (
         "[fares.txt]\nThe fare is 9.\n\n"
         "[Too long to show here, and left out: long.txt. Use search_documents.]\n\n"
-        "What is the fare?"
+        "What is the fare?\n\n(Attached file: long.txt)\n\n(Attached file: fares.txt)"
     )
-    assert "Too long to show the model whole: long.txt" in task.events[0]
+    assert "Too long to show the model whole: long.txt" in (await reported(task))[0]
     await think(task, model, tools=[search], question="Only this.")
     assert model.requests[1].messages[-1].text == "Only this."
 

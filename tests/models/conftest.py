@@ -1,0 +1,1 @@
+from support.thinking import close_tasks  # noqa: F401
