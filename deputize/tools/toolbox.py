@@ -16,6 +16,7 @@ from pydantic_core import to_jsonable_python
 
 from deputize.errors import BudgetError, ConfigError, DeputizeError, StorageError
 from deputize.files import suggest
+from deputize.models.model import counting_calls
 from deputize.protocol import valid_text
 from deputize.remote.errors import OutcomeUnknownError
 from deputize.schemas.base import Schema
@@ -24,7 +25,7 @@ from deputize.schemas.progress import ToolCalled, ToolReturned
 from deputize.schemas.usage import Usage
 from deputize.telemetry.calls import tool_call, tool_returned
 from deputize.tools.policy import Policy
-from deputize.tools.tool import Arguments, Call, Tool
+from deputize.tools.tool import Arguments, Invocation, Tool
 
 if TYPE_CHECKING:
     from deputize.runtime import TaskContext
@@ -42,6 +43,8 @@ class _Outcome(Schema):
     crashed: bool = False
     refused: bool = False
     usage: Usage = Usage()
+    model_usage: Usage | None = None
+    """Of the tool's own model calls. They count themselves, unless a replay skips the tool."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -164,11 +167,15 @@ class Toolbox:
         elif tool.needs_approval or self._decide(tool, arguments) == "ask":
             question = f"Run {shown}?"
 
-        async def run(_id: str, _attempt: int) -> _Outcome:
-            with tool_call(tool.name, order.id, arguments) as observed:
-                outcome = await self._try(tool, Call(arguments, self._task, order.key))
+        ran: set[int] = set()
+
+        async def run(_id: str, attempt: int) -> _Outcome:
+            ran.add(attempt)
+            with tool_call(tool.name, order.id, arguments) as observed, counting_calls() as calls:
+                outcome = await self._try(tool, Invocation(arguments, self._task, order.key))
                 tool_returned(observed, outcome.text, failed=outcome.failed)
-            return outcome
+            model_usage = sum(calls, Usage()) if calls else None
+            return outcome.model_copy(update={"model_usage": model_usage})
 
         for attempt in itertools.count():
             if question:
@@ -183,6 +190,8 @@ class Toolbox:
             recorded = await self._task.step(f"tool:{tool.name}", run, order.id, attempt)
             outcome = _Outcome.model_validate(recorded)
             await self._task.spend(outcome.usage)
+            if outcome.model_usage and attempt not in ran:
+                await self._task.spend(outcome.model_usage)
             if not outcome.crashed:
                 break
             question = f"{shown} was cut off by a restart and may have taken effect. Run it again?"
@@ -192,13 +201,14 @@ class Toolbox:
                 self._in_doubt.add(tool.name)
         return outcome
 
-    async def _try(self, tool: Tool, call: Call) -> _Outcome:
+    async def _try(self, tool: Tool, call: Invocation) -> _Outcome:
         limit = self._task.budget.cost if tool.cost else None
         if limit is not None and round(self._task.usage.cost + self._owed + tool.cost, 9) > limit:
             raise BudgetError(f"The budget of {limit:g} US dollars leaves no room for {tool.name}.")
         self._owed += tool.cost
         try:
-            if tool.effect == "neither" and not await self._task.first_try():
+            cut_off = tool.effect == "neither" and not await self._task.first_try()
+            if cut_off and not tool._can_resume(self._task):
                 outcome = _Outcome(text="", crashed=True)
             else:
                 outcome = await _run(tool, call)
@@ -207,7 +217,7 @@ class Toolbox:
         return outcome.model_copy(update={"usage": sum(call.spent, Usage(cost=tool.cost))})
 
 
-async def _run(tool: Tool, call: Call) -> _Outcome:
+async def _run(tool: Tool, call: Invocation) -> _Outcome:
     try:
         async with asyncio.timeout(tool.timeout):
             result = await tool.run(call)
