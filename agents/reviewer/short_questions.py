@@ -13,6 +13,7 @@ from .verdict import NOT_FOUND
 
 _PROMPTS = Path(__file__).parent / "prompts"
 _MAX_TEXT = 1500
+_BRIEF = 200
 # Bounds on the model's chance of "Yes": that the facts prove the answer,
 _SURE, _LIKELY, _UNLIKELY = 0.9, 0.6, 0.3
 # and that they state what was asked at all.
@@ -43,21 +44,23 @@ async def ask_about_steps(model: Model, request: ReviewRequest) -> list[Check]:
 async def _check_step(model: Model, step: StepReport, request: ReviewRequest) -> Check:
     evidence = step.evidence or []
     used = {each.tool for each in evidence if not each.failed}
-    if any(each.acted for each in evidence):
+    if any(each.acted or each.refused for each in evidence):
         return await _check_action(model, step, evidence)
     if used - {"calculator", "search_documents", "read_document", "summarise_document"}:
         return await _check_support(model, step, request)
-    if used == {"calculator"}:
+    numeric = figures(step.input) and figures(step.output) and len(step.output) <= _BRIEF
+    if numeric and used <= {"calculator"}:
         return await _solve_again(model, step)
-    if any(Documents.split(each.result) for each in evidence):
-        return _doubt("support", "It draws on the documents, but quotes nothing to check.")
-    if used == {"search_documents"}:
+    if used and all(each.failed or each.result.startswith(Documents.NO_MATCH) for each in evidence):
         return Check(name=NOT_FOUND, outcome="failed", detail=step.input[:300])
+    if used - {"calculator"}:
+        return _doubt("support", "It draws on the documents, but quotes nothing to check.")
     return _doubt("support", "No document or tool confirms it.")
 
 
 async def _check_action(model: Model, step: StepReport, evidence: list[Evidence]) -> Check:
-    posed = "\n".join([*map(_call, evidence[-5:]), f"Report: {step.output[:_MAX_TEXT]}"])
+    calls = [each for each in evidence[:-5] if each.acted][-3:] + evidence[-5:]
+    posed = "\n".join([*map(_call, calls), f"Report: {step.output[:_MAX_TEXT]}"])
     if await _chance(model, "confirm", posed) > 0.5:
         return Check(name="action", outcome="passed", detail="The tools' results bear it out.")
     detail = "The tools' results do not confirm this report. Say what they returned."
@@ -87,6 +90,8 @@ async def _check_support(model: Model, step: StepReport, request: ReviewRequest)
 async def _solve_again(model: Model, step: StepReport) -> Check:
     """A small model approves any sum that it is shown, so it is not shown the worker's."""
     working = await model.ask(_PROMPTS / "solve.txt", step.input[-_MAX_TEXT:], max_tokens=400)
+    if "=" not in working:  # To remember the same thing twice is no check.
+        return _doubt("support", "No document or tool confirms it.")
     second = figures(working.rpartition("Answer:")[2])[-1:]
     if any(each.readings & again.readings for each in figures(step.output) for again in second):
         return Check(name="solution", outcome="passed", detail="A second solution agrees.")
