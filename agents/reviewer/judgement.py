@@ -55,7 +55,7 @@ def _case(request: ReviewRequest, room: int) -> str:
     case["notes"] = [
         f"Step {step.id}: no source has {', '.join(each.text for each in stray[:20])} in digits."
         for step in request.steps
-        if step.evidence is not None and (stray := untraced(step, request))
+        if step.evidence is not None and (stray := untraced(step, request, operands=True))
     ]
     length = room
     while True:

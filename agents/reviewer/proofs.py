@@ -55,12 +55,16 @@ def check_calculation(step: StepReport, request: ReviewRequest) -> Iterator[Chec
             yield Check(name="calculation", outcome="failed", detail=detail, step=step.id)
 
 
-def untraced(step: StepReport, request: ReviewRequest) -> list[Figure]:
+def untraced(step: StepReport, request: ReviewRequest, *, operands: bool = False) -> list[Figure]:
     """The output's figures that no source has in digits. It may well have them in words."""
     known = {value for each in _known(step, request) for value in each.readings}
-    stated = list(dict.fromkeys(figures(step.output)))[:_MAX_TRACED]
+    calls = [each for each in step.evidence or () if each.tool in ("calculator", "query_tables")]
+    sums = " ".join(str(each.arguments.get("expression", "")) for each in calls if operands)
+    # A short or a round operand is more likely a count or a unit's factor than a fact.
+    facts = [each for each in figures(sums) if len(each.text.strip("-0.")) > 2]
+    stated = list(dict.fromkeys([*figures(step.output), *facts]))[:_MAX_TRACED]
     strange = [each for each in stated if known.isdisjoint(each.readings)]
-    results = [each.result for each in step.evidence or () if each.tool == "calculator"]
+    results = [figure.value for each in calls for figure in figures(each.result)[:_MAX_TRACED]]
     return [each for each in strange if not any(map(each.agrees, results))]
 
 

@@ -51,7 +51,8 @@ async def _check_step(model: Model, step: StepReport, request: ReviewRequest) ->
     numeric = figures(step.input) and figures(step.output) and len(step.output) <= _BRIEF
     if numeric and used <= {"calculator"}:
         return await _solve_again(model, step)
-    if used and all(each.failed or each.result.startswith(Documents.NO_MATCH) for each in evidence):
+    missed = all(each.failed or each.result.startswith(Documents.NO_MATCH) for each in evidence)
+    if used and missed and step.id == request.answer_step:
         return Check(name=NOT_FOUND, outcome="failed", detail=step.input[:300])
     if used - {"calculator"}:
         return _doubt("support", "It draws on the documents, but quotes nothing to check.")
@@ -82,7 +83,7 @@ async def _check_support(model: Model, step: StepReport, request: ReviewRequest)
         return Check(name=NOT_FOUND, outcome="failed", detail=request.goal[:300])
     if proven < _LIKELY or stated < _DOUBTFUL:
         return _doubt("support", "The evidence may not prove it.")
-    if stray := untraced(step, request):
+    if stray := untraced(step, request, operands=True):
         return _doubt("figures", f"{stray[0].text} is not in the evidence in digits.")
     return Check(name="support", outcome="passed", detail="The evidence proves it.")
 
@@ -93,7 +94,9 @@ async def _solve_again(model: Model, step: StepReport) -> Check:
     if "=" not in working:  # To remember the same thing twice is no check.
         return _doubt("support", "No document or tool confirms it.")
     second = figures(working.rpartition("Answer:")[2])[-1:]
-    if any(each.readings & again.readings for each in figures(step.output) for again in second):
+    stated = figures(step.output)
+    stated = [each for each in stated if each not in figures(step.input)] or stated
+    if any(each.readings & again.readings for each in stated for again in second):
         return Check(name="solution", outcome="passed", detail="A second solution agrees.")
     gives = second[0].text if second else "no number"
     return _doubt("solution", f"A second solution gives {gives}.")

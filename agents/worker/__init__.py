@@ -53,7 +53,7 @@ async def work(documents: Documents, tables: Tables, task: TaskContext, toolbox:
     columns = await tables.briefing(task)
     if model.small:
         return await ShortSteps(model, toolbox, reader, asked, columns).run()
-    files, _ = await reader.whole(attached=True)
+    files, _ = await reader.whole(await reader.names(attached=True))
     prompt = _PROMPT.read_text("utf-8").strip()
     return await solve(
         task,

@@ -60,7 +60,7 @@ class Assignment:
     @property
     def guidance(self) -> str:
         brief = " Reply with the result alone, briefly: it goes into another step's input."
-        return f"Today is {self.today}.{brief * self.feeds_step}"
+        return f"{self.today}{brief * self.feeds_step}"
 
 
 def paragraphs(*texts: str) -> str:
@@ -68,4 +68,4 @@ def paragraphs(*texts: str) -> str:
 
 
 async def _today() -> str:
-    return f"{datetime.now(UTC).astimezone():%A, %Y-%m-%d}"
+    return f"Today is {datetime.now(UTC).astimezone():%A, %Y-%m-%d}."

@@ -36,16 +36,17 @@ class Reader:
     documents: Documents
     room: int
 
-    async def whole(self, *, attached: bool) -> tuple[list[Passage], bool]:
-        """The attached files or the folder's, where they fit, and whether that is all there is."""
+    async def names(self, *, attached: bool) -> list[str]:
+        """Of the attached files, or of the folder's."""
         corpus = await self.documents.open(self.task)
-        readable = [each for each in corpus.documents if not each.skipped]
-        sizes = {
-            each: each.size + _LABEL_BYTES * len(each.passages)
-            for each in readable
-            if each.attached == attached
-        }
-        fitting = [each for each, size in sizes.items() if size <= self.room]
+        return [d.name for d in corpus.documents if d.attached == attached and not d.skipped]
+
+    async def whole(self, names: list[str]) -> tuple[list[Passage], bool]:
+        """Those of these documents that fit, if they do together, and whether that is all."""
+        corpus, wanted = await self.documents.open(self.task), set(names)
+        named = {each.name: each for each in corpus.documents if each.name in wanted}.values()
+        sizes = {each: each.size + _LABEL_BYTES * len(each.passages) for each in named}
+        fitting = [each for each, size in sizes.items() if 0 < size <= self.room]
         if sum(sizes[each] for each in fitting) > self.room:
             return [], False
         passages: list[Passage] = []
@@ -57,7 +58,7 @@ class Reader:
             ):
                 read, part = read + found, part + 1
             passages += read
-        return passages, len(fitting) == len(readable)
+        return passages, len(fitting) == len(named)
 
     async def search(self, query: str) -> list[Passage]:
         return await self._call("search_documents", query=query)

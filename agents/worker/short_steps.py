@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 from deputize import Model, Toolbox
@@ -25,6 +26,8 @@ _MAX_SEARCHES = 2
 _MAX_TRIES = 3
 # A look-up can calculate too, but a sum that is worked from memory makes its numbers up.
 _DOUBT_OF_MEMORY = 0.1
+_MAX_NOTES = 60
+_REQUEST_CHARACTERS = 600
 _EARLIER_CHARACTERS = 1200
 _SIGN = "-+*/\u00d7\u00f7"
 # Digits and signs, then `=` and a number, with neither side a piece of a longer expression.
@@ -54,7 +57,7 @@ class ShortSteps:
         listed = "".join(f"Table {name}: {columns[:200]}\n" for name, columns in heads)
         odds = await self.model.odds(
             _PROMPTS / "choose.txt",
-            listed + _both_ends(self.assignment.request, 600),
+            listed + _both_ends(self.assignment.request),
             choices=["find", "write", "math", "summary", "table"],  # The first wins a tie.
         )
         if await self.reader.bears_on(self.assignment.request):
@@ -120,7 +123,7 @@ class ShortSteps:
     async def _query(self) -> str:
         fault = ""
         for _ in range(_MAX_TRIES):
-            posed = paragraphs(self._posed(self.tables), fault)
+            posed = paragraphs(self.assignment.today, self._posed(self.tables), fault)
             sql = await self.model.ask(
                 _PROMPTS / "query.txt", posed, grammar=_QUERY, max_tokens=200
             )
@@ -136,15 +139,21 @@ class ShortSteps:
         raise TaskError(f"The tables could not be queried. {fault}")
 
     async def _summarise(self) -> str:
-        passages, complete = await self.reader.whole(attached=True)
-        if not (passages and complete):
-            passages = []
-            for name in await self.reader.meant_by(self.assignment.request):
-                evidence = await self.toolbox.call("summarise_document", {"name": name})
-                if evidence.failed:
-                    raise TaskError(evidence.result)
-                passages += self.reader.documents.split(evidence.result)
-        summary = await self._write(passages)
+        asked, attached = self.assignment, await self.reader.names(attached=True)
+        if not attached and (asked.inputs or len(asked.request) > _REQUEST_CHARACTERS):
+            return await self._write([])  # The text came in the message.
+        names = await self.reader.meant_by(asked.request)
+        passages, complete = await self.reader.whole(names)
+        read = {source.partition(" \u203a ")[0] for source, _ in passages}
+        for name in [] if complete else [n for n in names if n not in read]:
+            if f" ({name}, " in self.tables:  # Notes on a table's rows would say nothing.
+                passages.append((name, self.tables))
+                continue
+            evidence = await self.toolbox.call("summarise_document", {"name": name})
+            if evidence.failed:
+                raise TaskError(evidence.result)
+            passages += self.reader.documents.split(evidence.result)
+        summary = await self._write(passages if complete else passages[:_MAX_NOTES])
         # A small model leaves much out of a summary of summaries, so the notes come with it.
         notes = "\n".join(f"- {source}: {text}" for source, text in passages)
         brief = complete or self.assignment.feeds_step or len(passages) < 2
@@ -158,25 +167,27 @@ class ShortSteps:
 
     async def _gather(self) -> tuple[list[Passage], bool]:
         """What to read first, and whether it is all that there is."""
-        passages, complete = await self.reader.whole(attached=True)
-        if complete:
+        asked, folder = self.assignment, await self.reader.names(attached=False)
+        passages, complete = await self.reader.whole(await self.reader.names(attached=True))
+        if complete and not folder:
             return passages, complete
-        asked = self.assignment
         found = await self.reader.search(paragraphs(asked.request, asked.earlier[-200:])[:1000])
         if not (found or passages):  # The question may be in another language than the folder.
-            return await self.reader.whole(attached=False)
+            return await self.reader.whole(folder)
         return list(dict.fromkeys(passages + found)), False
 
     async def _report(self, source: str, result: str) -> str:
         """A result in a sentence, unless the model miscopies it."""
         if self.assignment.feeds_step:
             return result
-        posed = f"{source}\nQuestion: {_both_ends(self.assignment.request, 600)}\nResult: {result}"
+        posed = f"{source}\nQuestion: {_both_ends(self.assignment.request)}\nResult: {result}"
         said = await self.model.ask(
             _PROMPTS / "report.txt", posed, grammar=r"root ::= [^\n]+", max_tokens=80
         )
-        whole = result in said and {*figures(result)} <= {*figures(said)}  # 72 is not in 720.
-        copied = whole or any(each.agrees(result) for each in figures(said))
+        stated = {value for each in figures(said) for value in each.readings}
+        copied = result in said and {*figures(result)} <= {*figures(said)}  # 72 is not in 720.
+        if re.fullmatch(r"-?\d+(\.\d+)?", result):  # A number may be written in any notation.
+            copied = Decimal(result) in stated
         return said if copied else result
 
     def _posed(self, material: str = "", lead: str = "Question: ") -> str:
@@ -185,5 +196,5 @@ class ShortSteps:
         return paragraphs(material, earlier, asked.inputs, lead + asked.request, asked.revision)
 
 
-def _both_ends(text: str, length: int) -> str:
+def _both_ends(text: str, length: int = _REQUEST_CHARACTERS) -> str:
     return text if len(text) <= length else f"{text[: length // 2]} ... {text[-length // 2 :]}"

@@ -373,3 +373,16 @@ async def test_a_message_that_is_no_request_is_declined(verdict):
         await review(new_task("Hello"))
     with pytest.raises(RejectedError, match="'z' is not among the steps"):
         await verdict(step("a", "Done."), answer_step="z")
+
+
+async def test_an_operand_that_no_source_has_is_a_doubt(verdict):
+    evidence = [cited("Born in 1970, and wed in 1999."), summed("1971 + 1999", 3970)]
+    result = await verdict(step("a", "3970", evidence), model=small_model(YES))
+    assert (result.decision, result.outcome) == ("approve", "not-verified")
+    assert "1971" in result.checks[-1].detail
+
+
+async def test_a_second_solution_is_not_compared_with_the_problem_s_own_figures(verdict):
+    solved = step("a", "The 16 glasses cost 64.", input="What do 16 glasses cost?")
+    result = await verdict(solved, model=small_model("8 + 8 = 16\nAnswer: 16"))
+    assert result.outcome == "not-verified"

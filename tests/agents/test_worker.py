@@ -320,3 +320,26 @@ async def test_a_message_of_only_data_is_the_request(work, small):
 async def test_a_message_that_asks_nothing_is_declined(work, contents):
     with pytest.raises(RejectedError, match="no text"):
         await work(ScriptedModel(), *contents)
+
+
+async def test_a_short_attachment_is_summarised_from_its_text_beside_a_folder(work, docs):
+    model = small_model(SUMMARY, "Dogs are free.")
+    assert await work(model, "Sum it up.", FARES, docs=docs) == "Dogs are free."
+    assert "An adult ticket costs 37 crowns." in asked(model)
+
+
+async def test_text_in_the_message_is_summarised_and_not_the_folder(work, docs):
+    model = small_model(SUMMARY, "It rained.")
+    assert await work(model, "Sum up: " + "Rain fell on the mill. " * 40, docs=docs) == "It rained."
+    assert work.calls == []
+
+
+async def test_a_long_table_is_summarised_from_its_columns(work):
+    model = small_model(SUMMARY, "Orders by city.")
+    assert await work(model, "What is in this file?", ORDERS) == "Orders by city."
+    assert "1000 rows" in asked(model)
+
+
+async def test_a_sentence_that_rounds_a_total_is_dropped(work):
+    model = small_model(TABLE, "SELECT sum(amount) / 2 FROM orders;", "It is 2063.")
+    assert await work(model, "Half of the total?", ORDERS) == "2062.5"
