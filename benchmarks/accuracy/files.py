@@ -24,6 +24,7 @@ REGIONS = ("North", "South", "East", "West")
 
 
 def workbook() -> tuple[File, list[tuple[str, Decimal]]]:
+    """The file has a title above its header, and a total below its rows."""
     chance = random.Random(0)
     rows = [(chance.choice(REGIONS), Decimal(chance.randrange(10**5)) / 100) for _ in range(5000)]
     book, saved = Workbook(), io.BytesIO()
@@ -42,7 +43,7 @@ async def ask(client: Client, goal: str, **options: object) -> Task:
     return task
 
 
-async def main(pdf: Path, follow_up: str) -> None:
+async def main(pdf: File, follow_up: str) -> None:
     async with Client() as client:
         sales, rows = workbook()
         total = await ask(client, "What is the sum of the Amount column?", files=[sales])
@@ -51,9 +52,7 @@ async def main(pdf: Path, follow_up: str) -> None:
             right = sum(amount for region, amount in rows if region in regions)
             exact = any(right in each.readings for each in figures(task.answer))
             print(f"The right sum is {right}: {'exact' if exact else 'WRONG'}")
-        summary = await ask(
-            client, "Summarise this file.", files=[File(pdf.name, pdf.read_bytes())]
-        )
+        summary = await ask(client, "Summarise this file.", files=[pdf])
         spans = re.findall(r"page (\d+)(?: \S page (\d+))?:", summary.answer)
         pages = {n for first, last in spans for n in range(int(first), int(last or first) + 1)}
         print(f"Its notes cover {len(pages)} pages.")
@@ -63,4 +62,5 @@ async def main(pdf: Path, follow_up: str) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 3:
         sys.exit(__doc__)
-    asyncio.run(main(Path(sys.argv[1]), sys.argv[2]))
+    path = Path(sys.argv[1])
+    asyncio.run(main(File(path.name, path.read_bytes()), sys.argv[2]))
