@@ -91,9 +91,9 @@ def auth_for(credentials: Credentials, outbound: Outbound) -> httpx.Auth | None:
     match credentials:
         case BearerToken(token=token):
             bare = token.get_secret_value().removeprefix("Bearer ")
-            return _Header("Authorization", f"Bearer {bare}")
+            return HeaderAuth("Authorization", f"Bearer {bare}")
         case ApiKey(header=header, key=key):
-            return _Header(header, key.get_secret_value())
+            return HeaderAuth(header, key.get_secret_value())
         case OAuth2Client():
             return _ClientGrant(credentials, outbound)
     return None
@@ -114,7 +114,7 @@ class HopTokens(httpx.Auth):
                 return
 
 
-class _Header(httpx.Auth):
+class HeaderAuth(httpx.Auth):
     def __init__(self, name: str, value: str) -> None:
         self._name, self._value = name, value
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager
@@ -11,10 +12,10 @@ from functools import partial
 import httpx
 from a2a.types import a2a_pb2 as pb
 
-from deputize.auth.bearer import Bearer, Obtained
 from deputize.auth.exchange import on_behalf_of
 from deputize.errors import ConfigError, DeputizeError, RemoteError
 from deputize.protocol import data_of, files_of, text_of, to_part
+from deputize.remote.credentials import HeaderAuth
 from deputize.remote.errors import OutcomeUnknownError
 from deputize.remote.outbound import Outbound
 from deputize.remote.peer import Peer
@@ -39,7 +40,6 @@ _PARAMETERS = {
     "properties": {"task": {"type": "string", "minLength": 1, "description": "All it will know."}},
     "required": ["task"],
 }
-_CANCEL_SECONDS = 10
 _PATIENCE_SECONDS = 30
 
 
@@ -94,7 +94,8 @@ class AgentTool(Toolset):
             run=partial(self._ask, peer),
             # Such an agent answers a repeated message with the task that it already started.
             effect="idempotent" if peer.recognises_repeats else "neither",
-            timeout=self._timeout + _CANCEL_SECONDS,
+            # The delegation times each message, and cancels a remote task that it gives up.
+            timeout=math.inf,
         )
         return [offered]
 
@@ -133,7 +134,7 @@ class AgentTool(Toolset):
             return on_behalf_of(
                 task.caller, self._url, settings=task.settings, actor=host_of(task).name
             )
-        return _FixedToken(self._token) if self._token else None
+        return HeaderAuth("Authorization", f"Bearer {self._token}") if self._token else None
 
 
 async def connect_tool(tools: Sequence[AgentTool], task: TaskContext, url: str) -> Peer:
@@ -142,15 +143,6 @@ async def connect_tool(tools: Sequence[AgentTool], task: TaskContext, url: str) 
         if tool._url == url:
             return await tool._find(task)
     raise RemoteError("It is no longer one of this agent's tools.")
-
-
-class _FixedToken(Bearer):
-    def __init__(self, token: str) -> None:
-        super().__init__()
-        self._obtained = Obtained(token)
-
-    async def obtain(self) -> Obtained:
-        return self._obtained
 
 
 class _DelegatingTool(Tool):

@@ -2,16 +2,18 @@
 
 import asyncio
 import hashlib
+import math
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from deputize import AgentTool
+from deputize import AgentTool, Toolbox
 from deputize.settings import Settings
 from support.archive import FOLDER, stand_in
 from support.mock_agent import CUT, HANG, MockAgent, mock_agent, said, task
 from support.services import TESTS, Served, reserve_port
+from support.thinking import close_tasks, new_task  # noqa: F401
 from support.wire import Rpc, eventually, message, progress, questions, reason, state, text
 
 SEND = "SendStreamingMessage"
@@ -80,6 +82,18 @@ async def test_a_call_to_a_third_party_is_never_repeated_unasked(rpc, theirs):
     ended = await rpc.send(decision(waiting, False), taskId=waiting["id"])
     assert text(ended).endswith("It was not sent again. It may or may not have taken effect.")
     assert theirs.sends == 1
+
+
+async def test_a_call_runs_out_of_time_only_in_the_way_that_cancels_the_remote_task(theirs):
+    theirs.on(SEND, [{"task": task("working")}, HANG])
+    toolset, caller = AgentTool(theirs.url, timeout=1), new_task("When?")
+    async with toolset.running(caller.settings):
+        [tool] = await toolset.tools(caller)
+        evidence = await Toolbox(caller, [tool]).call(tool.name, {"task": "When?"})
+    assert evidence.result.endswith("within 1 s. It may or may not have taken effect.")
+    assert theirs.calls["CancelTask"] == [{"id": "t1"}]
+    # A limit on the whole call would also count the wait for a reply, and cancel nothing.
+    assert tool.timeout == math.inf
 
 
 @pytest.mark.parametrize("ending", ["failed", "rejected", "canceled"])
