@@ -145,9 +145,8 @@ class Agent:
         return Service(
             name=self.name,
             card=self._card(),
-            run=FunctionDriver(self._run, direct=self._direct, connect=connect),
+            driver=FunctionDriver(self._run, direct=self._direct, connect=connect),
             lifespan=self._lifespan,
-            direct=self._direct,
         )
 
     def _card(self) -> pb.AgentCard:

@@ -110,15 +110,14 @@ class YamlFile:
                 raise ConfigError(f"{self.path}: the key {key!r} is given twice.")
         return dict(pairs)
 
-    def validate(self, model: type[M], *, under: str | None = None) -> M:
-        """Check the file, or the value of its key `under`, against a model."""
+    def validate(self, model: type[M]) -> M:
         try:
-            return model.model_validate(self.data[under] if under else self.data)
+            return model.model_validate(self.data)
         except ValidationError as error:
             # A misspelt key also makes the right one missing: the misspelling is the cause.
             problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
             location, reason = _describe(problem, model)
-            raise self.error(reason, [under, *location] if under else location) from error
+            raise self.error(reason, location) from error
 
     def error(self, reason: str, location: Sequence[str | int]) -> ConfigError:
         return ConfigError(f"{self.path}, line {self._line_of(location)}: {reason.rstrip('.')}.")

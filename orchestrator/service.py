@@ -56,5 +56,10 @@ def create() -> Service:
         ],
     )
     return Service(
-        name="orchestrator", card=card, run=driver, lifespan=lifespan, port=8400, issues_tokens=True
+        name="orchestrator",
+        card=card,
+        driver=driver,
+        lifespan=lifespan,
+        port=8400,
+        issues_tokens=True,
     )

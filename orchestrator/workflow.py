@@ -64,7 +64,7 @@ def create(path: Path) -> Service:
         skills=[skill],
     )
     driver = _WorkflowDriver(plan)
-    return Service(name=name, card=card, run=driver, lifespan=driver.lifespan)
+    return Service(name=name, card=card, driver=driver, lifespan=driver.lifespan)
 
 
 class _WorkflowDriver(FunctionDriver):

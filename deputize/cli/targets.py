@@ -132,4 +132,4 @@ def _executor_service(executor: Any, target: str, card: Path | None) -> Service:
     if card is None:
         raise ConfigError(f"{target} is an AgentExecutor, which needs its card: --card FILE.")
     own = read_own_card(card)
-    return Service(name=own.name, card=own, run=ExecutorDriver(executor), direct=True)
+    return Service(name=own.name, card=own, driver=ExecutorDriver(executor))

@@ -27,7 +27,7 @@ from deputize.hosting.operations import TaskOperations
 from deputize.hosting.service import Service, WebHost
 from deputize.remote.outbound import Outbound
 from deputize.retry import until_stored
-from deputize.runtime import Driver, FunctionDriver, ReplicaWatcher, TurnRunner, reconcile
+from deputize.runtime import ReplicaWatcher, TurnRunner, reconcile
 from deputize.settings import Settings
 from deputize.storage import Database, Membership
 from deputize.tasks import PushConfigs, PushSender, TaskLog, delete_expired, migrate, observe_change
@@ -55,9 +55,6 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
             grpc = GrpcServer(host)
         cards = Cards(service, settings, url, grpc.port if grpc else None)
 
-        driver = service.run
-        if not isinstance(driver, Driver):
-            driver = FunctionDriver(driver, direct=service.direct)
         membership = (
             stack.enter_context(Membership(host.database)) if host.database.shared else None
         )
@@ -68,7 +65,7 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
         stack.callback(host.log.end_followers)
         host.log.listeners.append(observe_change)
         while_draining = await stack.enter_async_context(AsyncExitStack())
-        runner = TurnRunner(host, driver, membership)
+        runner = TurnRunner(host, service.driver, membership)
         stack.push_async_callback(runner.close, settings.drain_seconds)
         await reconcile(host, runner, membership)
         if days := settings.retention_days:
@@ -82,7 +79,7 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
             # Streams and cancels go on while turns drain.
             _run_in_background(replicas.listen, while_draining)
 
-        host.tasks = TaskOperations(host, driver, runner, direct=service.direct)
+        host.tasks = TaskOperations(host, runner)
         handler = Handler(cards, host.tasks, PushConfigs(host.database, host.outbound, host.vault))
         host.app.routes[:0] = [*a2a_routes(handler), *cards.routes(), *_health_routes(host, runner)]
         host.app.add_middleware(Gate, host=host, admission=host.admission)

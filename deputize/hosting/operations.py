@@ -17,7 +17,7 @@ from deputize.auth.caller import Caller
 from deputize.errors import RefusedError
 from deputize.protocol import SETTLED, TERMINAL, Fold, state_name
 from deputize.retry import until_stored
-from deputize.runtime import Driver, Host, TurnRunner
+from deputize.runtime import Host, TurnRunner
 from deputize.storage import CommitInDoubtError
 from deputize.tasks import (
     Change,
@@ -37,12 +37,11 @@ _DIRECT_SECONDS = 1
 
 
 class TaskOperations:
-    def __init__(self, host: Host, driver: Driver, runner: TurnRunner, *, direct: bool) -> None:
+    def __init__(self, host: Host, runner: TurnRunner) -> None:
         self._host = host
         self._log = host.log
-        self._driver = driver
+        self._driver = runner.driver
         self._runner = runner
-        self._direct = direct
         self._streams: Counter[str] = Counter()
 
     def open_streams(self) -> int:
@@ -207,7 +206,7 @@ class TaskOperations:
 
     async def _first_event(self, follower: Follower, *, wait: bool) -> pb.StreamResponse | None:
         """Where the answer may be a bare Message, nothing is sent before the agent has spoken."""
-        if not self._direct or follower.seq > 1:
+        if not self._driver.direct or follower.seq > 1:
             return None
         if not wait:
             try:

@@ -9,7 +9,7 @@ from fastapi import FastAPI
 
 from deputize.hosting.gate import Admission
 from deputize.hosting.operations import TaskOperations
-from deputize.runtime import AgentFunction, Driver, Host
+from deputize.runtime import Driver, Host
 
 
 @dataclass(kw_only=True)
@@ -28,11 +28,9 @@ class Service:
     """Names its database."""
     card: pb.AgentCard
     """What it says of itself. Hosting adds the interfaces, capabilities and security."""
-    run: AgentFunction | Driver
+    driver: Driver
     lifespan: Callable[[WebHost], AbstractAsyncContextManager[object]] | None = None
     """Entered before any task runs. It may add routes, and replace the verifier."""
-    direct: bool = False
-    """It may answer with a bare Message, so a caller sees no task before its first event."""
     port: int = 8000
     """Where it listens when no port is set."""
     issues_tokens: bool = False

@@ -2,10 +2,9 @@
 
 from deputize.runtime.context import TaskContext, current_turn, earlier_files, host_of, question_for
 from deputize.runtime.delegation import Answers, Delegation
-from deputize.runtime.driver import AgentFunction, Driver, FunctionDriver
+from deputize.runtime.driver import Driver, FunctionDriver
 from deputize.runtime.executor import ExecutorDriver
 from deputize.runtime.host import Host
-from deputize.runtime.journal import Journal, results_of
 from deputize.runtime.ledger import Ended, Ledger, Sent, entries, pack
 from deputize.runtime.recovery import ReplicaWatcher, reconcile
 from deputize.runtime.relay import Relayed, announce, as_text, ask_approval
@@ -14,7 +13,6 @@ from deputize.runtime.turn import Turn
 from deputize.runtime.workflows import detached
 
 __all__ = [
-    "AgentFunction",
     "Answers",
     "Delegation",
     "Driver",
@@ -22,7 +20,6 @@ __all__ = [
     "ExecutorDriver",
     "FunctionDriver",
     "Host",
-    "Journal",
     "Ledger",
     "Relayed",
     "ReplicaWatcher",
@@ -41,5 +38,4 @@ __all__ = [
     "pack",
     "question_for",
     "reconcile",
-    "results_of",
 ]

@@ -14,11 +14,10 @@ from deputize.errors import DeputizeError, RejectedError
 from deputize.remote.peer import Peer
 from deputize.retry import accepted_work
 from deputize.runtime.context import TaskContext
-from deputize.runtime.journal import results_of
 from deputize.runtime.ledger import Ledger
 from deputize.runtime.open_delegations import cancel_open_delegations
 from deputize.runtime.turn import Turn
-from deputize.tasks import reading, turn_of
+from deputize.tasks import turn_of
 from deputize.telemetry.content import describe
 from deputize.telemetry.tracing import Span
 
@@ -34,6 +33,8 @@ class Driver(ABC):
 
     asks_questions = True
     """A later message must answer an open question. Otherwise each one gets a turn."""
+    direct = False
+    """It may answer with a bare Message, so a caller sees no task before its first event."""
     delegates = False
     """It calls further agents on its caller's behalf."""
     cleans_up = False
@@ -61,19 +62,19 @@ class FunctionDriver(Driver):
         self, function: AgentFunction, *, direct: bool = False, connect: Connect | None = None
     ) -> None:
         self._function = function
-        self._direct = direct
+        self.direct = direct
         self._connect = connect
         self.delegates = self.cleans_up = connect is not None
 
     async def drive(self, turn: Turn) -> None:
         events = turn.events
-        if not self._direct:
+        if not self.direct:
             turn.set_status(events.status(pb.TASK_STATE_WORKING), "started")
         try:
             answer = await self._function(TaskContext(turn))
         finally:
             turn.needs_clean_up = self.cleans_up and bool(Ledger(turn.journal).open_delegations())
-        if self._direct and answer is not None and turn.writer.unused:
+        if self.direct and answer is not None and turn.writer.unused:
             await turn.end_with_message(events.message([answer]))
             return
         if answer is not None:
@@ -98,9 +99,7 @@ async def _work(turn: Turn, driver: Driver, span: Span) -> None:
     if turn.writer.closed:
         return
     if turn.recovered or record.turn > 1:
-        turn.journal.results = await results_of(turn.host.database, record.id)
-        written = await turn.host.database.read(lambda db: reading.keys(db, record.id))
-        turn.writer.remember(written)
+        await turn.resume()
     state, reason = pb.TASK_STATE_FAILED, ""
     try:
         if record.ended:

@@ -31,6 +31,7 @@ class ExecutorDriver(Driver):
     """Calls `execute` once for each message, one at a time, as the SDK's own handler does."""
 
     asks_questions = False
+    direct = True
     cleans_up = True
 
     def __init__(self, executor: AgentExecutor) -> None:

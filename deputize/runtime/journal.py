@@ -10,8 +10,7 @@ from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import TaskNotFoundError
 
 from deputize.retry import until_stored
-from deputize.storage import Database
-from deputize.tasks import Change, LogEntry, TaskLog, TaskRecord, reading
+from deputize.tasks import Change, LogEntry, TaskLog, TaskRecord
 
 Edit = Callable[[Change], None]
 
@@ -147,7 +146,3 @@ class Journal:
     async def record(self, key: str, result: Any) -> None:
         self.put(key, result)
         await self.flush()
-
-
-async def results_of(database: Database, task_id: str) -> dict[str, Any]:
-    return await database.read(lambda connection: reading.step_results(connection, task_id))

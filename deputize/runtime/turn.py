@@ -55,6 +55,12 @@ class Turn:
         self._attachments: dict[str, Sequence[pb.Part]] = {}
         self._take(received)
 
+    async def resume(self) -> None:
+        """Learn what the task has finished and reported so far, so that neither is repeated."""
+        host, task_id = self.host, self.record.id
+        self.journal.results = await host.log.results(task_id)
+        self.writer.remember(await host.database.read(lambda db: reading.keys(db, task_id)))
+
     def stop(self) -> None:
         """Let no more events be written, and have the work cancelled."""
         self.writer.closed = True

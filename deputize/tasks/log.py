@@ -7,6 +7,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
@@ -137,6 +138,9 @@ class TaskLog:
 
     async def received(self, task_id: str) -> list[Received]:
         return await self.database.read(lambda connection: reading.received(connection, task_id))
+
+    async def results(self, task_id: str) -> dict[str, Any]:
+        return await self.database.read(lambda db: reading.step_results(db, task_id))
 
     @contextmanager
     def follow(self, task_id: str) -> Iterator[Follower]:

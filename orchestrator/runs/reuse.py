@@ -8,7 +8,7 @@ from typing import Any
 from a2a.types import a2a_pb2 as pb
 from pydantic import Field
 
-from deputize.runtime import Ended, Host, Sent, Turn, entries, results_of
+from deputize.runtime import Ended, Host, Sent, Turn, entries
 from deputize.schemas.base import Schema
 from deputize.schemas.plan import Plan, Step
 
@@ -154,7 +154,7 @@ async def inherit(turn: Turn, task_id: str) -> Inheritance:
 async def _read_inheritance(host: Host, task_id: str, owner: str) -> Inheritance:
     await host.log.record(task_id, owner)  # Raises unless the task is this caller's.
     received = await host.log.received(task_id)
-    results = await results_of(host.database, task_id)
+    results = await host.log.results(task_id)
     if _INHERITANCE in results:
         before = Inheritance.model_validate(results[_INHERITANCE])
     else:

@@ -87,6 +87,6 @@ async def test_a_caller_that_names_1_0_gets_no_fields_of_0_3(agent):
 @pytest.mark.parametrize("skills", [[], [pb.AgentSkill(id="echo", name="Echo")]])
 def test_a_sparse_card_is_given_the_skill_fields_that_a2a_requires(skills):
     card = pb.AgentCard(name="Echo", description="Echo", skills=skills)
-    service = Service(name="echo", card=card, run=None)
+    service = Service(name="echo", card=card, driver=None)
     [skill] = describe(service, Settings(no_auth=True), "http://127.0.0.1:1", None).skills
     assert skill == pb.AgentSkill(id="echo", name="Echo", description="Echo", tags=["echo"])

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from a2a.types import a2a_pb2 as pb
 
-from deputize.runtime.journal import Journal, TurnWriter, results_of
+from deputize.runtime.journal import Journal, TurnWriter
 from deputize.settings import Settings
 from deputize.storage import Database
 from deputize.tasks import Change, LogEntry, TaskLog, TaskRecord, migrate
@@ -49,7 +49,7 @@ def artifact(name):
 
 async def stored(log):
     _, task = await log.get("task", "owner")
-    results = await results_of(log.database, "task")
+    results = await log.results("task")
     return [each.name for each in task.artifacts], list(results.items())
 
 

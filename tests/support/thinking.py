@@ -18,7 +18,7 @@ from deputize.auth.vault import Vault
 from deputize.client.task import Task
 from deputize.protocol import progress_of, to_part
 from deputize.remote.outbound import Outbound
-from deputize.runtime import Host, Turn, results_of
+from deputize.runtime import Host, Turn
 from deputize.settings import Settings
 from deputize.storage import Database
 from deputize.tasks import Incoming, TaskLog, TaskRecord, migrate, reading
@@ -70,8 +70,7 @@ async def resumed(task):
     database = old.host.database
     record = await database.read(lambda db: TaskRecord.load(db, task.id))
     turn = Turn(old.host, record, await old.host.log.received(task.id), recovered=True)
-    turn.journal.results = await results_of(database, task.id)
-    turn.writer.remember(await database.read(lambda db: reading.keys(db, task.id)))
+    await turn.resume()
     return _begin(turn)
 
 
