@@ -6,7 +6,7 @@ from typing import Any
 from deputize.auth.audit import Source, audit
 from deputize.auth.caller import Caller
 from deputize.auth.minting import Minter
-from deputize.auth.records import CLIENT_PREFIX, Client, NewClient, digest, now
+from deputize.auth.records import CLIENT_PREFIX, ClientRecord, NewClient, digest, now
 from deputize.auth.store import Store
 
 
@@ -30,7 +30,7 @@ class Administration:
     def add_client(self, new: NewClient) -> dict[str, Any]:
         # The prefix lets secret scanners know it.
         secret = f"dpz_{secrets.token_urlsafe(32)}"
-        client = Client(
+        client = ClientRecord(
             **new.model_dump(),
             client_id=CLIENT_PREFIX + secrets.token_hex(8),
             secret_digest=digest(secret),
@@ -59,7 +59,7 @@ class Administration:
         audit(self._source, "keys.rotated", self._caller, kid=kid, revoke=revoke)
         return self.list_keys()
 
-    def _audit(self, event: str, client: Client) -> None:
+    def _audit(self, event: str, client: ClientRecord) -> None:
         audit(
             self._source,
             event,

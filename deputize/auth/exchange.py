@@ -7,7 +7,7 @@ from deputize.auth.bearer import Bearer, Obtained, post_form, read_token
 from deputize.auth.caller import ANONYMOUS, Caller
 from deputize.auth.credentials import client_of
 from deputize.auth.discovery import TOKEN_ENDPOINT, issuer_client, require_private
-from deputize.auth.minting import Minter, delegate
+from deputize.auth.minting import Minter, with_actor
 from deputize.auth.store import Store
 from deputize.errors import ConfigError, RefusedError
 from deputize.settings import Settings
@@ -90,5 +90,5 @@ class _OnBehalf(Bearer):
             # Only the orchestrator's registry knows which name an address has.
             raise RefusedError(f"This caller may use only {', '.join(caller.agents)}.", status=403)
         seconds = self._settings.hop_token_seconds
-        acting = delegate(caller, f"agent:{self._actor}")
+        acting = with_actor(caller, f"agent:{self._actor}")
         return Obtained(Minter(store.vault).mint(records, acting, self._url, seconds), seconds)

@@ -19,7 +19,7 @@ def administrator(records: Records) -> Caller:
     return Caller(issuer=records.network, subject=ADMINISTRATOR, scopes=tuple(SCOPES))
 
 
-def delegate(caller: Caller, actor: str) -> Caller:
+def with_actor(caller: Caller, actor: str) -> Caller:
     """The caller as the next hop sees them: with `actor` acting, and able to work on tasks only."""
     if len(caller.actors) >= MAX_ACTORS:
         raise RefusedError(f"A request may pass through {MAX_ACTORS} agents at most.", status=403)

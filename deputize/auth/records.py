@@ -70,7 +70,7 @@ class NewClient(Written):
     """For an agent, its public URL: it may exchange the tokens that were sent there."""
 
 
-class Client(NewClient):
+class ClientRecord(NewClient):
     model_config = ConfigDict(extra="ignore")
 
     client_id: str
@@ -114,7 +114,7 @@ class Records(Schema):
     keys: tuple[SigningKey, ...]
     addresses: dict[str, str] = Field({})
     """The public URL for each address that the orchestrator has listened at, the latest last."""
-    clients: dict[str, Client] = Field({})
+    clients: dict[str, ClientRecord] = Field({})
     revoked: dict[str, datetime] = Field({})
     """Digests of token ids and client ids, each kept until its last token has expired."""
     links: dict[str, datetime] = Field({})
@@ -149,7 +149,7 @@ class Records(Schema):
             "revoked": list(self._still_revoked()),
         }
 
-    def caller(self, client: Client) -> Caller:
+    def caller(self, client: ClientRecord) -> Caller:
         return Caller(
             issuer=self.network,
             subject=client.client_id,
@@ -163,7 +163,7 @@ class Records(Schema):
         if is_client and caller.subject not in self.clients:
             raise RefusedError("The client that asked for this task was removed.", status=403)
 
-    def find_client(self, name_or_id: str) -> Client:
+    def find_client(self, name_or_id: str) -> ClientRecord:
         names = {client.name: client for client in self.clients.values()}
         if found := self.clients.get(name_or_id) or names.get(name_or_id):
             return found
@@ -176,7 +176,7 @@ class Records(Schema):
         addresses = dict([*others[-_ADDRESSES_KEPT:], (address, public_url)])
         return self.model_copy(update={"addresses": addresses})
 
-    def with_client(self, client: Client) -> Self:
+    def with_client(self, client: ClientRecord) -> Self:
         if any(other.name == client.name for other in self.clients.values()):
             message = f"There is already a client {client.name!r}. Remove it, or pick another name."
             raise RefusedError(message, status=409)

@@ -18,7 +18,7 @@ from deputize.settings import Settings
 Change = Callable[[Records], Records]
 
 
-class Document(Protocol):
+class StoredDocument(Protocol):
     """The records as they are stored. Its methods block."""
 
     name: str
@@ -92,7 +92,7 @@ class Store:
             ) from error
 
     @functools.cached_property
-    def _document(self) -> Document:
+    def _document(self) -> StoredDocument:
         if self._settings.database_url is None:
             return _FileDocument(self._settings)
         from deputize.auth.shared import RowDocument

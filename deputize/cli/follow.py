@@ -29,7 +29,7 @@ _SHORTEST_PREFIX = 4
 
 
 @dataclass(frozen=True)
-class Following:
+class TaskReporter:
     """A command's way of following a task and reporting on it."""
 
     client: Client
@@ -57,7 +57,7 @@ class Following:
         display = open_display(as_json=self.as_json)
         display.status = f"Task {task.id}"
         with display.running():
-            return await _Follower(self.client, task.id, display, can_ask()).run()
+            return await _InteractiveWatch(self.client, task.id, display, can_ask()).run()
 
     def report(self, task: Task) -> None:
         if self.as_json:
@@ -86,7 +86,7 @@ class Following:
         note(f"Canceled. To go on from its finished steps: deputize tasks retry {task.id}")
 
 
-class _Follower:
+class _InteractiveWatch:
     """Reads events in the background, so that other steps go on while a question is answered."""
 
     def __init__(self, client: Client, task_id: str, display: Lines, interactive: bool) -> None:

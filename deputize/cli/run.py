@@ -112,16 +112,16 @@ def run(
 
     async def go() -> int:
         async with reach(settings, agents=agents, flags=flags, lasting=detach) as (client, running):
-            from deputize.cli.follow import Following, find_task
+            from deputize.cli.follow import TaskReporter, find_task
             from deputize.cli.view.outcome import exit_status
 
             context = (await find_task(client, after)).context_id if after else None
-            following = Following(client, running, settings, as_json, output, detach)
-            task = await following.start(client.submit(text, context=context, **request))
+            reporter = TaskReporter(client, running, settings, as_json, output, detach)
+            task = await reporter.start(client.submit(text, context=context, **request))
             if plan_only and task.state == "completed" and not as_json:
                 _print_plan(task.artifacts.get("answer", []))
             else:
-                following.report(task)
+                reporter.report(task)
             return 0 if detach else exit_status(task)
 
     raise typer.Exit(asyncio.run(go()))

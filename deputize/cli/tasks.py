@@ -12,7 +12,7 @@ from rich.console import Console
 
 from deputize.cli.connect import connect, reach
 from deputize.cli.downloads import report_files
-from deputize.cli.follow import Following, find_task
+from deputize.cli.follow import TaskReporter, find_task
 from deputize.cli.goal import read_json, read_words
 from deputize.cli.options import DetachFlag, FinalJsonFlag, OutputOption
 from deputize.cli.terminal import JsonFlag, note, one_line, print_json, print_table, say
@@ -94,7 +94,7 @@ def show(task: TaskArgument, output: OutputOption = None, as_json: JsonFlag = Fa
 @app.command()
 def watch(task: TaskArgument, output: OutputOption = None, as_json: FinalJsonFlag = False) -> None:
     """Follow a task as `run` does. Ctrl-C only stops watching."""
-    _exit_for(_continue(task, lambda following, found: following.follow(found), as_json, output))
+    _exit_for(_continue(task, lambda reporter, found: reporter.follow(found), as_json, output))
 
 
 @app.command()
@@ -172,18 +172,18 @@ def retry(
 ) -> None:
     """Run an ended task again as a new one, which reuses its finished steps."""
 
-    async def send(following: Following, found: Task) -> Task:
-        return await following.start(following.client.retry(found.id))
+    async def send(reporter: TaskReporter, found: Task) -> Task:
+        return await reporter.start(reporter.client.retry(found.id))
 
     _exit_for(_continue(task, send, as_json, output, detach), detach)
 
 
-_Action = Callable[[Following, Task], Awaitable[Task]]
+_Action = Callable[[TaskReporter, Task], Awaitable[Task]]
 
 
 def _replying(text: str, **reply: Any) -> _Action:
-    async def send(following: Following, found: Task) -> Task:
-        return await following.follow(await following.client.reply(found.id, text, **reply))
+    async def send(reporter: TaskReporter, found: Task) -> Task:
+        return await reporter.follow(await reporter.client.reply(found.id, text, **reply))
 
     return send
 
@@ -195,9 +195,9 @@ def _continue(
 
     async def go() -> Task:
         async with reach(settings, agents=True, lasting=detach) as (client, running):
-            following = Following(client, running, settings, as_json, output, detach)
-            task = await act(following, await find_task(client, name))
-            following.report(task)
+            reporter = TaskReporter(client, running, settings, as_json, output, detach)
+            task = await act(reporter, await find_task(client, name))
+            reporter.report(task)
             return task
 
     return asyncio.run(go())

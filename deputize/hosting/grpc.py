@@ -65,7 +65,7 @@ class GrpcServer:
             raise ConfigError(f"Cannot serve gRPC on {address}. Is the port in use?") from None
 
     async def start(self, handler: Handler) -> None:
-        builder = _ContextBuilder()
+        builder = _GrpcContextBuilder()
         current: Any = a2a_pb2_grpc
         legacy: Any = a2a_v0_3_pb2_grpc
         current.add_A2AServiceServicer_to_server(GrpcHandler(handler, builder), self._server)
@@ -76,7 +76,7 @@ class GrpcServer:
         await self._server.stop(grace=1)
 
 
-class _ContextBuilder(DefaultGrpcServerCallContextBuilder):
+class _GrpcContextBuilder(DefaultGrpcServerCallContextBuilder):
     def build(self, context: Context) -> ServerCallContext:
         built = super().build(context)
         built.state["call"] = _call.get()

@@ -29,7 +29,7 @@ class Patience:
         await asyncio.sleep(pause)
 
 
-async def patiently(call: Callable[[], Awaitable[T]], seconds: float) -> T:
+async def until_delivered(call: Callable[[], Awaitable[T]], seconds: float) -> T:
     """Repeat a call for as long as it surely had no effect."""
     patience = Patience(seconds)
     while True:

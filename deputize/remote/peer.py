@@ -27,7 +27,7 @@ from deputize.remote.errors import (
     is_outage,
 )
 from deputize.remote.outbound import Outbound
-from deputize.remote.patience import Patience, patiently
+from deputize.remote.patience import Patience, until_delivered
 from deputize.remote.tracker import Tracker, Update, shows_an_answered_question
 from deputize.remote.wire import Binding, Operation, Request
 from deputize.remote.wire.faults import quote
@@ -118,25 +118,25 @@ class Peer:
         request = pb.SendMessageRequest(tenant=self.interface.tenant, message=message)
         if metadata:
             request.metadata.CopyFrom(to_part(dict(metadata)).data.struct_value)
-        return _Follower(self).send(request, patience)
+        return _RemoteTask(self).send(request, patience)
 
     def follow(self, task_id: str, *, patience: float = float("inf")) -> AsyncGenerator[Update]:
         """Reattach to a task. Its earlier progress comes again, under the same message ids."""
-        return _Follower(self).follow(task_id, patience)
+        return _RemoteTask(self).follow(task_id, patience)
 
     async def get(self, task_id: str, *, patience: float = 0) -> pb.Task:
         request = pb.GetTaskRequest(tenant=self.interface.tenant, id=task_id)
-        return await patiently(lambda: self._task_from("GetTask", request), patience)
+        return await until_delivered(lambda: self._task_from("GetTask", request), patience)
 
     async def cancel(self, task_id: str, *, patience: float = 0) -> pb.Task:
         request = pb.CancelTaskRequest(tenant=self.interface.tenant, id=task_id)
-        return await patiently(lambda: self._task_from("CancelTask", request), patience)
+        return await until_delivered(lambda: self._task_from("CancelTask", request), patience)
 
     async def list(
         self, request: pb.ListTasksRequest, *, patience: float = 0
     ) -> pb.ListTasksResponse:
         request.tenant = self.interface.tenant
-        return await patiently(lambda: self._binding.list(request), patience)
+        return await until_delivered(lambda: self._binding.list(request), patience)
 
     async def find(
         self, message_id: str, *, task_id: str = "", patience: float = 30
@@ -183,7 +183,7 @@ class Peer:
         return Missing.UNKNOWN
 
 
-class _Follower:
+class _RemoteTask:
     """Sees one task through. It streams where it can, reattaches when cut off, and else polls."""
 
     def __init__(self, peer: Peer) -> None:

@@ -13,7 +13,7 @@ from deputize.remote.errors import (
     NotDeliveredError,
     OutcomeUnknownError,
 )
-from deputize.remote.patience import Patience, patiently
+from deputize.remote.patience import Patience, until_delivered
 from deputize.remote.peer import Peer
 from deputize.runtime.delegation import SETTLE_SECONDS
 from deputize.runtime.ledger import Ledger, OpenDelegation
@@ -31,7 +31,7 @@ async def cancel_open_delegations(turn: Turn, connect: Callable[[str], Awaitable
 
     async def cancel(left: OpenDelegation) -> None:
         try:
-            peer = await patiently(lambda: connect(left.agent), _PATIENCE_SECONDS)
+            peer = await until_delivered(lambda: connect(left.agent), _PATIENCE_SECONDS)
             if task_id := left.task_id or await _look_up(peer, left.message_id):
                 await _cancel(peer, task_id)
         except DeclinedError:

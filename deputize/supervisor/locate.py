@@ -13,7 +13,7 @@ from deputize.supervisor.lease import lease
 
 _NOT_LASTING = "Nothing would run the task once this command ends. Start `deputize up` first."
 
-_HAS_ROSTER = "SELECT to_regclass('replicas') IS NOT NULL"
+_HAS_REPLICAS = "SELECT to_regclass('replicas') IS NOT NULL"
 # A replica names its connections after itself, and a dead one has none.
 _ANY_ALIVE = """
 SELECT EXISTS (
@@ -80,5 +80,5 @@ def orchestrator_at(settings: Settings) -> str | None:
     from deputize.storage import Database
 
     with closing(Database(settings, ORCHESTRATOR)) as database, database.transaction() as reader:
-        alive = all(reader.exec_driver_sql(each).scalar() for each in (_HAS_ROSTER, _ANY_ALIVE))
+        alive = all(reader.exec_driver_sql(each).scalar() for each in (_HAS_REPLICAS, _ANY_ALIVE))
     return Store(settings).load().issuer if alive else None

@@ -23,12 +23,12 @@ def open_tracer(service: str, exporters: Sequence[Callable[[], SpanExporter]]) -
         resource = Resource.create(ours).merge(OTELResourceDetector().detect())
         provider = TracerProvider(resource=resource)
         for exporter in exporters:
-            provider.add_span_processor(BatchSpanProcessor(_Discreet(exporter())))
+            provider.add_span_processor(BatchSpanProcessor(_RedactingExporter(exporter())))
         trace.set_tracer_provider(provider)
     return trace.get_tracer(_SCOPE, version("deputize"))
 
 
-class _Discreet(SpanExporter):
+class _RedactingExporter(SpanExporter):
     """Libraries put exceptions' messages in their spans, and those may quote a task."""
 
     def __init__(self, exporter: SpanExporter) -> None:

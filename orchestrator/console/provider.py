@@ -17,7 +17,7 @@ from deputize.settings import Settings
 _METADATA_SECONDS = 300
 
 
-class _Endpoints(NamedTuple):
+class _ProviderUrls(NamedTuple):
     issuer: str
     authorization: str
     token: str
@@ -30,7 +30,7 @@ class Provider:
         self._issuer = issuer
         audience = settings.oidc_audience or url
         self._resource = audience if is_resource(audience) else None
-        self._endpoints: _Endpoints | None = None
+        self._endpoints: _ProviderUrls | None = None
         self._discovering = asyncio.Lock()
 
     async def invitation(self) -> dict[str, Any]:
@@ -57,12 +57,12 @@ class Provider:
             raise ConfigError("The network's operator has not set DEPUTIZE_OIDC_CLIENT_ID.")
         return {"client_id": client_id} | ({"resource": self._resource} if self._resource else {})
 
-    async def _discover(self) -> _Endpoints:
+    async def _discover(self) -> _ProviderUrls:
         async with self._discovering:
             if self._endpoints is None or self._endpoints.stale_at < time.monotonic():
                 async with issuer_client(self._issuer) as http:
                     metadata = await provider_metadata(http, self._issuer)
-                self._endpoints = _Endpoints(
+                self._endpoints = _ProviderUrls(
                     metadata["issuer"],
                     endpoint(self._settings, metadata, "authorization_endpoint"),
                     endpoint(self._settings, metadata, "token_endpoint"),

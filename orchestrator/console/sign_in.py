@@ -1,8 +1,6 @@
 """How the page gets a token, learns whose it is, and gives it up."""
 
-import asyncio
 import math
-from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Request, Response
@@ -52,7 +50,7 @@ _GRANT: TypeAdapter[_Link | _Code | _Refresh] = TypeAdapter(
 
 
 def sign_in_routes(host: WebHost, issuer: Issuer) -> APIRouter:
-    endpoints = _Endpoints(host, issuer)
+    endpoints = _SignInEndpoints(host, issuer)
     router = APIRouter()
     router.add_api_route("/console/sign-in", endpoints.ways)
     router.add_api_route("/console/token", endpoints.token, methods=["POST"])
@@ -61,7 +59,7 @@ def sign_in_routes(host: WebHost, issuer: Issuer) -> APIRouter:
     return router
 
 
-class _Endpoints:
+class _SignInEndpoints:
     def __init__(self, host: WebHost, issuer: Issuer) -> None:
         self._host = host
         self._issuer = issuer
@@ -107,14 +105,11 @@ class _Endpoints:
         """Revoke the administrator's token that the request came with."""
         caller: Caller = request.scope["caller"]
         caller.require(ADMIN)
-        if caller.issuer != self._issuer.itself.issuer:
+        if caller.issuer != self._issuer.network:
             raise RefusedError("This network did not issue that token.", status=422)
         claims = Token.parse(request.headers["Authorization"].split()[-1]).claims
-        until = datetime.fromtimestamp(claims.exp, UTC)
         try:
-            await asyncio.to_thread(
-                self._issuer.store.change, lambda records: records.with_revoked(claims.jti, until)
-            )
+            await self._issuer.revoke(claims)
         except StorageError as error:
             raise RefusedError(str(error), status=503, retry_after=5) from error
         audit(self._host, "token.revoked", caller, of=claims.sub)

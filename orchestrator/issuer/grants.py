@@ -15,11 +15,11 @@ from authlib.oauth2.rfc6749 import (
 from deputize.auth.addresses import is_resource, same_address
 from deputize.auth.caller import ADMIN, Caller
 from deputize.auth.exchange import ACCESS_TOKEN_TYPE, EXCHANGE_GRANT
-from deputize.auth.minting import delegate
+from deputize.auth.minting import with_actor
 from deputize.auth.tokens import Claims, Published, Token
 from deputize.errors import RefusedError
 
-from .server import AUTH_METHODS, FormRequest, Registered, Server
+from .server import AUTH_METHODS, FormRequest, OAuthClient, OAuthServer
 
 _TOKEN_TYPES = (ACCESS_TOKEN_TYPE, "urn:ietf:params:oauth:token-type:jwt")
 
@@ -36,10 +36,10 @@ class Earned(NamedTuple):
     seconds: int
 
 
-class Grant(BaseGrant[Registered, None], TokenEndpointMixin[Registered, None]):
+class Grant(BaseGrant[OAuthClient, None], TokenEndpointMixin[OAuthClient, None]):
     TOKEN_ENDPOINT_AUTH_METHODS = AUTH_METHODS
     GRANT_TYPE: ClassVar[str]
-    server: Server
+    server: OAuthServer
 
     def validate_token_request(self) -> None:
         self.request.client = self.authenticate_token_endpoint_client()
@@ -96,7 +96,7 @@ class TokenExchange(Grant):
                 Token.parse(form["subject_token"]), served, server.settings
             )
             server.records.check_standing(subject)
-            acting = delegate(subject, self.client.get_client_id())
+            acting = with_actor(subject, self.client.get_client_id())
         except RefusedError as error:
             # RFC 8693, 2.2.2.
             raise InvalidRequestError(describe(error)) from error
@@ -106,7 +106,7 @@ class TokenExchange(Grant):
         return Earned(self._narrowed(acting), self._audience(), server.settings.hop_token_seconds)
 
 
-def revocable(server: Server, request: FormRequest) -> Claims | None:
+def revocable(server: OAuthServer, request: FormRequest) -> Claims | None:
     """The token to revoke, or None if it is no good already (RFC 7009, 2.2)."""
     request.client = client = server.authenticate_client(request, AUTH_METHODS, "revocation")
     if "token" not in request.form:

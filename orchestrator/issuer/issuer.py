@@ -1,13 +1,16 @@
-"""Mints the network's tokens."""
+"""Mints and revokes the network's tokens."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
 from typing import NamedTuple
 
-from deputize.auth.caller import ORCHESTRATOR, TASK_SCOPES, Caller
-from deputize.auth.minting import Minter, delegate
+from deputize.auth.caller import ORCHESTRATOR, Caller
+from deputize.auth.minting import Minter, with_actor
 from deputize.auth.records import Records
 from deputize.auth.store import Store
+from deputize.auth.tokens import Claims
 from deputize.settings import Settings
 
 _CACHED_HOPS = 4096
@@ -28,8 +31,7 @@ class Issuer:
         self.url = url
         self.store = store
         self.minter = Minter(store.vault, url)
-        self.itself = Caller(issuer=records.network, subject=ORCHESTRATOR, scopes=TASK_SCOPES)
-        """The caller of the requests that the orchestrator makes for nobody else."""
+        self.network = records.network
         self.agent_at: Callable[[str], Awaitable[str | None]] = _no_agent
         """The registered name of the agent at an address."""
         self._seconds = settings.hop_token_seconds
@@ -43,7 +45,7 @@ class Issuer:
         records.check_standing(caller)
         hop = self._hops.pop((caller, audience), None)
         if fresh or hop is None or hop.records is not records or hop.renew_at <= time.time():
-            acting = delegate(caller, ORCHESTRATOR)
+            acting = with_actor(caller, ORCHESTRATOR)
             token = self.minter.mint(records, acting, audience, self._seconds)
             # Its receiver may exchange it, so it is handed out only while most of it is left.
             hop = _Hop(token, records, int(time.time()) + self._seconds / 5)
@@ -51,3 +53,7 @@ class Issuer:
         if len(self._hops) > _CACHED_HOPS:
             del self._hops[next(iter(self._hops))]
         return hop.token
+
+    async def revoke(self, claims: Claims) -> None:
+        until = datetime.fromtimestamp(claims.exp, UTC)
+        await asyncio.to_thread(self.store.change, lambda old: old.with_revoked(claims.jti, until))

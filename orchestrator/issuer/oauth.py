@@ -1,9 +1,7 @@
 """The OAuth2 endpoints: tokens, revocation, metadata and keys."""
 
-import asyncio
 import math
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
 from typing import Any, cast
 from urllib.parse import parse_qsl, urlsplit
 
@@ -34,18 +32,18 @@ from .grants import (
     revocable,
 )
 from .issuer import Issuer
-from .server import AUTH_METHODS, FormRequest, Server
+from .server import AUTH_METHODS, FormRequest, OAuthServer
 
 _REVOCATION_ENDPOINT = "/oauth/revoke"
 _AUTHORIZATION_ENDPOINT = "/oauth/authorize"
 _GRANTS = (ClientCredentials, TokenExchange)
 _NO_STORE = {"Cache-Control": "no-store", "Pragma": "no-cache"}
 
-_Endpoint = Callable[[Server, FormRequest], Awaitable[dict[str, Any]]]
+_Endpoint = Callable[[OAuthServer, FormRequest], Awaitable[dict[str, Any]]]
 
 
 def oauth_routes(host: WebHost, issuer: Issuer) -> APIRouter:
-    endpoints = _Endpoints(host, issuer)
+    endpoints = _OAuthEndpoints(host, issuer)
     router = APIRouter()
     router.add_api_route(TOKEN_ENDPOINT, endpoints.token, methods=["POST"])
     router.add_api_route(_REVOCATION_ENDPOINT, endpoints.revoke, methods=["POST"])
@@ -71,7 +69,7 @@ class _UnavailableError(OAuth2Error):
         self.wait = wait
 
 
-class _Endpoints:
+class _OAuthEndpoints:
     def __init__(self, host: WebHost, issuer: Issuer) -> None:
         self._host = host
         self._issuer = issuer
@@ -111,7 +109,7 @@ class _Endpoints:
     async def revoke(self, request: Request) -> JSONResponse:
         return await self._answer(request, self._revoke)
 
-    async def _issue(self, server: Server, form: FormRequest) -> dict[str, Any]:
+    async def _issue(self, server: OAuthServer, form: FormRequest) -> dict[str, Any]:
         if "grant_type" not in form.form:
             raise InvalidRequestError(
                 "Send grant_type, in an application/x-www-form-urlencoded body."
@@ -144,14 +142,11 @@ class _Endpoints:
         if await self._issuer.agent_at(earned.audience) not in earned.caller.agents:
             raise InvalidTargetError("That is not one of the agents that this caller may use.")
 
-    async def _revoke(self, server: Server, form: FormRequest) -> dict[str, Any]:
+    async def _revoke(self, server: OAuthServer, form: FormRequest) -> dict[str, Any]:
         if claims := revocable(server, form):
             if wait := self._revocations.spend(form.claimed_client):
                 raise _UnavailableError("Too many revocations.", 429, wait)
-            until = datetime.fromtimestamp(claims.exp, UTC)
-            await asyncio.to_thread(
-                self._issuer.store.change, lambda records: records.with_revoked(claims.jti, until)
-            )
+            await self._issuer.revoke(claims)
             audit(self._host, "token.revoked", form.client.caller, of=claims.sub)
         return {}
 
@@ -183,7 +178,7 @@ class _Endpoints:
             if wait := self._failures.wait(source):
                 raise _UnavailableError("Too many failed attempts.", 429, wait)
             form.check()
-            return await endpoint(Server(self._host.settings, self._issuer.url, records), form)
+            return await endpoint(OAuthServer(self._host.settings, self._issuer.url, records), form)
         except InvalidClientError:
             self._failures.spend(source)
             raise

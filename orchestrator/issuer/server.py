@@ -18,7 +18,7 @@ from starlette.responses import JSONResponse
 
 from deputize.auth.caller import SCOPES
 from deputize.auth.exchange import EXCHANGE_GRANT
-from deputize.auth.records import Client, Records
+from deputize.auth.records import ClientRecord, Records
 from deputize.settings import Settings
 
 AUTH_METHODS = ["client_secret_basic", "client_secret_post"]
@@ -40,7 +40,7 @@ class Form(OAuth2Payload):
         return self._datalist
 
 
-class FormRequest(OAuth2Request["Registered", None]):
+class FormRequest(OAuth2Request["OAuthClient", None]):
     def __init__(self, fields: list[tuple[str, str]], authorization: str) -> None:
         # authlib refuses plain HTTP by the URI. That was settled when the service started.
         super().__init__("POST", "https://issuer", headers={"Authorization": authorization})
@@ -63,8 +63,8 @@ class FormRequest(OAuth2Request["Registered", None]):
             raise InvalidRequestError("The header and the form name different clients.")
 
 
-class Registered(ClientMixin):
-    def __init__(self, client: Client, records: Records) -> None:
+class OAuthClient(ClientMixin):
+    def __init__(self, client: ClientRecord, records: Records) -> None:
         self.record = client
         self.caller = records.caller(client)
 
@@ -85,7 +85,7 @@ class Registered(ClientMixin):
         return list_to_scope([each for each in SCOPES if each in asked and self.caller.has(each)])
 
 
-class Server(AuthorizationServer[Registered, None, JSONResponse]):
+class OAuthServer(AuthorizationServer[OAuthClient, None, JSONResponse]):
     """Answers one request, from the records as they were when it arrived."""
 
     def __init__(self, settings: Settings, url: str, records: Records) -> None:
@@ -94,13 +94,13 @@ class Server(AuthorizationServer[Registered, None, JSONResponse]):
         self.url = url
         self.records = records
 
-    def query_client(self, client_id: str) -> Registered | None:
+    def query_client(self, client_id: str) -> OAuthClient | None:
         client = self.records.clients.get(client_id)
-        return Registered(client, self.records) if client else None
+        return OAuthClient(client, self.records) if client else None
 
     def authenticate_client(
         self, request: Any, methods: Any, endpoint: str = "token"
-    ) -> Registered:
+    ) -> OAuthClient:
         try:
             return super().authenticate_client(request, methods, endpoint)
         except InvalidClientError as error:

@@ -14,7 +14,7 @@ from .registrar import Registrar
 from .registry import HopToken, Registry
 from .routes import agent_routes
 from .routing import UnroutableError
-from .store import Entry, Store
+from .store import AgentStore, Entry
 from .vetting import Vetting
 
 __all__ = ["Registry", "UnroutableError", "open_registry"]
@@ -28,7 +28,7 @@ async def open_registry(host: WebHost, hop_token: HopToken) -> AsyncIterator[Reg
         raise ConfigError("skill_embeddings needs Deputize's `embeddings` extra.")
     vetting = Vetting(settings, host.outbound)
     await asyncio.to_thread(host.database.migrate, Path(__file__).parent / "migrations")
-    store = Store(host.database)
+    store = AgentStore(host.database)
     await store.sync()
     if settings.previous_secret_key:
         await _reseal(host, store)
@@ -44,7 +44,7 @@ async def open_registry(host: WebHost, hop_token: HopToken) -> AsyncIterator[Reg
             await upkeep
 
 
-async def _reseal(host: WebHost, store: Store) -> None:
+async def _reseal(host: WebHost, store: AgentStore) -> None:
     """Put all credentials under the current key, so that the previous one can be dropped."""
 
     def resealed(entry: Entry | None) -> Entry | None:

@@ -26,7 +26,7 @@ from deputize.runtime import Host
 from deputize.schemas.base import Written
 
 from .health import Health
-from .store import Entry, Record, Store
+from .store import AgentStore, Entry, Record
 from .vetting import Vetting
 
 WORKER = "worker"
@@ -70,7 +70,7 @@ class Registration(Written):
 
 class Registrar:
     def __init__(
-        self, host: Host, store: Store, vetting: Vetting, health_of: Callable[[str], Health]
+        self, host: Host, store: AgentStore, vetting: Vetting, health_of: Callable[[str], Health]
     ) -> None:
         self._host, self._store, self._vetting = host, store, vetting
         self._health_of = health_of

@@ -24,7 +24,7 @@ from .health import Health, WatchedPeer
 from .registrar import OWN, WORKER
 from .routing import Routes, UnroutableError, shortlist
 from .skills import Match, SkillIndex
-from .store import Entry, Store
+from .store import AgentStore, Entry
 from .upkeep import Upkeep
 from .vetting import Vetting
 
@@ -42,7 +42,9 @@ class HopToken(Protocol):
 
 
 class Registry:
-    def __init__(self, host: Host, store: Store, vetting: Vetting, hop_token: HopToken) -> None:
+    def __init__(
+        self, host: Host, store: AgentStore, vetting: Vetting, hop_token: HopToken
+    ) -> None:
         self.store = store
         self._host, self._vetting, self._hop_token = host, vetting, hop_token
         self._health: dict[str, Health] = defaultdict(Health)
@@ -52,8 +54,8 @@ class Registry:
         self._index: tuple[object, SkillIndex] | None = None
         self._indexing = asyncio.Lock()
         self._embedder: Embedder | None = None
-        self._turns: dict[str, int] = {}
-        self._turn = itertools.count(1)
+        self._last_chosen: dict[str, int] = {}
+        self._choices = itertools.count(1)
 
     def health(self, name: str) -> Health:
         return self._health[name]
@@ -61,7 +63,7 @@ class Registry:
     def forget(self, name: str) -> None:
         """Another agent may take a removed one's name, and should not inherit its record."""
         self._health.pop(name, None)
-        self._turns.pop(name, None)
+        self._last_chosen.pop(name, None)
 
     async def resolve(
         self, caller: Caller | None, *, agent: str | None = None, skill: str | None = None
@@ -114,7 +116,7 @@ class Registry:
     async def shortlist(self, goal: str, caller: Caller, limit: int = 8) -> list[Candidate]:
         """The skills to plan with. It has this network's worker, and no planner or reviewer."""
         settings = self._host.settings
-        await self._await_own(lambda: self.upkeep.has_enlisted(WORKER))
+        await self._await_own(lambda: self.upkeep.has_registered(WORKER))
         matches = await self.search(goal)
         entries = self.store.entries
         roles = {settings.planner, settings.reviewer}
@@ -187,7 +189,7 @@ class Registry:
     def _is_starting(self, name: str) -> bool:
         """Whether it is one of our own agents, known only from an earlier start."""
         entry = self.store.entries.get(name)
-        return bool(entry and entry.record.own) and not self.upkeep.has_enlisted(name)
+        return bool(entry and entry.record.own) and not self.upkeep.has_registered(name)
 
     async def _await_own(self, ready: Callable[[], bool], *, briefly: bool = False) -> None:
         """Wait while some of our own agents have yet to answer, and `ready` depends on them."""
@@ -201,9 +203,9 @@ class Registry:
 
         def fitness(name: str) -> tuple[bool, int, int]:
             health = self.health(name)
-            return not health.available, health.load, self._turns.get(name, 0)
+            return not health.available, health.load, self._last_chosen.get(name, 0)
 
         # Steps that start together all see the same loads, so equals take turns.
         ranked = sorted(names, key=fitness)
-        self._turns[ranked[0]] = next(self._turn)
+        self._last_chosen[ranked[0]] = next(self._choices)
         return ranked

@@ -69,7 +69,7 @@ _AGENTS = sa.table(
 _COUNTER = sa.table("agents_revision", sa.column("value", sa.BigInteger))
 
 
-class Store:
+class AgentStore:
     def __init__(self, database: Database) -> None:
         self.entries: dict[str, Entry] = {}
         """Replaced whole at each change, so that its identity says whether anything changed."""

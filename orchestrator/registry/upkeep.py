@@ -16,7 +16,7 @@ from deputize.retry import backoff
 from deputize.runtime import Host
 
 from .health import Health
-from .store import Entry, Record, Store
+from .store import AgentStore, Entry, Record
 from .vetting import Vetting
 
 _log = logging.getLogger("deputize.registry")
@@ -26,7 +26,7 @@ _RECHECK_SECONDS = 3.0
 
 class Upkeep:
     def __init__(
-        self, host: Host, store: Store, vetting: Vetting, health_of: Callable[[str], Health]
+        self, host: Host, store: AgentStore, vetting: Vetting, health_of: Callable[[str], Health]
     ) -> None:
         self.awaited = set(host.settings.agents)
         """The addresses of this network's own agents that have not answered yet."""
@@ -36,7 +36,7 @@ class Upkeep:
         self._checking: set[str] = set()
         self._slots = asyncio.Semaphore(_AT_ONCE)
 
-    def has_enlisted(self, name: str) -> bool:
+    def has_registered(self, name: str) -> bool:
         """Whether one of our own agents has answered under this name since we started."""
         return any(name == each and at not in self.awaited for at, each in self._names.items())
 
@@ -110,7 +110,7 @@ class Upkeep:
         began, complained = time.monotonic(), False
         for pause in backoff(0.1, 0.25):
             try:
-                await self._enlist(address)
+                await self._register_own(address)
                 break
             except Exception as error:  # Whatever it is, the other agents' upkeep must go on.
                 down = type(error) is NotDeliveredError
@@ -120,7 +120,7 @@ class Upkeep:
             await asyncio.sleep(pause)
         self.awaited.discard(address)
 
-    async def _enlist(self, address: str) -> None:
+    async def _register_own(self, address: str) -> None:
         """Register one of our own agents, taking over its name from wherever it last was."""
         began = time.monotonic()
         fetched = await find_card(address, self._host.outbound)

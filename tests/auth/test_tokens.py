@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from deputize.auth.addresses import same_address
 from deputize.auth.caller import Caller
-from deputize.auth.minting import MAX_ACTORS, Minter, delegate
+from deputize.auth.minting import MAX_ACTORS, Minter, with_actor
 from deputize.auth.tokens import Published, Token
 from deputize.auth.verifier import open_verifier
 from deputize.errors import RefusedError
@@ -145,17 +145,17 @@ def test_a_subject_of_another_issuer_never_passes_for_ours(keys, tmp_path):
     ],
 )
 def test_a_hop_holds_no_more_than_its_caller(held, passed_on):
-    assert delegate(Caller(issuer="i", subject="s", scopes=held), "next").scopes == passed_on
+    assert with_actor(Caller(issuer="i", subject="s", scopes=held), "next").scopes == passed_on
 
 
 def test_the_chain_of_actors_survives_and_ends(keys):
     records = keys.store.load()
     caller = Caller(issuer=records.network, subject="s", scopes=("tasks:run",))
     for number in range(MAX_ACTORS):
-        caller = delegate(caller, f"agent-{number}")
+        caller = with_actor(caller, f"agent-{number}")
     assert judge(keys, Minter(keys.store.vault).mint(records, caller, URL, 60)) == caller
     with pytest.raises(RefusedError, match="at most"):
-        delegate(caller, "one more")
+        with_actor(caller, "one more")
 
 
 @pytest.mark.parametrize(

@@ -14,10 +14,10 @@ from ..caller_tasks import CallerTasks
 
 
 def open_ag_ui(host: WebHost, card: pb.AgentCard) -> None:
-    host.app.routes.append(Route("/ag-ui", _Door(host, card), methods=["POST"]))
+    host.app.routes.append(Route("/ag-ui", _AgUiDoor(host, card), methods=["POST"]))
 
 
-class _Door:
+class _AgUiDoor:
     """Loads the protocol's models at the first request, and so costs the start nothing."""
 
     def __init__(self, host: WebHost, card: pb.AgentCard) -> None:

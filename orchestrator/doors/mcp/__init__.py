@@ -22,7 +22,7 @@ _PARTING_SECONDS = 1
 
 @asynccontextmanager
 async def open_mcp(host: WebHost, registry: Registry, card: pb.AgentCard) -> AsyncIterator[None]:
-    door = _Door(host, registry, card)
+    door = _McpDoor(host, registry, card)
     # Without sessions there is no stream to GET and nothing to DELETE: MCP wants 405 for both.
     host.app.routes.append(Route("/mcp", door, methods=["POST"]))
     try:
@@ -31,7 +31,7 @@ async def open_mcp(host: WebHost, registry: Registry, card: pb.AgentCard) -> Asy
         await door.close()
 
 
-class _Door:
+class _McpDoor:
     """The MCP library is slow to import, so it waits for the first request."""
 
     def __init__(self, host: WebHost, registry: Registry, card: pb.AgentCard) -> None:
