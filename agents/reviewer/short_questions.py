@@ -14,10 +14,8 @@ from .verdict import NOT_FOUND
 _PROMPTS = Path(__file__).parent / "prompts"
 _MAX_TEXT = 1500
 _BRIEF = 200
-# Bounds on the model's chance of "Yes": that the facts prove the answer,
-_SURE, _LIKELY, _UNLIKELY = 0.9, 0.6, 0.3
-# and that they state what was asked at all.
-_DOUBTFUL, _ABSENT = 0.1, 0.01
+# Bounds on the model's chance of "Yes". It leans to yes, so only near certainty is a proof.
+_PROVEN, _UNLIKELY, _ABSENT = 0.97, 0.25, 0.01
 
 
 async def ask_about_steps(model: Model, request: ReviewRequest) -> list[Check]:
@@ -77,11 +75,11 @@ async def _check_support(model: Model, step: StepReport, request: ReviewRequest)
     earlier = [each[:300] for each in request.earlier[-1:]]
     asked = "\n".join([*facts, *earlier, f"Question: {step.input[-_MAX_TEXT:]}"])
     proven = await _chance(model, "prove", f"{asked}\nAnswer: {step.output[:_MAX_TEXT]}")
-    # An answer that repeats the question's words sways the model, so it is also asked without.
-    stated = await _chance(model, "stated", asked) if cited and proven < _SURE else 1
-    if proven < _UNLIKELY and stated < _ABSENT and step.id == request.answer_step:
+    # A wrong answer does not show that there is no right one, so it is asked again without it.
+    lacking = cited and proven < _UNLIKELY and step.id == request.answer_step
+    if lacking and await _chance(model, "stated", asked) < _ABSENT:
         return Check(name=NOT_FOUND, outcome="failed", detail=request.goal[:300])
-    if proven < _LIKELY or stated < _DOUBTFUL:
+    if proven < _PROVEN:
         return _doubt("support", "The evidence may not prove it.")
     if stray := untraced(step, request, operands=True):
         return _doubt("figures", f"{stray[0].text} is not in the evidence in digits.")

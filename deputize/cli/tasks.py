@@ -170,7 +170,7 @@ def retry(
     detach: DetachFlag = False,
     as_json: FinalJsonFlag = False,
 ) -> None:
-    """Run an ended task again as a new one, which reuses its finished steps."""
+    """Run a failed or canceled task again as a new one, which reuses its finished steps."""
 
     async def send(reporter: TaskReporter, found: Task) -> Task:
         return await reporter.start(reporter.client.retry(found.id))

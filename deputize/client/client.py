@@ -167,7 +167,7 @@ class Client:
         return Task(await (await self._agent()).cancel(task_id, patience=self._patience))
 
     async def retry(self, task_id: str) -> Task:
-        """Run an ended task again as a new one in its context, which reuses its finished steps."""
+        """Run a failed or canceled task again in its context, reusing its finished steps."""
         old = await self.get(task_id)
         return await self._send(goal_message(old.goal, (), old.context_id, {"retry": old.id}))
 

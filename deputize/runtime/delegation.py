@@ -1,4 +1,4 @@
-"""Handing work to another agent, so that no restart loses the remote task or starts a second."""
+"""Handing work to another agent, and finding its remote task again after a restart."""
 
 import asyncio
 import hashlib

@@ -1,4 +1,4 @@
-"""Running one step of a plan: its condition, approval, routing, map, vote or improving loop."""
+"""Running one step of a plan: its approval, routing, map, vote or improving loop."""
 
 import asyncio
 from collections import Counter

@@ -244,8 +244,7 @@ async def test_evidence_is_cut_to_the_model_s_context(verdict, evidence):
     ("answer", "replies", "outcome"),
     [
         ("In 1970.", [YES], "checked"),
-        ("In 1970.", [odds(Yes=0.7, No=0.3), YES], "checked"),
-        ("In 1970.", [odds(Yes=0.7, No=0.3), NO], "not-verified"),
+        ("In 1970.", [odds(Yes=0.9, No=0.1)], "not-verified"),
         ("In 1970.", [NO, YES], "not-verified"),
         ("In 1971.", [YES], "not-verified"),
         ("In 1970.", [NO, NO], "not-found"),
