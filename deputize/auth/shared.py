@@ -4,6 +4,7 @@ import functools
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -76,7 +77,9 @@ def append_entries(settings: Settings, entries: list[dict[str, Any]]) -> None:
 def newest_entries(settings: Settings) -> Iterator[dict[str, Any]]:
     query = sa.select(_audit.c.entry).order_by(_audit.c.time.desc(), _audit.c.id.desc())
     with storage_errors(), _database(settings).engine.connect() as connection:
-        yield from connection.execution_options(yield_per=500).scalars(query)
+        entries = connection.execution_options(yield_per=500).scalars(query)
+        with closing(entries):  # A reader may stop early, and the cursor is the server's.
+            yield from entries
 
 
 def drop_entries(settings: Settings, before: datetime) -> None:

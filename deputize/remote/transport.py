@@ -5,6 +5,7 @@ reports a connection lost after sending as a failure to connect, and delegation 
 the two apart.
 """
 
+import io
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import cache
@@ -23,6 +24,7 @@ Admit = Callable[[str, int], Awaitable[list[str]]]
 _IDLE_SECONDS = 1.8
 _NO_AUTO_HEADERS = ("User-Agent", "Accept", "Accept-Encoding", "Content-Type")
 _ssl_context = cache(httpx.create_ssl_context)
+_LARGE_BYTES = 2**20
 
 
 class PinnedTransport(httpx.AsyncBaseTransport):
@@ -46,7 +48,7 @@ class PinnedTransport(httpx.AsyncBaseTransport):
                 request.method,
                 url.with_user(None),
                 headers=request.headers.multi_items(),
-                data=request.stream if streamed else request.read() or None,
+                data=request.stream if streamed else _body(request.read()),
                 allow_redirects=False,
                 timeout=aiohttp.ClientTimeout(
                     connect=timeout.get("connect"), sock_read=timeout.get("read")
@@ -162,3 +164,8 @@ def _translate(error: Exception) -> httpx.TransportError:
             # Its text would repeat the header, which may be a secret.
             return httpx.LocalProtocolError("the address or a header cannot be sent")
     return httpx.ReadError("the connection closed before the answer was whole")
+
+
+def _body(content: bytes) -> bytes | io.BytesIO | None:
+    """aiohttp writes bytes in one go, and a file in pieces that let other tasks run between."""
+    return io.BytesIO(content) if len(content) > _LARGE_BYTES else content or None

@@ -49,6 +49,8 @@ def test_four_processes_make_one_set_of_private_files(tmp_path, request):
     for racer in racers:
         racer.stdin.close()
     seen = {racer.stdout.read().strip() for racer in racers}
+    for racer in racers:
+        racer.stdout.close()
     assert [racer.wait() for racer in racers] == [0] * 4
 
     records = Store(Settings(home=home)).load()

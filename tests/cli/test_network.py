@@ -109,6 +109,7 @@ def test_a_terminal_gets_a_tree_and_then_the_answer(network, home):
         r"│  └─ 42\n"
         r"└─ ✓ Review  approved .*\n(.+\n)*\n"
         r"42\n"
+        r"Checked: every check passed.\n"
         r"Task \S+ · .* s · \d+ model calls · [\d,]+ tokens\n$",
         terminal.text,
     )

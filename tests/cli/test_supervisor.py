@@ -67,7 +67,8 @@ def test_a_later_command_gives_a_waiting_task_the_documents_that_it_began_with(t
 
 
 def test_a_run_on_outside_agents_starts_only_the_orchestrator(desk, home, tmp_path):
-    token = Home(desk.home).run("token", "--resource", desk.url).stdout.strip()
+    theirs = {"DEPUTIZE_HOME": str(desk.home)}
+    token = home.run("token", "--resource", desk.url, env=theirs).stdout.strip()
     added = home.run("agents", "add", desk.url, "--token", token)
     assert added.status == 0
 

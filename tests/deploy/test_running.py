@@ -65,7 +65,7 @@ class Network:
 
     async def check_a_goal_streams(self):
         self.worker.hold()
-        events, goal = [], message("find born in London")
+        events, goal = [], message("find born in Chicago")
         async for event in self.rpc.stream("SendStreamingMessage", message=goal):
             events.append(event)
             # The task cannot end before this is seen, so a proxy's buffer would hold it for good.
@@ -73,7 +73,7 @@ class Network:
                 self.worker.free.set()
         task = await self.rpc.get(events[0]["task"]["id"])
         assert state(events[-1]["statusUpdate"]) == "completed"
-        assert text(task).startswith("Christopher Nolan was born in London in 1970.")
+        assert text(task).startswith("Lana Wachowski was born in Chicago in 1965.")
         assert artifact(task, "review")[0]["data"]["decision"] == "approve"
 
     async def check_sigterm_lets_a_task_finish(self):
