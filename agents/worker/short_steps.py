@@ -10,15 +10,11 @@ from deputize.errors import TaskError
 
 from ..figures import figures
 from .assignment import Assignment, paragraphs
-from .reading import Passage, Reader, show
+from .reading import SENTENCE, Passage, Reader, show
 
 _PROMPTS = Path(__file__).parent / "prompts"
 _FACTS = r'("Fact: " line "\n"){1,5}'
-# One sentence, since a small model that goes on argues with itself. A point may be an initial's.
-_ANSWER = (
-    r'"Answer: " ([^.\u3002\n] | "." [^ \n] | " " ([A-Z] [a-z]{0,2} | [0-9]{1,2}) ".")+ '
-    r"[.\u3002]?"
-)
+_ANSWER = f'"Answer: " {SENTENCE}'  # A small model that goes on argues with itself.
 _CALCULATE = r'"Calculate: " [-+*/(). 0-9]{1,100} [=\n]'
 _SEARCH = r'"Search: " line'
 _QUERY = r'root ::= "SELECT " [^;]+ ";"'

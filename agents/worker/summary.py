@@ -5,7 +5,7 @@ from pathlib import Path
 
 from deputize import Documents, Model, TaskContext, Tool, Toolset, tool
 
-from .reading import Passage, room_of, show
+from .reading import SENTENCE, Passage, room_of, show
 
 _PROMPT = Path(__file__).parent / "prompts" / "summarise.txt"
 _SECONDS = 4 * 3600
@@ -27,7 +27,7 @@ class Summaries(Toolset):
             if document.skipped:
                 raise ValueError(f"{document.name} cannot be read: {document.skipped}.")
             size = room_of(model) // (1 if model.small else 4)
-            parts = [Documents.split("\n\n".join(map(str, part))) for part in document.parts(size)]
+            parts = _parts(Documents.split("\n\n".join(map(str, document.passages))), size)
             while True:
                 notes = []
                 for number, part in enumerate(parts, 1):
@@ -43,11 +43,27 @@ class Summaries(Toolset):
         return [made] if corpus.documents else []
 
 
+def _parts(passages: list[Passage], size: int) -> list[list[Passage]]:
+    """A part ends with its page or section, unless that is short, so that none is passed over."""
+    parts: list[list[Passage]] = []
+    length = size
+    for source, text in passages:
+        if length + len(text.encode()) > size or (length > size / 6 and source != parts[-1][-1][0]):
+            parts.append([])
+            length = 0
+        parts[-1].append((source, text))
+        length += len(text.encode())
+    return parts
+
+
 async def _note(model: Model, part: list[Passage]) -> Passage:
     """What a part says, under a label such as `report.pdf > page 3 - page 4`."""
-    prompt = _PROMPT.read_text("utf-8").replace("$sentences", "2" if model.small else "20")
+    prompt = _PROMPT.read_text("utf-8").replace(
+        "$length", "one sentence" if model.small else "a paragraph"
+    )
     text = "\n".join(text for _, text in part)
-    note = await model.ask(prompt, text, max_tokens=150 if model.small else None)
+    grammar, limit = (f"root ::= {SENTENCE}", 150) if model.small else (None, None)
+    note = await model.ask(prompt, text, grammar=grammar, max_tokens=limit)
     first, last = part[0][0].partition(_TO)[0], part[-1][0].rpartition(_TO)[2]
     place = last.rpartition("\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ")[2]
     return first if first == last else first + _TO + place, " ".join(note.split())

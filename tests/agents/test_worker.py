@@ -182,7 +182,7 @@ async def test_a_long_file_is_summarised_from_all_its_parts_each_of_them_once(wo
     assert " ".join(notes).split() == every
     assert re.findall(r"Lighthouse\d+", asked(model)) == every
     assert answer.startswith("All are white.")
-    assert ("- report.md › Chapter 0 – Chapter 2: Lighthouse0" in answer) == model.small
+    assert ("- report.md › Chapter 19: Lighthouse19" in answer) == model.small
 
     usage = work.task.usage
     assert usage.model_calls == len(notes) + 2
