@@ -18,8 +18,8 @@ _LABEL_BYTES = 40
 _SENTENCE_END = regex.compile(
     r"(?<=[.!?])(?<!\b\p{Lu}\p{Ll}?\.|\b\d\d?\.)\s+(?!\p{Ll})|(?<=[^.!?\P{STerm}])\s*|\n"
 )
-_NEW_SHARE = 0.15
-"""A sentence is cited if it accounts for more than this share of a claim."""
+_NEW_SHARE = 0.15  # A sentence is cited if it accounts for more than this share of a claim.
+_NAME_LENGTH = 10
 
 
 def room_of(model: Model) -> int:
@@ -83,7 +83,7 @@ class Reader:
             or [each.name for each in readable]
         )
 
-    async def cite(self, claims: list[str], passages: list[Passage]) -> None:
+    async def cite(self, claims: list[str], passages: list[Passage], question: str) -> None:
         """Cite the sentences behind each claim. A small model rewords what it is told to copy."""
         sentences = {
             sentence.strip(): _pieces(f"{source} {sentence}")
@@ -99,7 +99,11 @@ class Reader:
                 if len(sentences[best] & unmet) <= _NEW_SHARE * len(claim):
                     break
                 cited |= sentences.pop(best)
-                await self.toolbox.call("cite", {"quotation": best})
+                # A sentence about someone whom the question does not name needs the link to them.
+                name = " ".join(best.split()[:2])
+                links = [each for each in sentences if name in each[1:] and name not in question]
+                for quotation in [best, *links * (len(links) == 1 and len(name) >= _NAME_LENGTH)]:
+                    await self.toolbox.call("cite", {"quotation": quotation})
 
     async def _call(self, tool_name: str, **arguments: object) -> list[Passage]:
         evidence = await self.toolbox.call(tool_name, arguments)

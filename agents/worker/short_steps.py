@@ -67,13 +67,12 @@ class ShortSteps:
         passages, complete = await self._gather()
         searches = 0 if complete else _MAX_SEARCHES
         facts: list[str] = []
-        shown = list(passages)
         while True:
             moves = " | ".join([_ANSWER, _CALCULATE, *[_SEARCH] * bool(searches)])
-            root = f"{_FACTS} ({moves})" if shown else _SEARCH
+            root = f"{_FACTS} ({moves})" if passages else _SEARCH
             reply = await self.model.ask(
                 _PROMPTS / "find.txt",
-                self._posed(show(shown)),
+                self._posed(show(passages)),
                 grammar=f"root ::= {root}\nline ::= [^\\n]{{1,500}}",
                 max_tokens=400,
             )
@@ -83,12 +82,12 @@ class ShortSteps:
             if move != "Search":
                 break
             new = [each for each in await self.reader.search(said) if each not in passages][:2]
-            if not (new or shown) or (shown and not searches):  # Some models ignore a grammar.
+            if not (new or passages) or (passages and not searches):  # Some ignore a grammar.
                 return "Not found in the documents."
             searches = searches - 1 if new else 0
             # New passages go last, since the model has cached what it has read.
-            passages = shown = passages + new
-        await self.reader.cite([*facts, said], passages)
+            passages = passages + new
+        await self.reader.cite([*facts, said], passages, self.assignment.request)
         if move != "Calculate":
             return said if move in ("Answer", "Fact") else reply
         expression = said.partition("=")[0].rstrip()

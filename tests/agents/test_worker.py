@@ -343,3 +343,9 @@ async def test_a_long_table_is_summarised_from_its_columns(work):
 async def test_a_sentence_that_rounds_a_total_is_dropped(work):
     model = small_model(TABLE, "SELECT sum(amount) / 2 FROM orders;", "It is 2063.")
     assert await work(model, "Half of the total?", ORDERS) == "2062.5"
+
+
+async def test_the_sentence_that_leads_from_the_question_to_a_fact_is_cited_too(work, docs):
+    model = small_model(FIND, "Fact: Tessa Vane, engineer, died in 1902.\nAnswer: 1902")
+    assert await work(model, "When did the builder of Orrin Mill die?", docs=docs) == "1902"
+    assert [source for source, _ in quotations(work)] == ["people.md", "mill.md"]
