@@ -100,7 +100,7 @@ class Reader:
                     break
                 cited |= sentences.pop(best)
                 # A sentence about someone whom the question does not name needs the link to them.
-                name = " ".join(best.split()[:2])
+                name = " ".join(best.split()[:2]).rstrip(",;:")
                 links = [each for each in sentences if name in each[1:] and name not in question]
                 for quotation in [best, *links * (len(links) == 1 and len(name) >= _NAME_LENGTH)]:
                     await self.toolbox.call("cite", {"quotation": quotation})
