@@ -109,7 +109,8 @@ class ShortSteps:
         return working.rpartition("Answer:")[2].strip(" *\n") or working
 
     async def _first_slip(self, working: str) -> str:
-        for expression, stated in dict.fromkeys(_EQUATION.findall(working)):
+        unlabelled = re.sub(r" \([^\d()]*\)", "", working)  # As in `4 (apples) + 2 (pears)`.
+        for expression, stated in dict.fromkeys(_EQUATION.findall(unlabelled)):
             evidence = await self.toolbox.call("calculator", {"expression": expression.strip()})
             if not (evidence.failed or all(f.agrees(evidence.result) for f in figures(stated))):
                 return f"{expression.strip()} = {evidence.result}"

@@ -349,3 +349,9 @@ async def test_the_sentence_that_leads_from_the_question_to_a_fact_is_cited_too(
     model = small_model(FIND, "Fact: Tessa Vane, engineer, died in 1902.\nAnswer: 1902")
     assert await work(model, "When did the builder of Orrin Mill die?", docs=docs) == "1902"
     assert [source for source, _ in quotations(work)] == ["people.md", "mill.md"]
+
+
+async def test_a_slip_is_found_among_labelled_figures(work):
+    model = small_model(MATH, "$14 (tea) + $29 (cake) = $53\nAnswer: $53", "Answer: $43")
+    assert await work(model, "Tea is $14 and cake $29. What is the bill?") == "$43"
+    assert "$14 + $29 = 43" in asked(model)
