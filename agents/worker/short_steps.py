@@ -66,13 +66,16 @@ class ShortSteps:
     async def _find(self) -> str:
         passages, complete = await self._gather()
         searches = 0 if complete else _MAX_SEARCHES
-        facts: list[str] = []
+        # Unless it is told the language by name, a small model drifts into that of its prompt.
+        opening, word = self.assignment.request[:120], "root ::= [A-Z] [a-z]{2,15}"
+        language = await self.model.ask(_PROMPTS / "language.txt", opening, grammar=word)
+        hint = f"Copy the facts word for word, and answer in {language}." * (language != "English")
         while True:
             moves = " | ".join([_ANSWER, _CALCULATE, *[_SEARCH] * bool(searches)])
             root = f"{_FACTS} ({moves})" if passages else _SEARCH
             reply = await self.model.ask(
                 _PROMPTS / "find.txt",
-                self._posed(show(passages)),
+                paragraphs(self._posed(show(passages)), hint),
                 grammar=f"root ::= {root}\nline ::= [^\\n]{{1,500}}",
                 max_tokens=400,
             )
