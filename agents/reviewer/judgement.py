@@ -28,9 +28,8 @@ async def judge(model: Model, request: ReviewRequest) -> list[Check]:
         if unknown := set(judgement.steps) - {step.id for step in request.steps}:
             raise ValueError(f"there is no step {min(unknown)!r}")
 
-    judgement = await model.extract(
-        _PROMPT, _case(request, model.context * 2), Judgement, check=check
-    )
+    case = _case(request, model.context * 2)
+    judgement = await model.extract(_PROMPT, case, Judgement, check=check)
     if judgement.decision == "not-found":
         return [Check(name=NOT_FOUND, outcome="failed", detail=judgement.reason)]
     if judgement.decision == "approve":

@@ -17,10 +17,9 @@ def check_finished(request: ReviewRequest) -> list[Check]:
     problems = {step.id: "It did not finish." for step in request.steps if not step.finished}
     if not request.answer.strip():
         problems.setdefault(request.answer_step, "The answer is empty.")
-    failed = [
-        Check(name="finished", outcome="failed", detail=d, step=s) for s, d in problems.items()
-    ]
-    return failed or [Check(name="finished", outcome="passed", detail="Every step finished.")]
+    if not problems:
+        return [Check(name="finished", outcome="passed", detail="Every step finished.")]
+    return [Check(name="finished", outcome="failed", detail=d, step=s) for s, d in problems.items()]
 
 
 def check_quotations(step: StepReport) -> Iterator[Check]:

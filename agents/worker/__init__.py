@@ -55,12 +55,6 @@ async def work(documents: Documents, tables: Tables, task: TaskContext, toolbox:
         return await ShortSteps(model, toolbox, reader, asked, columns).run()
     files, _ = await reader.whole(await reader.names(attached=True))
     prompt = _PROMPT.read_text("utf-8").strip()
-    return await solve(
-        task,
-        toolbox=toolbox,
-        model=model,
-        instructions=paragraphs(prompt, asked.guidance, await documents.briefing(task), columns),
-        question=paragraphs(
-            show(files), asked.request, asked.inputs, asked.earlier, asked.revision
-        ),
-    )
+    guidance = paragraphs(prompt, asked.guidance, await documents.briefing(task), columns)
+    question = paragraphs(show(files), asked.request, asked.inputs, asked.earlier, asked.revision)
+    return await solve(task, toolbox=toolbox, model=model, instructions=guidance, question=question)

@@ -8,10 +8,7 @@ from typing import Self
 from deputize import File, TaskContext
 from deputize.errors import RejectedError
 
-_LEAD_INS = {
-    "rejected": "Your earlier answer, which was rejected: ",
-    "feedback": "What to mend: ",
-}
+_LEAD_INS = {"rejected": "Your earlier answer, which was rejected: ", "feedback": "What to mend: "}
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,8 @@ from deputize.testing import ScriptedModel, ToolCall
 from support.scripted import odds, small_model
 from support.thinking import complete, new_task, resumed, stored
 
-FIND, MATH, WRITE = odds(find=1), odds(math=1), odds(write=1)
+FIND = odds(find=1), "English"
+MATH, WRITE = odds(math=1), odds(write=1)
 SUMMARY, TABLE = odds(summary=1), odds(table=1)
 
 FARES = File("fares.md", b"# Fares\n\nDogs go free. An adult ticket costs 37 crowns.\n")
@@ -108,9 +109,9 @@ async def test_a_capable_model_searches_a_file_that_does_not_fit(work):
 
 async def test_a_small_model_reads_a_file_that_fits_and_the_calculator_works_for_it(work):
     fact = "Fact: Adult tickets cost 37 crowns."
-    model = small_model(FIND, f"{fact}\nCalculate: 14 * 37 =", "They cost 518 crowns.")
+    model = small_model(*FIND, f"{fact}\nCalculate: 14 * 37 =", "They cost 518 crowns.")
     assert await work(model, "Price 14 tickets.", FARES) == "They cost 518 crowns."
-    assert "Dogs go free. An adult ticket costs 37 crowns." in asked(model, 1)
+    assert "Dogs go free. An adult ticket costs 37 crowns." in asked(model, 2)
     assert "Search" not in model.requests[1].grammar
     assert results(work, "calculator") == ["518"]
     assert quotations(work) == [("fares.md › Fares", "An adult ticket costs 37 crowns.")]
@@ -118,12 +119,12 @@ async def test_a_small_model_reads_a_file_that_fits_and_the_calculator_works_for
 
 @pytest.mark.parametrize("miscopy", ["They cost 581 crowns.", "They cost 5180 crowns."])
 async def test_a_sentence_that_miscopies_the_result_is_dropped(work, miscopy):
-    model = small_model(FIND, "Fact: 37 crowns\nCalculate: 14 * 37", miscopy)
+    model = small_model(*FIND, "Fact: 37 crowns\nCalculate: 14 * 37", miscopy)
     assert await work(model, "Price 14 tickets.", FARES) == "518"
 
 
 async def test_a_small_model_is_shown_the_best_passages_of_a_file_that_does_not_fit(work):
-    model = small_model(FIND, "Fact: Lighthouse17 is white.\nAnswer: White.")
+    model = small_model(*FIND, "Fact: Lighthouse17 is white.\nAnswer: White.")
     assert await work(model, "What colour has Lighthouse17?", REPORT) == "White."
     assert "Lighthouse17 is white." in asked(model)
     assert len(asked(model)) < 4000
@@ -134,20 +135,20 @@ async def test_a_small_model_follows_a_name_to_another_document(work, docs):
     built, died = "Orrin Mill was built by Tessa Vane.", "Tessa Vane, engineer, died in 1902."
     (docs / "aside.md").write_text("Ulla Berg painted boats.")
     replies = f"Fact: {built}\nSearch: Ulla Berg", f"Fact: {built}\nFact: {died}\nAnswer: In 1902."
-    model = small_model(FIND, *replies)
+    model = small_model(*FIND, *replies)
     assert await work(model, "Who built Orrin Mill?", docs=docs) == "In 1902."
-    assert ["Ulla Berg" in asked(model, n) for n in (1, 2)] == [False, True]
+    assert ["Ulla Berg" in asked(model, n) for n in (2, 3)] == [False, True]
     assert quotations(work) == [("mill.md", built), ("people.md", died)]
 
 
 async def test_a_small_folder_is_read_whole_for_a_question_in_another_language(work, docs):
-    model = small_model(FIND, "Fact: Grey Mere freezes every winter.\nAnswer: 冬天。")
+    model = small_model(*FIND, "Fact: Grey Mere freezes every winter.\nAnswer: 冬天。")
     assert await work(model, "灰湖什么时候结冰？", docs=docs) == "冬天。"
     assert quotations(work) == [("lakes.md", "Grey Mere freezes every winter.")]
 
 
 async def test_a_search_that_finds_nothing_says_so(work):
-    model = small_model(FIND, "Search: submarine")
+    model = small_model(*FIND, "Search: submarine")
     assert await work(model, "Submarines?", REPORT) == "Not found in the documents."
     assert not quotations(work)
 
@@ -249,7 +250,7 @@ async def test_a_figure_of_thousands_of_digits_is_let_be(work):
 
 
 async def test_a_question_that_the_documents_bear_on_is_not_worked_from_memory(work, docs):
-    model = small_model(odds(math=0.7, find=0.3), "Fact: It freezes.\nAnswer: 1")
+    model = small_model(odds(math=0.7, find=0.3), "English", "Fact: It freezes.\nAnswer: 1")
     await work(model, "How often does Grey Mere freeze?", docs=docs)
     assert "Grey Mere freezes every winter." in asked(model)
 
@@ -257,11 +258,17 @@ async def test_a_question_that_the_documents_bear_on_is_not_worked_from_memory(w
 @pytest.mark.parametrize(
     ("replies", "answer"),
     [
-        (["Let me think.", "It costs 37 crowns."], "It costs 37 crowns."),
-        (["find", "Fact: It costs 37.\n\nCalculate: 2 * 37 = 75", "It is 74."], "It is 74."),
-        (["find", "Fact: It costs 37.\nCalculate: two tickets"], "It costs 37."),
-        (["find", Completion(text="Fact: A.\nFact: It costs 37", cut_off=True)], "It costs 37"),
-        (["find", "Search: more"], "Not found in the documents."),
+        (["Let me think.", "It is English.", "It costs 37 crowns."], "It costs 37 crowns."),
+        (
+            ["find", "English", "Fact: It costs 37.\n\nCalculate: 2 * 37 = 75", "It is 74."],
+            "It is 74.",
+        ),
+        (["find", "English", "Fact: It costs 37.\nCalculate: two tickets"], "It costs 37."),
+        (
+            ["find", "English", Completion(text="Fact: A.\nFact: It costs 37", cut_off=True)],
+            "It costs 37",
+        ),
+        (["find", "English", "Search: more"], "Not found in the documents."),
     ],
 )
 async def test_a_small_model_that_obeys_no_grammar(work, replies, answer):
@@ -283,7 +290,7 @@ async def test_the_model_knows_the_date_and_is_brief_only_for_another_step(work,
 
 
 async def test_a_result_for_another_step_is_not_put_in_a_sentence(work):
-    model = small_model(FIND, "Fact: 37 crowns\nCalculate: 14 * 37")
+    model = small_model(*FIND, "Fact: 37 crowns\nCalculate: 14 * 37")
     assert await work(model, "Price 14 tickets.", FARES, metadata={"feeds_step": True}) == "518"
 
 
@@ -303,7 +310,9 @@ async def test_a_revision_sees_its_rejected_answer_and_its_inputs(work, small):
 @pytest.mark.parametrize("small", [False, True])
 async def test_a_follow_up_has_the_earlier_turn_and_its_file(work, small):
     await complete(new_task("What is the fare?", FARES, context="talk"), "37 crowns.")
-    model = small_model(FIND, "Fact: Dogs go free.\nAnswer: No.") if small else ScriptedModel("No.")
+    model = (
+        small_model(*FIND, "Fact: Dogs go free.\nAnswer: No.") if small else ScriptedModel("No.")
+    )
     assert await work(model, "And for dogs?", context="talk") == "No."
     assert "Dogs go free." in asked(model)
     assert "Earlier goal: What is the fare?\nIts answer: 37 crowns." in asked(model)
@@ -346,7 +355,7 @@ async def test_a_sentence_that_rounds_a_total_is_dropped(work):
 
 
 async def test_the_sentence_that_leads_from_the_question_to_a_fact_is_cited_too(work, docs):
-    model = small_model(FIND, "Fact: Tessa Vane, engineer, died in 1902.\nAnswer: 1902")
+    model = small_model(*FIND, "Fact: Tessa Vane, engineer, died in 1902.\nAnswer: 1902")
     assert await work(model, "When did the builder of Orrin Mill die?", docs=docs) == "1902"
     assert [source for source, _ in quotations(work)] == ["people.md", "mill.md"]
 
@@ -355,3 +364,9 @@ async def test_a_slip_is_found_among_labelled_figures(work):
     model = small_model(MATH, "$14 (tea) + $29 (cake) = $53\nAnswer: $53", "Answer: $43")
     assert await work(model, "Tea is $14 and cake $29. What is the bill?") == "$43"
     assert "$14 + $29 = 43" in asked(model)
+
+
+async def test_a_small_model_is_told_the_question_s_language_by_name(work):
+    model = small_model(odds(find=1), "Spanish", "Fact: Dogs go free.\nAnswer: No.")
+    assert await work(model, "¿Pagan los perros?", FARES) == "No."
+    assert asked(model).endswith("and answer in Spanish.")
