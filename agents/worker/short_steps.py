@@ -18,6 +18,7 @@ _ANSWER = f'"Answer: " {SENTENCE}'  # A small model that goes on argues with its
 _CALCULATE = r'"Calculate: " [-+*/(). 0-9]{1,100} [=\n]'
 _SEARCH = r'"Search: " line'
 _QUERY = r'root ::= "SELECT " [^;]+ ";"'
+_WORD = "root ::= [A-Z] [a-z]{2,15}"
 _MAX_SEARCHES = 2
 _MAX_TRIES = 3
 # A look-up can calculate too, but a sum that is worked from memory makes its numbers up.
@@ -67,8 +68,8 @@ class ShortSteps:
         passages, complete = await self._gather()
         searches = 0 if complete else _MAX_SEARCHES
         # Unless it is told the language by name, a small model drifts into that of its prompt.
-        opening, word = self.assignment.request[:120], "root ::= [A-Z] [a-z]{2,15}"
-        language = await self.model.ask(_PROMPTS / "language.txt", opening, grammar=word)
+        quoted = f'"{self.assignment.request[:120]}" is written in which language?'
+        language = await self.model.ask(_PROMPTS / "language.txt", quoted, grammar=_WORD)
         hint = f"Copy the facts word for word, and answer in {language}." * (language != "English")
         while True:
             moves = " | ".join([_ANSWER, _CALCULATE, *[_SEARCH] * bool(searches)])
