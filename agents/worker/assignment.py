@@ -15,7 +15,6 @@ _LEAD_INS = {"rejected": "Your earlier answer, which was rejected: ", "feedback"
 class Assignment:
     request: str
     earlier: str
-    """The conversation so far."""
     inputs: str
     """Other steps' outputs, and data."""
     revision: str

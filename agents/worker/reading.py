@@ -7,8 +7,7 @@ import regex
 
 from deputize import Documents, Model, TaskContext, Toolbox
 
-Passage = tuple[str, str]
-"""Its source and its text."""
+Passage = tuple[str, str]  # Its source and its text.
 
 SENTENCE = r'([^.\u3002\n] | "." [^ \n] | " " ([A-Z] [a-z]{0,2} | [0-9]{1,2}) ".")+ [.\u3002]?'
 """A grammar for one sentence, in which a point may also be an initial's or a number's."""

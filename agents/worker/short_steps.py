@@ -70,7 +70,7 @@ class ShortSteps:
         # Unless it is told the language by name, a small model drifts into that of its prompt.
         quoted = f'"{self.assignment.request[:120]}" is written in which language?'
         language = await self.model.ask(_PROMPTS / "language.txt", quoted, grammar=_WORD)
-        hint = f"Copy the facts word for word, and answer in {language}." * (language != "English")
+        hint = f"Copy the facts. Then calculate, or answer in {language}." * (language != "English")
         while True:
             moves = " | ".join([_ANSWER, _CALCULATE, *[_SEARCH] * bool(searches)])
             root = f"{_FACTS} ({moves})" if passages else _SEARCH
@@ -92,9 +92,10 @@ class ShortSteps:
             # New passages go last, since the model has cached what it has read.
             passages = passages + new
         await self.reader.cite([*facts, said], passages, self.assignment.request)
-        if move != "Calculate":
+        mental = _EQUATION.search(said)  # A sum in the answer is the calculator's work too.
+        if move != "Calculate" and not mental:
             return said if move in ("Answer", "Fact") else reply
-        expression = said.partition("=")[0].rstrip()
+        expression = (mental[1] if mental else said.partition("=")[0]).strip()
         evidence = await self.toolbox.call("calculator", {"expression": expression})
         known = " ".join(facts)
         return known if evidence.failed else await self._report(known, evidence.result)

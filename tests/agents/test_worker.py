@@ -369,4 +369,10 @@ async def test_a_slip_is_found_among_labelled_figures(work):
 async def test_a_small_model_is_told_the_question_s_language_by_name(work):
     model = small_model(odds(find=1), "Spanish", "Fact: Dogs go free.\nAnswer: No.")
     assert await work(model, "¿Pagan los perros?", FARES) == "No."
-    assert asked(model).endswith("and answer in Spanish.")
+    assert asked(model).endswith("or answer in Spanish.")
+
+
+async def test_a_sum_in_an_answer_from_documents_goes_to_the_calculator(work):
+    model = small_model(*FIND, "Fact: It costs 37 crowns.\nAnswer: 14 * 37 = 528", "It is 518.")
+    assert await work(model, "Price 14 tickets.", FARES) == "It is 518."
+    assert results(work, "calculator") == ["518"]
