@@ -192,7 +192,7 @@ class _Tools:
         if isinstance(spec.mcp_servers, str):
             yield McpServers(_under(self._folder, spec.mcp_servers))
         elif spec.mcp_servers:
-            yield McpServers({k: v.started_in(self._folder) for k, v in spec.mcp_servers.items()})
+            yield McpServers(spec.mcp_servers)
         for index, entry in enumerate(spec.agents):
             from deputize.tools.agents import AgentTool
 

@@ -112,7 +112,7 @@ class YamlFile:
 
     def validate(self, model: type[M]) -> M:
         try:
-            return model.model_validate(self.data)
+            return model.model_validate(self.data, context={"file": self.path})
         except ValidationError as error:
             # A misspelt key also makes the right one missing: the misspelling is the cause.
             problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")

@@ -8,7 +8,7 @@ from deputize.errors import ConfigError
 from deputize.evals.cases import read_cases
 from deputize.schemas.plan import read_plan
 from deputize.settings import Settings
-from deputize.tools.mcp.config import read_servers
+from deputize.tools.mcp.editors import read_servers
 
 
 @pytest.fixture

@@ -75,7 +75,7 @@ def test_a_models_file_is_beside_the_agents(load, tmp_path):
         ("mcpServers:\n  git: {comand: x}", "line 5: git: unknown key 'comand' (did you mean"),
         ("mcpServers:\n  git: {command: x, arg: [y]}", "did you mean 'args'"),
         ("mcpServers:\n  git: {args: [y]}", "line 5: git: a server needs either"),
-        ("mcpServers:\n  a: {type: sse, url: 'http://a.test'}", "SSE transport is not supported"),
+        ("mcpServers:\n  a: {command: x, disabledTool: [y]}", "did you mean 'disabledTools'"),
         ("mcpServers:\n  a: {command: x, env: {K: '${input:key}'}}", "write ${NAME}"),
         ("mcpservers: {}", "did you mean 'mcpServers'"),
         ("tools: [calculator]\nstrategy: {name: mrkl, experts: [calculater]}", "'calculator'?"),

@@ -1,6 +1,5 @@
 """The MCP client, against real server processes. The examples drive the reference servers."""
 
-import json
 import socket
 import subprocess
 import sys
@@ -13,7 +12,7 @@ import pytest
 from deputize import McpServers
 from deputize.errors import ConfigError, RemoteError
 from deputize.remote.errors import NotDeliveredError, OutcomeUnknownError
-from deputize.tools.mcp.config import read_servers
+from deputize.settings import Settings
 from deputize.tools.mcp.offers import qualified
 from deputize.tools.tool import NAME, Invocation
 from support.services import TESTS, reserve_port
@@ -37,7 +36,7 @@ async def running(config):
     async def tools():
         return {each.name: each for each in await servers.tools(SimpleNamespace(progress=progress))}
 
-    async with servers.running(None):
+    async with servers.running(Settings.model_construct()):
         yield tools, notes
 
 
@@ -49,10 +48,12 @@ async def test_tools_resources_and_prompts_of_two_servers(monkeypatch):
     monkeypatch.setenv("NOT_PASSED", "a secret")
     monkeypatch.setenv("SECOND", "two")
     second = stdio(env={"WHO": "${SECOND}"}, effects={"whoami": "neither"}, autoApprove=[])
+    second["disabledTools"] = ["divide", "read_resource"]
     async with running({"mcpServers": {"a": stdio(env={"WHO": 1}), "b": second}}) as (listed, _):
         tools = await listed()
         said = [(await use(tools[f"{name}__whoami"])).split() for name in "ab"]
         assert [(who, leaked) for who, _, leaked in said] == [("1", "None"), ("two", "None")]
+        assert not {"b__divide", "b__read_resource"} & tools.keys()
         effects = [tools[name].effect for name in ("a__whoami", "a__divide", "b__whoami")]
         assert effects == ["read-only", "neither", "neither"]
         assert await use(tools["a__divide"], a=1, b=4) == "0.25"
@@ -118,20 +119,13 @@ async def test_http_with_a_header_or_oauth_and_a_server_that_comes_and_goes():
         ({"command": "no-such-program"}, "no-such-program: No such file"),
         ({"command": sys.executable, "args": ["-c", "pass"]}, "it exited"),
         ({"url": "localhost/mcp"}, "must start with http"),
-        ({"url": "http://localhost/sse", "type": "sse"}, "SSE transport"),
+        ({"command": sys.executable, "envFile": "nowhere.env"}, "Cannot read .*nowhere.env"),
     ],
 )
 async def test_a_server_that_cannot_work_stops_the_agent_starting(server, why):
     with pytest.raises(ConfigError, match=why):
         async with running({"a": server}):
             pass
-
-
-def test_an_editors_file(tmp_path):
-    servers = {"a": {"command": "x"}, "off": {"command": "${NOT_SET_ANYWHERE}", "disabled": True}}
-    (tmp_path / "mcp.json").write_text(json.dumps({"servers": servers}), encoding="utf-16")
-    read = read_servers(tmp_path / "mcp.json")
-    assert (read["a"].cwd, read["off"].disabled) == (str(tmp_path), True)
 
 
 def test_names_are_legal_and_never_collide():

@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING, Any
 from pydantic import TypeAdapter, ValidationError
 
 from deputize.errors import ConfigError, RemoteError, explain
-from deputize.tools.mcp.config import Server, read_servers
+from deputize.tools.mcp.config import Server
+from deputize.tools.mcp.editors import read_servers
 from deputize.tools.tool import Tool, Toolset
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class McpServers(Toolset):
     async def running(self, settings: Settings) -> AsyncIterator[None]:
         from deputize.tools.mcp.connection import Connection
 
-        self._offers = {Connection(name, server): [] for name, server in self._servers.items()}
+        self._offers = {Connection(*named, settings): [] for named in self._servers.items()}
         try:
             for connection, failure in await self._refresh():
                 # A server on the network may come up after us; a program that fails is a mistake.

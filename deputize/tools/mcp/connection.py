@@ -15,6 +15,8 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 
 from deputize.errors import RemoteError
 from deputize.remote.errors import NotDeliveredError, OutcomeUnknownError
+from deputize.remote.proxy import proxy_options
+from deputize.settings import Settings
 from deputize.tools.mcp.config import Server
 
 T = TypeVar("T")
@@ -31,9 +33,10 @@ _START_SECONDS = 60
 
 
 class Connection:
-    def __init__(self, name: str, server: Server) -> None:
+    def __init__(self, name: str, server: Server, settings: Settings) -> None:
         self.name = name
         self.server = server
+        self._settings = settings
         self._client: Client | None = None
         self._lock = asyncio.Lock()
         self._holder: asyncio.Task[None] | None = None
@@ -116,7 +119,10 @@ class Connection:
         server, oauth = self.server, self.server.oauth
         if server.url is None:
             program = StdioServerParameters(
-                command=server.command or "", args=server.args, env=server.env, cwd=server.cwd
+                command=server.command or "",
+                args=server.args,
+                env=server.environment(),
+                cwd=server.cwd,
             )
             async with Client(program, cache=None) as client:
                 yield client
@@ -126,6 +132,7 @@ class Connection:
             auth=ClientCredentialsAuth(server.url, **oauth.model_dump()) if oauth else None,
             timeout=httpx2.Timeout(30, read=None),
             event_hooks={"response": [self._watch]},
+            **proxy_options(self._settings, server.url),
         ) as http:
             transport = streamable_http_client(
                 server.url, http_client=http, keep_open_on_network_error=True

@@ -21,16 +21,19 @@ async def list_offers(connection: Connection) -> list[Tool]:
     async def read(client: Client) -> list[Tool]:
         can = client.server_capabilities
         tools: list[Tool] = []
-        if can.resources:
+        offers = connection.server.offers
+        if can.resources and offers("read_resource"):
             fixed = await _pages(client.list_resources, "resources")
             templates = await _pages(client.list_resource_templates, "resource_templates")
             lines = [_line(each.uri, each.description or each.name) for each in fixed]
             lines += [_line(each.uri_template, each.description or each.name) for each in templates]
             tools += [_resource_tool(connection, lines)] if lines else []
-        if can.prompts and (prompts := await _pages(client.list_prompts, "prompts")):
-            tools.append(_prompt_tool(connection, prompts))
+        if can.prompts and offers("get_prompt"):
+            prompts = await _pages(client.list_prompts, "prompts")
+            tools += [_prompt_tool(connection, prompts)] if prompts else []
         if can.tools:
-            tools += [_tool(connection, each) for each in await _pages(client.list_tools, "tools")]
+            listed = await _pages(client.list_tools, "tools")
+            tools += [_tool(connection, each) for each in listed if offers(each.name)]
         return list({each.name: each for each in tools}.values())
 
     return await connection.use(read, repeatable=True)
