@@ -46,7 +46,7 @@ async def fill(five: FiveCalls, server: Server, home: Path, size: int) -> list[T
             original = TaskRecord.load(connection, task_id)
             payloads = reading.page(connection, task_id, 0)
         assert original is not None
-        entries = [LogEntry.of(pb.StreamResponse.FromString(payload)) for payload in payloads]
+        entries = [LogEntry.of(pb.StreamResponse.FromString(payload)) for _, payload in payloads]
         records = [original]
         while left := size - len(records):
             with database.transaction() as connection:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from deputize.agent import Agent as Agent
     from deputize.client import Client as Client
+    from deputize.client import Draft as Draft
     from deputize.client import Task as Task
     from deputize.models.model import Model as Model
     from deputize.protocol import File as File
@@ -36,6 +37,7 @@ _MODULES = {
     "AgentTool": "tools.agents",
     "Client": "client",
     "Documents": "tools.documents",
+    "Draft": "client",
     "File": "protocol",
     "McpServers": "tools.mcp",
     "Memory": "tools.memory",

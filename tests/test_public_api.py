@@ -12,7 +12,7 @@ from deputize import errors, testing
 from support.manual import ROOT
 
 PUBLIC = """
-Agent AgentTool Client Documents File McpServers Memory Model Policy Rule Skill Tables Task
+Agent AgentTool Client Documents Draft File McpServers Memory Model Policy Rule Skill Tables Task
 TaskContext Tool Toolbox Toolset WebSearch Workspace calculator fetch_url solve tool
 """
 TASK = """

@@ -13,7 +13,7 @@ from deputize.cli.terminal import note, one_line, print_json, say
 from deputize.cli.view.display import Lines, open_display
 from deputize.cli.view.outcome import describe_usage, print_outcome
 from deputize.cli.view.tree import duration
-from deputize.client import Client, Task
+from deputize.client import Client, Draft, Task
 from deputize.errors import ConfigError, DeputizeError
 from deputize.remote.errors import TaskLostError
 from deputize.schemas.questions import Question
@@ -129,9 +129,11 @@ class _InteractiveWatch:
     async def _read(self) -> Task:
         # Events always come from the task's start, and in the same order.
         position = 0
-        async for event in self._client.events(self._task_id):
+        async for event in self._client.events(self._task_id, drafts=True):
             if isinstance(event, Task):
                 task = event
+            elif isinstance(event, Draft):
+                self._display.write(event)
             elif (position := position + 1) > self._shown:
                 self._shown = position
                 self._display.show(event)

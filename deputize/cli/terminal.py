@@ -34,10 +34,10 @@ def say(text: str = "") -> None:
     print(safe(text), flush=True)
 
 
-def note(text: str = "", *, dim: bool = False) -> None:
+def note(text: str = "", *, dim: bool = False, end_line: bool = True) -> None:
     """Print progress, a warning or a hint."""
     dim = dim and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    typer.secho(safe(text), err=True, dim=dim or None)
+    typer.secho(safe(text), err=True, dim=dim or None, nl=end_line)
 
 
 def print_json(data: Any) -> None:

@@ -2,13 +2,14 @@
 
 from collections.abc import AsyncGenerator, Iterable, Mapping
 from contextlib import AsyncExitStack, aclosing
-from typing import Any, Self
+from typing import Any, Self, overload
 from urllib.parse import urlsplit
 
 import httpx
 from a2a.types import a2a_pb2 as pb
 
 from deputize.auth.credentials import sign_in
+from deputize.client.draft import Draft
 from deputize.client.messages import budget_metadata, goal_message, reply_message
 from deputize.client.task import STATES, State, Task
 from deputize.errors import ConfigError, RefusedError, RemoteError
@@ -22,7 +23,7 @@ from deputize.remote.errors import (
 from deputize.remote.outbound import Outbound
 from deputize.remote.patience import Patience
 from deputize.remote.peer import Peer
-from deputize.remote.tracker import Progressed, Started
+from deputize.remote.tracker import Progressed, Started, Wrote
 from deputize.remote.wire.faults import quote, read_error, read_retry_after
 from deputize.schemas.plan import Plan
 from deputize.schemas.progress import Note, Progress
@@ -115,14 +116,28 @@ class Client:
         task = await self.submit(goal, **options)
         return task if task.ended else await self.wait(task.id)
 
-    async def events(self, task_id: str) -> AsyncGenerator[Progress | Task]:
-        """Yield each event once, from the start, and last the task as it ends or waits."""
-        peer = await self._agent()
-        async with aclosing(peer.follow(task_id, patience=self._patience)) as updates:
+    @overload
+    def events(self, task_id: str) -> AsyncGenerator[Progress | Task]: ...
+
+    @overload
+    def events(self, task_id: str, *, drafts: bool) -> AsyncGenerator[Progress | Draft | Task]: ...
+
+    async def events(
+        self, task_id: str, *, drafts: bool = False
+    ) -> AsyncGenerator[Progress | Draft | Task]:
+        """Yield each event once, from the start, and last the task as it ends or waits.
+
+        `drafts` adds the agents' text as they write it.
+        """
+        following = (await self._agent()).follow(task_id, patience=self._patience, chunks=drafts)
+        async with aclosing(following) as updates:
             async for update in updates:
                 if isinstance(update, Progressed):
                     if event := _event_in(update.message):
                         yield event
+                elif isinstance(update, Wrote):
+                    step = None if update.artifact == "answer" else update.artifact
+                    yield Draft(step=step, text=update.text, append=update.append)
                 elif not isinstance(update, Started):
                     yield Task(update.task)
 
@@ -242,6 +257,7 @@ class Client:
                 if type(error) is not OutcomeUnknownError or not peer.recognises_repeats:
                     raise
                 await patience.pause(error)
+        assert not isinstance(first, Wrote)
         if not isinstance(first, Started):
             return Task(first.task)
         try:

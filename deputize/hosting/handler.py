@@ -26,7 +26,7 @@ from deputize.auth.tokens import is_hop
 from deputize.errors import RefusedError, StorageError
 from deputize.hosting.card import Cards
 from deputize.hosting.operations import TaskOperations
-from deputize.protocol import Fold, checks, text_of
+from deputize.protocol import Fold, checks, is_draft, text_of
 from deputize.tasks import Incoming, PushConfigs
 
 logger = logging.getLogger(__name__)
@@ -69,7 +69,8 @@ class Handler(RequestHandler):
             wait = not params.configuration.return_immediately
             async with aclosing(await self._send(params, context, call, wait=wait)) as events:
                 async for event in events:
-                    fold.apply(event)
+                    if not is_draft(event.artifact_update.artifact):
+                        fold.apply(event)
             if fold.direct:
                 return fold.task.status.message
             return apply_history_length(fold.task, params.configuration)

@@ -20,6 +20,8 @@ SETTLED = TERMINAL | INTERRUPTED
 # A stream may hold only updates after its Task (3.1.2), so a caller's later message reaches
 # subscribers in the metadata of the status update that it caused.
 REPLY_KEY = "urn:deputize:reply"
+# In an artifact's metadata, it marks text that is still being written and may be taken back.
+DRAFT_KEY = "urn:deputize:draft"
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,11 @@ class Events:
         update.append, update.last_chunk = append, last
         update.artifact.artifact_id = update.artifact.name = name
         update.artifact.parts.extend(to_part(content) for content in contents)
+        return event
+
+    def draft(self, name: str, text: str, *, append: bool) -> pb.StreamResponse:
+        event = self.artifact(name, [text], append=append, last=False)
+        event.artifact_update.artifact.metadata[DRAFT_KEY] = True
         return event
 
     def message(self, contents: Iterable[Any]) -> pb.Message:
@@ -104,6 +111,9 @@ class Fold:
                 self.task.status.state = pb.TASK_STATE_COMPLETED
                 self.task.status.message.CopyFrom(event.message)
 
+    def artifact(self, artifact_id: str) -> pb.Artifact:
+        return self._artifacts[artifact_id]
+
     def _reset(self, task: pb.Task) -> None:
         self.task.CopyFrom(task)
         self._artifacts = {artifact.artifact_id: artifact for artifact in self.task.artifacts}
@@ -112,6 +122,10 @@ class Fold:
         if self.task.status.HasField("message"):
             self.task.history.append(self.task.status.message)
         self.task.status.CopyFrom(update.status)
+        if update.status.state in SETTLED:
+            for draft in [each for each in self.task.artifacts if is_draft(each)]:
+                self._artifacts.pop(draft.artifact_id, None)
+                self.task.artifacts.remove(draft)
         if (reply := reply_in(update)) is not None:
             self.task.history.append(reply)
         for key, value in update.metadata.fields.items():
@@ -128,6 +142,11 @@ class Fold:
                 artifact.metadata.MergeFrom(update.artifact.metadata)
             return
         artifact.CopyFrom(update.artifact)
+
+
+def is_draft(artifact: pb.Artifact) -> bool:
+    """A task keeps no draft once it has ended or waits."""
+    return DRAFT_KEY in artifact.metadata.fields
 
 
 def reply_in(update: pb.TaskStatusUpdateEvent) -> pb.Message | None:

@@ -107,22 +107,25 @@ class Peer:
         *,
         metadata: Mapping[str, Any] | None = None,
         patience: float = 30,
+        chunks: bool = False,
     ) -> AsyncGenerator[Update]:
         """Send a message, or with `task_id` set a reply, and see its task through.
 
         `metadata` is the request's. Once the task has started, no outage ends this: bound it with
-        a timeout.
+        a timeout. `chunks` asks for the text of its artifacts as that is written.
         """
         message.message_id = message.message_id or str(uuid.uuid4())
         message.role = message.role or pb.ROLE_USER
         request = pb.SendMessageRequest(tenant=self.interface.tenant, message=message)
         if metadata:
             request.metadata.CopyFrom(to_part(dict(metadata)).data.struct_value)
-        return _RemoteTask(self).send(request, patience)
+        return _RemoteTask(self, chunks).send(request, patience)
 
-    def follow(self, task_id: str, *, patience: float = float("inf")) -> AsyncGenerator[Update]:
+    def follow(
+        self, task_id: str, *, patience: float = float("inf"), chunks: bool = False
+    ) -> AsyncGenerator[Update]:
         """Reattach to a task. Its earlier progress comes again, under the same message ids."""
-        return _RemoteTask(self).follow(task_id, patience)
+        return _RemoteTask(self, chunks).follow(task_id, patience)
 
     async def get(self, task_id: str, *, patience: float = 0) -> pb.Task:
         request = pb.GetTaskRequest(tenant=self.interface.tenant, id=task_id)
@@ -186,9 +189,11 @@ class Peer:
 class _RemoteTask:
     """Sees one task through. It streams where it can, reattaches when cut off, and else polls."""
 
-    def __init__(self, peer: Peer) -> None:
+    def __init__(self, peer: Peer, chunks: bool) -> None:
         self._peer, self._ours = peer, peer.recognises_repeats
-        self._tracker = Tracker(peer.name, limit=peer.max_answer_bytes, ours=self._ours)
+        self._tracker = Tracker(
+            peer.name, limit=peer.max_answer_bytes, ours=self._ours, chunks=chunks
+        )
         self._streams = peer.card.capabilities.streaming
         # While a2a-sdk 0.3 has a second subscriber it stores each chunk twice, so there we poll.
         self._subscribes = self._streams and (

@@ -1,6 +1,7 @@
 """What an agent's events add up to. This decides, and `peer` does the I/O.
 
 A task that is followed gives `Started`, any number of `Progressed`, and then one outcome.
+If its chunks are asked for, `Wrote` comes among the `Progressed`.
 """
 
 import json
@@ -19,6 +20,7 @@ from deputize.protocol import (
     Fold,
     data_of,
     files_of,
+    is_draft,
     progress_of,
     state_name,
     text_of,
@@ -44,6 +46,16 @@ class Progressed:
     message: pb.Message
     task: pb.Task
     """The task so far, with its metadata. Later events change it."""
+
+
+@dataclass(frozen=True)
+class Wrote:
+    """Text of an artifact that is still being written."""
+
+    artifact: str
+    text: str
+    append: bool
+    """It follows what came before for this artifact. Otherwise it replaces that."""
 
 
 @dataclass(frozen=True)
@@ -73,13 +85,13 @@ class Waiting:
 
 
 Outcome = Completed | Failed | Waiting
-Update = Started | Progressed | Outcome
+Update = Started | Progressed | Wrote | Outcome
 
 
 class Tracker:
     """Takes snapshots and updates in any mix, with repeats, and reports each thing once."""
 
-    def __init__(self, agent: str, *, limit: int, ours: bool) -> None:
+    def __init__(self, agent: str, *, limit: int, ours: bool, chunks: bool = False) -> None:
         self.answered: pb.TaskStatus | None = None
         """The status that we replied to. A snapshot that still shows it is not a new question."""
         self.messages: list[pb.Message] = []
@@ -93,6 +105,9 @@ class Tracker:
         self._uses: Counter[str] = Counter()
         self._open: pb.Artifact | None = None
         self._weight = 0
+        self._chunks = chunks
+        self._reported: set[str] = set()
+        """The artifacts whose text so far has been given as `Wrote`."""
 
     @property
     def task(self) -> pb.Task:
@@ -133,9 +148,14 @@ class Tracker:
         self.messages = []
         if kind == "task":
             yield from self._snapshot(event.task)
+            self._reported.clear()
+            for draft in filter(is_draft, self.task.artifacts if self._chunks else ()):
+                yield self._text_so_far(draft)
         elif kind == "artifact_update":
             self._aim(event.artifact_update)
             self._fold.apply(event)
+            if self._chunks:
+                yield from self._chunk(event.artifact_update)
         else:
             self.answered = None
             self._fold.apply(event)
@@ -218,6 +238,22 @@ class Tracker:
             message.CopyFrom(original)
             message.message_id = f"{name}:{digest:08x}:{self._seen[key]}"
         return Progressed(message, self.task)
+
+    def _chunk(self, update: pb.TaskArtifactUpdateEvent) -> Iterator[Wrote]:
+        artifact = self._fold.artifact(update.artifact.artifact_id)
+        if update.append and artifact.artifact_id in self._reported:
+            text = text_of(update.artifact.parts, "")
+            yield Wrote(artifact.name or artifact.artifact_id, text, append=True)
+        elif update.last_chunk and not update.append:
+            self._reported.discard(artifact.artifact_id)
+        elif any(part.HasField("text") for part in update.artifact.parts):
+            yield self._text_so_far(artifact)
+
+    def _text_so_far(self, artifact: pb.Artifact) -> Wrote:
+        self._reported.add(artifact.artifact_id)
+        return Wrote(
+            artifact.name or artifact.artifact_id, text_of(artifact.parts, ""), append=False
+        )
 
     def _aim(self, update: pb.TaskArtifactUpdateEvent) -> None:
         """Send a chunk with no id, or with a fresh id, to the artifact that it continues."""

@@ -6,7 +6,7 @@ import time
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Mapping
-from contextlib import aclosing, suppress
+from contextlib import aclosing, nullcontext, suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
@@ -24,8 +24,9 @@ from deputize.remote.errors import (
     TaskLostError,
 )
 from deputize.remote.peer import Missing, Peer
-from deputize.remote.tracker import Completed, Failed, Progressed, Started, Update
+from deputize.remote.tracker import Completed, Failed, Progressed, Started, Update, Wrote
 from deputize.retry import backoff
+from deputize.runtime.draft import Draft
 from deputize.runtime.ledger import Begun, Ended, Ledger, Sent, pack
 from deputize.runtime.relay import (
     Relayed,
@@ -85,6 +86,8 @@ class Delegation(ABC):
     step: str | None = None
     """The step of a plan that its progress and its questions are shown under."""
     relays_progress: bool = True
+    artifact: str | None = None
+    """Our task's artifact that shows the agent's text as it is written."""
 
     def __post_init__(self) -> None:
         self.ledger = Ledger(self.turn.journal)
@@ -215,14 +218,20 @@ class Exchange:
         self._in_doubt = self._ledger.get(Sent, key) is not None
         self._began = time.monotonic()
         self._relayed = 0
+        self._draft = Draft(self._turn, delegation.artifact) if delegation.artifact else None
+        self._drafted = ""
+        """The agent's artifact that the draft shows, which is the last that it began."""
 
     async def run(self, sent: Sent) -> Ended:
         timeout = self._delegation.timeout
         if not self._in_doubt:
             await self._ledger.record(self._key, sent)
         try:
-            async with asyncio.timeout(timeout) as self._deadline:
-                ended = await self._see_through()
+            with self._draft or nullcontext():
+                async with asyncio.timeout(timeout) as self._deadline:
+                    ended = await self._see_through()
+                if self._draft and ended.state != "completed":
+                    self._draft.write("", append=False)
         except TimeoutError:
             reason = f"{self._peer.name} did not finish within {timeout:g} s."
             ended = Ended(state="abandoned", reason=reason, left_open=not await self._cancel())
@@ -262,9 +271,9 @@ class Exchange:
 
     async def _open(self) -> AsyncGenerator[Update] | None:
         """Reattach if we can, send if that is safe, and otherwise give None."""
-        peer, message = self._peer, self._message
+        peer, message, chunks = self._peer, self._message, self._draft is not None
         if self._begun:
-            return peer.follow(self._begun.task_id)
+            return peer.follow(self._begun.task_id, chunks=chunks)
         if self._in_doubt and not self._may_repeat:
             await asyncio.sleep(SETTLE_SECONDS)
             found = await peer.find(
@@ -274,7 +283,7 @@ class Exchange:
                 return None
             if isinstance(found, pb.Task):
                 await self._take(Started(found.id, found.context_id))
-                return peer.follow(found.id)
+                return peer.follow(found.id, chunks=chunks)
             self._in_doubt = False
         metadata = dict(self._delegation.metadata)
         left = self._delegation.budget.left_after(self._turn.usage)
@@ -282,7 +291,7 @@ class Exchange:
             metadata["budget"] = budget
         # A refused connection does not show that an earlier try failed to arrive.
         patience = float("inf") if self._in_doubt or message.task_id else self._patience
-        return peer.send(message, metadata=metadata, patience=patience)
+        return peer.send(message, metadata=metadata, patience=patience, chunks=chunks)
 
     async def _take(self, update: Update) -> Ended | None:
         if isinstance(update, Started):
@@ -290,6 +299,11 @@ class Exchange:
             if begun != self._begun:
                 self._begun = begun
                 self._ledger.put(self._key, begun)
+            return None
+        if isinstance(update, Wrote):
+            if self._draft and (update.artifact == self._drafted or not update.append):
+                self._drafted = update.artifact
+                self._draft.write(update.text, append=update.append)
             return None
         task, state = update.task, update.task.status.state
         self._count(task)

@@ -31,7 +31,7 @@ class Follower:
     def __init__(self, database: Database, task_id: str) -> None:
         self._database = database
         self.task_id = task_id
-        self._buffer: deque[bytes] = deque()
+        self._buffer: deque[tuple[int, bytes]] = deque()
         self._buffered_bytes = 0
         self._behind = True
         self._woken = asyncio.Event()
@@ -46,12 +46,12 @@ class Follower:
     def offer(self, last: int, payloads: Sequence[bytes]) -> None:
         """Tell it that the log has reached `last`, with the final events if they are at hand."""
         self._latest = max(self._latest, last)
-        reached = self.seq + len(self._buffer)
+        reached = self._reached
         if last <= reached:
             return
         fits = self._buffered_bytes < _BUFFER_BYTES
         if fits and not self._behind and last - len(payloads) == reached:
-            self._fill(payloads)
+            self._fill(list(enumerate(payloads, reached + 1)))
         else:
             self._behind = True
         self._woken.set()
@@ -64,27 +64,29 @@ class Follower:
     async def next(self) -> pb.StreamResponse | None:
         while not self._buffer:
             if self._behind:
-                payloads = await until_stored(lambda: self._database.read(self._page))
-                self._fill(payloads)
-                self._behind = self._latest > self.seq + len(payloads)
-                if self._behind and not payloads:
+                self._fill(await until_stored(lambda: self._database.read(self._page)))
+                self._behind = self._latest > self._reached
+                if self._behind and not self._buffer:
                     await asyncio.sleep(0.1)
             elif self._ended:
                 return None
             else:
                 self._woken.clear()
                 await self._woken.wait()
-        payload = self._buffer.popleft()
+        self.seq, payload = self._buffer.popleft()
         self._buffered_bytes -= len(payload)
-        self.seq += 1
         return pb.StreamResponse.FromString(payload)
 
-    def _page(self, connection: sa.Connection) -> list[bytes]:
+    @property
+    def _reached(self) -> int:
+        return self._buffer[-1][0] if self._buffer else self.seq
+
+    def _page(self, connection: sa.Connection) -> list[tuple[int, bytes]]:
         return reading.page(connection, self.task_id, self.seq)
 
-    def _fill(self, payloads: Sequence[bytes]) -> None:
-        self._buffer.extend(payloads)
-        self._buffered_bytes += sum(map(len, payloads))
+    def _fill(self, numbered: Sequence[tuple[int, bytes]]) -> None:
+        self._buffer.extend(numbered)
+        self._buffered_bytes += sum(len(payload) for _, payload in numbered)
 
 
 class TaskLog:

@@ -15,6 +15,7 @@ from google.protobuf.json_format import MessageToDict
 
 from deputize.auth.vault import Vault
 from deputize.errors import DeputizeError
+from deputize.protocol import is_draft
 from deputize.remote.outbound import Outbound
 from deputize.retry import backoff, until_stored
 from deputize.storage import PROCESS, REPLICAS
@@ -100,9 +101,9 @@ class PushSender:
             # Read at each try, since the caller may replace or delete a webhook that fails.
             if (found := await self._next(task_id, config_id)) is None:
                 return False
-            row, body = found
+            row, seq, body = found
             if body is None or not (problem := await self._post(row, body)):
-                await self._update(task_id, config_id, delivered=row.delivered + 1)
+                await self._update(task_id, config_id, delivered=seq)
                 return True
             logger.info("Task %s: webhook %r failed: %s", task_id, config_id, problem)
             await asyncio.sleep(pause)
@@ -111,21 +112,24 @@ class PushSender:
         await self._update(task_id, config_id, delivered=last)
         return True
 
-    async def _next(self, task_id: str, config_id: str) -> tuple[sa.Row[Any], object] | None:
-        """A webhook that is owed an event, and the body to send, which is None if it is skipped."""
+    async def _next(self, task_id: str, config_id: str) -> tuple[sa.Row[Any], int, object] | None:
+        """A webhook that is owed an event, the event's number, and the body, or None to skip it."""
 
-        def read(connection: sa.Connection) -> tuple[sa.Row[Any], object] | None:
+        def read(connection: sa.Connection) -> tuple[sa.Row[Any], int, object] | None:
             row = connection.execute(
                 webhooks.select().where(self._ours(task_id, config_id))
             ).first()
-            event = row and reading.event(connection, task_id, row.delivered + 1)
-            if row is None or not event:
+            if row is None or not (due := reading.page(connection, task_id, row.delivered, 1)):
                 return None
-            if not row.legacy:
-                return row, MessageToDict(event)
-            if event.HasField("artifact_update"):
-                return row, None
-            return row, _legacy(reading.snapshot(connection, task_id, row.delivered + 1))
+            [(seq, payload)] = due
+            event = pb.StreamResponse.FromString(payload)
+            if event.HasField("artifact_update") and (
+                row.legacy or is_draft(event.artifact_update.artifact)
+            ):
+                return row, seq, None
+            if row.legacy:
+                return row, seq, _legacy(reading.snapshot(connection, task_id, seq))
+            return row, seq, MessageToDict(event)
 
         return await until_stored(lambda: self._database.read(read))
 

@@ -20,9 +20,9 @@ _UNENDED = sorted(set(pb.TaskState.values()) - TERMINAL)
 _HOLDS_MESSAGE = sa.and_(events.c.task_id == messages.c.task_id, events.c.seq == messages.c.seq)
 _OF_TASK = events.c.task_id == sa.bindparam("task_id")
 _AFTER = sa.and_(_OF_TASK, events.c.seq > sa.bindparam("after"))
-_SIZES = sa.select(events.c.size).where(_AFTER).order_by(events.c.seq).limit(_PAGE_EVENTS)
+_SIZES = sa.select(events.c.seq, events.c.size).where(_AFTER).order_by(events.c.seq)
 _PAYLOADS = (
-    sa.select(events.c.payload)
+    sa.select(events.c.seq, events.c.payload)
     .where(_AFTER, events.c.seq <= sa.bindparam("last"))
     .order_by(events.c.seq)
 )
@@ -45,27 +45,36 @@ def snapshot(connection: sa.Connection, task_id: str, last: int) -> pb.Task:
 
 
 def latest(connection: sa.Connection, task_id: str, last: int = 2**31 - 1) -> tuple[Fold, int]:
-    """What a task's events add up to, and how many they are."""
-    fold, count = Fold(), 0
-    for payload in connection.scalars(_PAYLOADS, {"task_id": task_id, "after": 0, "last": last}):
+    """What a task's events add up to, and the number of the last."""
+    fold, reached = Fold(), 0
+    for seq, payload in connection.execute(
+        _PAYLOADS, {"task_id": task_id, "after": 0, "last": last}
+    ):
         fold.apply(pb.StreamResponse.FromString(payload))
-        count += 1
-    return fold, count
+        reached = seq
+    return fold, reached
 
 
-def page(connection: sa.Connection, task_id: str, after: int) -> list[bytes]:
-    """The next events after a number: about a megabyte of them, and at least one if any."""
-    last, total = after, 0
-    for size in connection.scalars(_SIZES, {"task_id": task_id, "after": after}).all():
+def page(
+    connection: sa.Connection, task_id: str, after: int, limit: int = _PAGE_EVENTS
+) -> list[tuple[int, bytes]]:
+    """The next events with their numbers: about a megabyte of them, and at least one if any.
+
+    The numbers have gaps where drafts were deleted.
+    """
+    last, total, where = after, 0, {"task_id": task_id, "after": after}
+    for seq, size in connection.execute(_SIZES.limit(limit), where).all():
         if total >= _PAGE_BYTES:
             break
-        last, total = last + 1, total + size
-    return list(connection.scalars(_PAYLOADS, {"task_id": task_id, "after": after, "last": last}))
+        last, total = seq, total + size
+    return [
+        (seq, payload) for seq, payload in connection.execute(_PAYLOADS, where | {"last": last})
+    ]
 
 
 def event(connection: sa.Connection, task_id: str, seq: int) -> pb.StreamResponse | None:
-    payload = connection.scalar(_PAYLOADS, {"task_id": task_id, "after": seq - 1, "last": seq})
-    return None if payload is None else pb.StreamResponse.FromString(payload)
+    row = connection.execute(_PAYLOADS, {"task_id": task_id, "after": seq - 1, "last": seq}).first()
+    return None if row is None else pb.StreamResponse.FromString(row.payload)
 
 
 def keys(connection: sa.Connection, task_id: str) -> set[str]:

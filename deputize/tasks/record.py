@@ -11,18 +11,23 @@ from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import TaskNotFoundError
 from pydantic import TypeAdapter
 
-from deputize.protocol import INTERRUPTED, TERMINAL, Events, now_ms
+from deputize.protocol import INTERRUPTED, SETTLED, TERMINAL, Events, is_draft, now_ms
 from deputize.schemas.questions import Question, Reply
 from deputize.tasks.tables import events, tasks
 
 QUESTIONS = TypeAdapter(list[Question])
 REPLIES = TypeAdapter(list[Reply])
+DRAFT = "draft"
+"""The key of each event of a draft. They alone are ever deleted from a task that is kept."""
 
 _SELECT = sa.select(tasks).where(tasks.c.id == sa.bindparam("task_id"))
 _LOCK = _SELECT.with_for_update()
 _UPDATE = tasks.update().where(tasks.c.id == sa.bindparam("task_id"))
 _INSERT = tasks.insert()
 _INSERT_EVENTS = events.insert()
+_DELETE_DRAFTS = events.delete().where(
+    events.c.task_id == sa.bindparam("task_id"), events.c.key == DRAFT
+)
 _INSERT_RESULTS = sa.text(
     "INSERT INTO results SELECT :task_id, coalesce(max(number), 0) + 1, :by_key "
     "FROM results WHERE task_id = :task_id"
@@ -52,6 +57,7 @@ class LogEntry(NamedTuple):
         """Freeze an event. A status is stamped with the time, which orders the task list."""
         kind = event.WhichOneof("payload")
         if kind == "artifact_update":
+            key = DRAFT if is_draft(event.artifact_update.artifact) else key
             return cls(event.SerializeToString(), key)
         at = now_ms()
         if kind == "message":
@@ -193,6 +199,8 @@ class Change:
                 for seq, entry in enumerate(self.entries, record.seq - len(self.entries) + 1)
             ]
             connection.execute(_INSERT_EVENTS, rows)
+            if record.state in SETTLED:
+                connection.execute(_DELETE_DRAFTS, {"task_id": record.id})
         if self.results:
             connection.execute(_INSERT_RESULTS, {"task_id": record.id, "by_key": self.results})
         return self

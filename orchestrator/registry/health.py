@@ -108,11 +108,15 @@ class WatchedPeer(Peer):
         *,
         metadata: Mapping[str, Any] | None = None,
         patience: float = 30,
+        chunks: bool = False,
     ) -> AsyncGenerator[Update]:
-        return self._counted(super().send(message, metadata=metadata, patience=patience))
+        updates = super().send(message, metadata=metadata, patience=patience, chunks=chunks)
+        return self._counted(updates)
 
-    def follow(self, task_id: str, *, patience: float = float("inf")) -> AsyncGenerator[Update]:
-        return self._counted(super().follow(task_id, patience=patience))
+    def follow(
+        self, task_id: str, *, patience: float = float("inf"), chunks: bool = False
+    ) -> AsyncGenerator[Update]:
+        return self._counted(super().follow(task_id, patience=patience, chunks=chunks))
 
     async def _counted(self, updates: AsyncGenerator[Update]) -> AsyncGenerator[Update]:
         self._health.load += 1

@@ -43,6 +43,8 @@ class AgentCall:
     """The labels of parts that help with the work, and do not make it other work."""
     feeds_step: bool = False
     """Its output is for another step, and is not the run's answer."""
+    artifact: str | None = None
+    """The run's artifact that shows its text as it is written."""
 
     @cached_property
     def work(self) -> list[pb.Part]:
@@ -136,6 +138,7 @@ async def _attempts(context: RunContext, call: AgentCall) -> CallResult:
             metadata={"depth": context.request.depth + 1, **feeds_step},
             idempotent=call.idempotent,
             step=call.label,
+            artifact=call.artifact,
         )
         ended = await delegation.run()
         usage += ended.usage

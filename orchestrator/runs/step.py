@@ -160,6 +160,7 @@ class StepRun:
             # An agent that was named has always had `earlier`, so stored signatures include it.
             background=(*_BACKGROUND, "earlier") if planned else _BACKGROUND,
             feeds_step=self.feeds_step,
+            artifact=label if label == step.id else None,
         )
         if kept := self.finished_calls.find(call.signature, label, renamed=planned):
             output = Output(kept.ended.unpacked, kept.ended.evidence)

@@ -105,7 +105,7 @@ async def reported(task):
     await task._turn.writer.flush()
     payloads = await task._turn.host.database.read(lambda db: reading.page(db, task.id, 0))
     messages = (
-        pb.StreamResponse.FromString(each).status_update.status.message for each in payloads
+        pb.StreamResponse.FromString(each).status_update.status.message for _, each in payloads
     )
     return [str(event) for each in messages if (event := progress_of(each))]
 

@@ -15,6 +15,7 @@ from rich.text import Text
 from deputize.cli.terminal import note, one_line
 from deputize.cli.view.state import RunView
 from deputize.cli.view.tree import draw, duration
+from deputize.client import Draft
 from deputize.schemas.progress import Loading, Progress
 
 
@@ -28,6 +29,8 @@ class Lines:
         self._quiet = quiet
         self._last_loading: tuple[str, int] | None = None
         self._held: list[str] | None = None
+        self._writing: str | None = None
+        """The step whose text is on the last line, which has not been ended."""
 
     def show(self, event: Progress) -> None:
         self.run.apply(event)
@@ -39,17 +42,42 @@ class Lines:
         elif self._quiet:
             return
         if self._held is None:
+            self._end_line()
             note(one_line(str(event)))
         else:
             self._held.append(one_line(str(event)))
 
+    def write(self, draft: Draft) -> None:
+        """Print one step's text at a time. What is printed stays, so a new try starts a line."""
+        step = draft.step or ""
+        if self._quiet or self._held is not None or self._writing not in (None, step):
+            return
+        if not draft.append:
+            self._end_line()
+        if draft.text:
+            if self._writing is None:
+                lead = f"[{one_line(step)}] writes: " if step else "Writing: "
+                note(lead + "… " * draft.append, end_line=False)
+            self._writing = step
+            # Indented, so that an agent's words cannot pass for this program's.
+            note(draft.text.replace("\n", "\n    "), end_line=False)
+
+    def _end_line(self) -> None:
+        if self._writing is not None:
+            self._writing = None
+            note()
+
     @contextmanager
     def running(self) -> Iterator[None]:
-        yield
+        try:
+            yield
+        finally:
+            self._end_line()
 
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Leave the terminal to a prompt."""
+        self._end_line()
         self._held = []
         try:
             yield
@@ -73,6 +101,10 @@ class LiveTree(Lines):
         # The lock keeps rich's refresh thread from drawing a half-applied event.
         with self._lock:
             self.run.apply(event)
+
+    def write(self, draft: Draft) -> None:
+        with self._lock:
+            self.run.write(draft)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -117,8 +149,9 @@ class LiveTree(Lines):
     def _draw(self) -> Group:
         status = f"{self.status} · {duration(time.monotonic() - self._began)}"
         with self._lock:
-            height = max(self._console.height - 2, 3)
-            return _cropped(draw(self.run, now=time.time(), height=height, status=status))
+            height, width = max(self._console.height - 2, 3), self._console.width
+            lines = draw(self.run, now=time.time(), height=height, width=width, status=status)
+            return _cropped(lines)
 
 
 def open_display(*, as_json: bool) -> Lines:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from deputize.client import Draft
 from deputize.schemas.evidence import Evidence
 from deputize.schemas.progress import (
     Asked,
@@ -16,6 +17,8 @@ from deputize.schemas.progress import (
 )
 from deputize.schemas.questions import Question
 from deputize.schemas.review import Verdict
+
+_DRAFT_CHARACTERS = 4000
 
 
 @dataclass
@@ -35,6 +38,8 @@ class StepView:
     state: str = "pending"
     detail: str = ""
     note: str = ""
+    draft: str = ""
+    """The end of what its agent has written so far."""
     attempts: int = 0
     began: float | None = None
     ended: float | None = None
@@ -56,6 +61,7 @@ class StepView:
         if event.state != "waiting":
             self.question = None
         self.state, self.agent, self.note = event.state, event.agent or self.agent, ""
+        self.draft = ""
 
 
 @dataclass
@@ -92,6 +98,10 @@ class RunView:
                     call.evidence = event.evidence
             case Asked():
                 self._step(event.step or event.question.step).question = event.question
+
+    def write(self, draft: Draft) -> None:
+        step = self._step(draft.step)
+        step.draft = (step.draft + draft.text if draft.append else draft.text)[-_DRAFT_CHARACTERS:]
 
     def _step(self, name: str | None) -> StepView:
         return self.steps.setdefault(name, StepView(name)) if name else self.own

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from rich.cells import cell_len
+from rich.console import Console
 from rich.filesize import decimal
 from rich.text import Text
 
-from deputize.cli.terminal import one_line
+from deputize.cli.terminal import one_line, safe
 from deputize.cli.view.state import RunView, StepView, ToolView
 from deputize.schemas.progress import Loading
 from deputize.schemas.review import Verdict
@@ -29,6 +31,8 @@ _VERDICTS = {
     "replan": ("↻", "yellow", "needs a new plan"),
 }
 _BAR_CELLS = 24
+# rich wants a console to wrap text with, though nothing is printed on it.
+_MEASURE = Console()
 
 
 @dataclass
@@ -38,10 +42,17 @@ class _Node:
 
 
 def draw(
-    run: RunView, *, now: float | None = None, height: int | None = None, status: str = ""
+    run: RunView,
+    *,
+    now: float | None = None,
+    height: int | None = None,
+    width: int = 80,
+    status: str = "",
 ) -> list[Text]:
     """Draw a line a `Text`. `now` animates what runs; detail is folded away to fit `height`."""
     footer = _footer(run, now, status)
+    if now is not None:
+        footer[:0] = _drafts(run, width, (height or 24) // 2)
     steps = list(run.steps.values())
     lines: list[Text] = []
     for unfolded in (None, ("running", "waiting", "failed"), ()):
@@ -139,6 +150,19 @@ def _verdict(verdict: Verdict) -> _Node:
     if verdict.decision != "approve" and verdict.reason and "failed" not in outcomes:
         children.insert(0, _Node(Text(_brief(verdict.reason))))
     return _Node(label, children)
+
+
+def _drafts(run: RunView, width: int, room: int) -> list[Text]:
+    """The last lines of what each running step has written."""
+    writing = [step for step in (run.own, *run.steps.values()) if step.draft.strip()][:room]
+    lines = []
+    for step in writing:
+        margin = f"{_brief(step.id, 20)} │ " if len(writing) > 1 else "│ "
+        text = Text(safe(step.draft.strip()))
+        wrapped = text.wrap(_MEASURE, max(width - cell_len(margin), 10))
+        shown = wrapped[-(room // len(writing)) :]
+        lines += [Text.assemble((margin, "dim"), line) for line in shown]
+    return lines
 
 
 def _footer(run: RunView, now: float | None, status: str) -> list[Text]:

@@ -9,7 +9,7 @@ from a2a.types import a2a_pb2 as pb
 from ag_ui import core
 
 from deputize.client.task import Task
-from deputize.protocol import File, Fold, progress_of
+from deputize.protocol import File, Fold, is_draft, progress_of, text_of
 from deputize.schemas.progress import (
     Loading,
     Note,
@@ -62,9 +62,13 @@ class Translation:
         yield from self._steps.reopen()
         for message in messages[seen:]:
             yield from self._unshown(self._progress(message))
+        for draft in filter(is_draft, task.artifacts):
+            yield from self._state.drafted(draft, append=False)
 
     def take(self, event: pb.StreamResponse) -> Events:
         self._fold.apply(event)
+        if is_draft((update := event.artifact_update).artifact):
+            return self._state.drafted(update.artifact, append=update.append)
         return self._unshown(self._progress(event.status_update.status.message))
 
     def finish(self) -> Events:
@@ -183,17 +187,34 @@ class _SharedState:
         name = change.step or ""
         step = self._state["steps"].get(name, {"id": name}) | {"state": change.state}
         step["detail"] = change.detail
+        step.pop("draft", None)
         if change.agent:
             step["agent"] = change.agent
         if change.usage:
             step["usage"] = change.usage.model_dump()
         return self.put("steps", name, value=step)
 
+    def drafted(self, draft: pb.Artifact, *, append: bool) -> Events:
+        """A draft is state and not a message, since a message's text cannot be taken back.
+
+        It is a list of pieces, since JSON Patch can add to a list and not to a string.
+        """
+        name, text = draft.artifact_id, text_of(draft.parts, "")
+        step = self._state["steps"].get(name)
+        if step and append and "draft" in step:
+            yield _addition(("steps", name, "draft", "-"), text)
+        elif step:
+            yield self.put("steps", name, "draft", value=[text])
+
     def put(self, *path: str, value: Any) -> core.BaseEvent:
         holder = self._state
         for key in path[:-1]:
             holder = holder[key]
         holder[path[-1]] = copy.deepcopy(value)
-        pointer = "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path)
-        change = {"op": "add", "path": pointer, "value": value}
-        return core.StateDeltaEvent.model_validate({"delta": [change]})
+        return _addition(path, value)
+
+
+def _addition(path: tuple[str, ...], value: Any) -> core.BaseEvent:
+    pointer = "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path)
+    change = {"op": "add", "path": pointer, "value": value}
+    return core.StateDeltaEvent.model_validate({"delta": [change]})

@@ -4,6 +4,10 @@ import { hasEnded, isWaiting, stateOf, updatedAt } from "./summary.js";
 
 // A caller's later message reaches subscribers in the metadata of the update that it caused.
 const REPLY_KEY = "urn:deputize:reply";
+const DRAFT_KEY = "urn:deputize:draft";
+
+/** An artifact that is still being written. A task keeps none once it has ended or waits. */
+export const isDraft = (artifact) => Boolean(artifact.metadata?.[DRAFT_KEY]);
 
 // How a stretch of running ended, by the state after it. To run again is to have failed.
 const OUTCOMES = { running: "failed", waiting: "completed" };
@@ -80,6 +84,9 @@ export class Run {
     const { task } = this;
     task.history.push(...[task.status.message, reply].filter(Boolean));
     task.status = status;
+    if (this.ended || isWaiting(this.state)) {
+      task.artifacts = task.artifacts.filter((each) => !isDraft(each));
+    }
     Object.assign(task.metadata, metadata);
     this.#read(reply);
     this.#read(status.message);

@@ -1,7 +1,7 @@
 // One task's page.
 import { spending } from "../model/format.js";
 import { contentsOf, jsonOf, textOf } from "../model/parts.js";
-import { Run } from "../model/run.js";
+import { isDraft, Run } from "../model/run.js";
 import { titleOf } from "../model/summary.js";
 import { announce, follow } from "../network/a2a.js";
 import { html, useEffect, useRef, useState, useTitle, useVisible } from "../view.js";
@@ -71,10 +71,11 @@ export function TaskPage({ id, stepId, session }) {
         )}
       </div>
       <${Answer} run=${run} />
+      <${Drafts} artifacts=${task.artifacts.filter(isDraft)} />
       <${Doing} run=${run} />
       ${run.plan.length > 0 && html`<${PlanPanels} run=${run} stepId=${stepId} />`}
       ${run.verdicts.length > 0 && html`<${Review} taskId=${id} run=${run} />`}
-      <${Artifacts} artifacts=${task.artifacts} />
+      <${Artifacts} artifacts=${task.artifacts.filter((each) => !isDraft(each))} />
       <${Activity} entries=${run.activity} />
       ${
         run.ended &&
@@ -107,6 +108,17 @@ function Answer({ run }) {
     <//>
   `;
 }
+
+const Drafts = ({ artifacts }) =>
+  artifacts
+    .filter((each) => each.parts.some((part) => part.text))
+    .map(
+      ({ artifactId, parts }) => html`
+        <${Panel} key=${artifactId} title="Step ${artifactId} is writing">
+          <div class="body draft"><${Contents} parts=${parts} /></div>
+        <//>
+      `,
+    );
 
 /** What goes on outside the steps: waiting for a turn, planning, reviewing, loading a model. */
 function Doing({ run: { loading, note, plan, state } }) {
