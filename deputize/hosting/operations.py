@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
@@ -16,11 +17,12 @@ from deputize.auth.audit import audit
 from deputize.auth.caller import Caller
 from deputize.errors import RefusedError
 from deputize.protocol import SETTLED, TERMINAL, Fold, state_name
-from deputize.retry import until_stored
+from deputize.retry import backoff, until_stored
 from deputize.runtime import Host, TurnRunner
 from deputize.storage import CommitInDoubtError
 from deputize.tasks import (
     Change,
+    ContendedError,
     Follower,
     Incoming,
     LogEntry,
@@ -34,6 +36,7 @@ from deputize.telemetry import tracing
 _DEFAULT_PAGE = 50
 # How long a caller who will not wait is kept, in case the answer is a bare Message.
 _DIRECT_SECONDS = 1
+_CONTENDED_TRIES = 50
 
 
 class TaskOperations:
@@ -140,15 +143,25 @@ class TaskOperations:
     async def _accept(self, incoming: Incoming, webhook: Webhook | None) -> Change:
         if not incoming.request.message.task_id:
             try:
-                self._check_room(incoming.caller)
+                if self._runner.draining:
+                    raise RefusedError("The service is stopping.", status=503, retry_after=1)
                 await self._driver.admit(incoming.request, incoming.caller)
             except Exception:
                 # What was accepted once stays accepted, whatever has changed since.
                 if await self._host.database.read(incoming.repeated) is None:
                     raise
+        for pause in islice(backoff(0.005, 0.1, jitter=0.9), _CONTENDED_TRIES):
+            try:
+                return await self._store(incoming, webhook)
+            except ContendedError:
+                await asyncio.sleep(pause)
+        return await self._store(incoming, webhook)
+
+    async def _store(self, incoming: Incoming, webhook: Webhook | None) -> Change:
+        asks, limit = self._driver.asks_questions, self._host.settings.max_running_tasks
 
         def store(connection: sa.Connection) -> Change:
-            change = incoming.store(connection, must_answer=self._driver.asks_questions)
+            change = incoming.store(connection, must_answer=asks, max_running=limit)
             if webhook is not None:
                 webhook.save(connection, change.record, delivered=change.record.seq - 1)
             return change
@@ -171,17 +184,6 @@ class TaskOperations:
                 replied(question=reply.question, approve=reply.approve)
             if not change.received.replies:
                 replied()
-
-    def _check_room(self, caller: Caller) -> None:
-        if self._runner.draining:
-            raise RefusedError("The service is stopping.", status=503, retry_after=1)
-        limit = self._host.settings.max_running_tasks
-        if self._runner.running(caller.owner) >= limit:
-            raise RefusedError(
-                f"You have {limit} tasks running, which is the limit (max_running_tasks).",
-                status=429,
-                retry_after=1,
-            )
 
     @contextmanager
     def _stream_of(self, caller: Caller) -> Iterator[None]:

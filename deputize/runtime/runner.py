@@ -1,7 +1,6 @@
 """Starts, stops and resumes the turns of a service's tasks."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Coroutine
 from typing import Any
 
@@ -37,16 +36,12 @@ class TurnRunner:
         self._background: set[asyncio.Task[Any]] = set()
         self._workflows: set[asyncio.Task[Any]] = set()
         self._closing = False
-        self._per_owner: Counter[str] = Counter()
         self.workflows = Workflows(host.database, self._run)
         host.log.listeners.append(self._changed)
 
-    def running(self, owner: str | None = None) -> int:
-        """How many turns this process is running or about to, for one caller or for all."""
-        if owner is None:
-            return len(self._running) + len(self._starting)
-        starting = sum(record.owner == owner for record, _ in self._starting.values())
-        return self._per_owner[owner] + starting
+    def running(self) -> int:
+        """How many turns this process is running or about to."""
+        return len(self._running) + len(self._starting)
 
     def holds(self, task_id: str) -> bool:
         return task_id in self._running or task_id in self._starting
@@ -168,7 +163,6 @@ class TurnRunner:
 
     async def _run_turn(self, turn: Turn) -> None:
         record = turn.record
-        self._per_owner[record.owner] += 1
         work = asyncio.create_task(self._drive(turn))
         try:
             await asyncio.wait([work, turn.stopped], return_when=asyncio.FIRST_COMPLETED)
@@ -176,7 +170,6 @@ class TurnRunner:
                 work.result()
         finally:
             turn.stop()
-            self._per_owner -= Counter([record.owner])
             if self._running.get(record.id) is turn:
                 del self._running[record.id]
             if work.cancel():

@@ -1,6 +1,7 @@
 """A service's database, its migrations, and the replicas that share it."""
 
 from deputize.storage.database import (
+    GROUP_SIZE,
     PROCESS,
     REPLICAS,
     CommitInDoubtError,
@@ -10,6 +11,7 @@ from deputize.storage.database import (
 from deputize.storage.membership import Membership
 
 __all__ = [
+    "GROUP_SIZE",
     "PROCESS",
     "REPLICAS",
     "CommitInDoubtError",

@@ -23,10 +23,10 @@ PROCESS = f"deputize-{uuid.uuid4().hex[:16]}"
 """Names this process to PostgreSQL, and to the other replicas."""
 REPLICAS = sa.table("replicas", sa.column("id"))
 """The table of replicas, which only PostgreSQL has."""
+GROUP_SIZE = 128
+"""The most writes in one commit. So many tasks' ids fit in the 8,000 bytes of one NOTIFY."""
 
 _BUSY_SECONDS = 5
-# The ids of this many tasks fit in the 8,000 bytes of one NOTIFY.
-_GROUP_SIZE = 128
 _DEADLOCK = "40P01"
 _NOTIFY = sa.text("SELECT pg_notify(:channel, :words)")
 
@@ -145,7 +145,7 @@ class Database:
         loop = asyncio.get_running_loop()
         try:
             while self._waiting:
-                group, self._waiting = self._waiting[:_GROUP_SIZE], self._waiting[_GROUP_SIZE:]
+                group, self._waiting = self._waiting[:GROUP_SIZE], self._waiting[GROUP_SIZE:]
                 works = [work for work, _ in group]
                 outcomes = await loop.run_in_executor(self._writer, self._commit, works)
                 if isinstance(outcomes[0][1], CommitInDoubtError):

@@ -1,6 +1,7 @@
 """Keeping tasks: their log, the messages sent to them, push notifications and retention."""
 
 from deputize.tasks import reading
+from deputize.tasks.capacity import ContendedError
 from deputize.tasks.inbox import Incoming
 from deputize.tasks.log import Follower, TaskLog
 from deputize.tasks.push_configs import PushConfigs, Webhook
@@ -12,6 +13,7 @@ from deputize.tasks.telemetry import observe_change, span_attributes, turn_of
 
 __all__ = [
     "Change",
+    "ContendedError",
     "Follower",
     "Incoming",
     "LogEntry",

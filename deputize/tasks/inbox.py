@@ -16,6 +16,7 @@ from deputize.auth.caller import Caller
 from deputize.errors import explain
 from deputize.protocol import data_of, state_name, text_of
 from deputize.schemas.questions import Question, Reply
+from deputize.tasks.capacity import check_capacity
 from deputize.tasks.record import REPLIES, Change, LogEntry, Received, TaskRecord, owned
 from deputize.tasks.tables import messages, tasks
 
@@ -42,10 +43,13 @@ class Incoming:
         task_id = connection.scalar(_REPEATED, {"digest": self.digest})
         return TaskRecord.load(connection, task_id) if task_id else None
 
-    def store(self, connection: sa.Connection, *, must_answer: bool) -> Change:
+    def store(
+        self, connection: sa.Connection, *, must_answer: bool, max_running: int | None = None
+    ) -> Change:
         """Add the message to the log. A repeat gives a change with no events.
 
         With `must_answer`, a message to a task is refused unless it answers an open question.
+        A new task is refused if the caller has `max_running` running.
         """
         _lock(connection, self.digest)
         if record := self.repeated(connection):
@@ -54,6 +58,8 @@ class Incoming:
         if self.request.message.task_id:
             change, replies = self._reply(connection, must_answer)
         else:
+            if max_running is not None:
+                check_capacity(connection, self.caller.owner, max_running)
             change = self._new_task(connection)
         change.received = Received(self.request, self.extensions, replies)
         change.save(connection)
