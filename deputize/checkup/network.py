@@ -77,8 +77,9 @@ async def _probe(urls: list[str], settings: Settings) -> list[str | None]:
             async with slots, asyncio.timeout(_PROBE_SECONDS):
                 if not url.startswith(("http://", "https://")):  # gRPC
                     host, _, port = url.rpartition(":")
-                    address, *_ = await outbound.addresses(host.strip("[]"), int(port))
-                    (await asyncio.open_connection(address, port))[1].close()
+                    if await outbound.proxy_for(host.strip("[]"), int(port)) is None:
+                        address, *_ = await outbound.addresses(host.strip("[]"), int(port))
+                        (await asyncio.open_connection(address, port))[1].close()
                     return None
                 async with outbound.client.stream("GET", url) as response:
                     status = response.status_code

@@ -10,6 +10,7 @@ import time
 from collections.abc import Coroutine
 from typing import Any, NoReturn
 
+from deputize.remote.proxy import exempt_loopback
 from deputize.settings import Settings
 from deputize.telemetry.content import record_content
 from deputize.telemetry.logs import JsonFormatter, TextFormatter, show_errors
@@ -21,6 +22,7 @@ _QUIET = ("a2a.server.routes", "a2a.compat", "a2a.utils", "a2a.server.request_ha
 def prepare(settings: Settings) -> None:
     """Call this before a2a-sdk is imported."""
     os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
+    exempt_loopback()
     # A database thread gives up the interpreter at each statement, and by default then waits 5 ms
     # for a busy event loop to give it back, all the while holding its transaction open.
     sys.setswitchinterval(0.001)

@@ -5,6 +5,7 @@ import socket
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from ipaddress import ip_address
 from typing import Any
+from urllib.request import getproxies
 
 import httpx
 
@@ -14,6 +15,8 @@ from deputize.remote.transport import PinnedTransport
 from deputize.settings import Settings
 
 Resolve = Callable[[str], Awaitable[Sequence[str]]]
+
+_LOOK_UP_SECONDS = 2
 
 
 async def _system_resolver(host: str) -> list[str]:
@@ -50,12 +53,15 @@ class Outbound:
         self._guard = Guard(
             [*settings.outbound_allow, *configured, *allow], loopback=is_loopback(settings.host)
         )
+        self._proxy = settings.outbound_proxy
+        # What is configured may well be outside, so only the allow-list itself bypasses the proxy.
+        self._bypass = Guard(settings.outbound_allow, loopback=False)
         self.max_answer_bytes = settings.max_body_bytes
         self.max_card_bytes = settings.max_card_bytes
         self._resolve = resolve
         self._literals: set[tuple[str, int]] = set()
         self.client: httpx.AsyncClient = _Client(
-            transport=PinnedTransport(self.addresses, 2 * settings.max_body_bytes),
+            transport=PinnedTransport(self.addresses, self.proxy_for, 2 * settings.max_body_bytes),
             event_hooks={"request": [_check_scheme]},
             headers={"User-Agent": "deputize", "Accept-Encoding": "gzip"},
             timeout=httpx.Timeout(30, connect=10),
@@ -72,9 +78,22 @@ class Outbound:
         await _check_scheme(request)
         _, host, port = origin_of(request.url)
         try:
-            await self.addresses(host, port)
+            if await self.proxy_for(host, port) is None:
+                await self.addresses(host, port)
         except OSError as error:
             raise NotDeliveredError(f"Cannot reach {host}: {error}.") from error
+
+    async def proxy_for(self, host: str, port: int) -> str | None:
+        """The proxy through which to call a host, or None to call one of its `addresses`."""
+        if self._proxy is None:
+            return None
+        try:
+            async with asyncio.timeout(_LOOK_UP_SECONDS):
+                found = await self._resolve(host)
+        except (OSError, UnicodeError):
+            found = []
+        outside = self._bypass.is_outside(host, port, found)
+        return self._proxy.get_secret_value() if outside else None
 
     async def addresses(self, host: str, port: int) -> list[str]:
         """The addresses of a host that may be connected to."""
@@ -101,6 +120,8 @@ class Outbound:
                 return found
         except (OSError, UnicodeError):
             pass
+        if self._proxy is None and "https" in getproxies() and self._bypass.is_outside(host, 0, []):
+            raise OSError("the name does not resolve. To use a proxy, set DEPUTIZE_OUTBOUND_PROXY")
         raise OSError("the name does not resolve")
 
 

@@ -1,4 +1,4 @@
-"""An httpx transport over aiohttp, which connects only to addresses that passed a check.
+"""An httpx transport over aiohttp, which connects only to checked addresses, or to the proxy.
 
 httpx's own pool costs CPU in proportion to the streams that are open. The httpx-aiohttp package
 reports a connection lost after sending as a failure to connect, and delegation rests on telling
@@ -9,6 +9,7 @@ import io
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import cache
+from http import HTTPStatus
 
 import aiohttp
 import httpx
@@ -18,6 +19,7 @@ from aiohttp.helpers import is_ip_address
 from aiohttp.http_exceptions import HttpProcessingError
 
 Admit = Callable[[str, int], Awaitable[list[str]]]
+ProxyFor = Callable[[str, int], Awaitable[str | None]]
 
 # Common servers close an idle connection after 2 or 5 s. A request that crosses with that close
 # has an unknown outcome, so we stop using the connection first.
@@ -30,21 +32,25 @@ _LARGE_BYTES = 2**20
 class PinnedTransport(httpx.AsyncBaseTransport):
     """Raises `ConnectError` or `ConnectTimeout` only if the request surely did not arrive."""
 
-    def __init__(self, admit: Admit, limit: int) -> None:
+    def __init__(self, admit: Admit, proxy_for: ProxyFor, limit: int) -> None:
         self._admit = admit
+        self._proxy_for = proxy_for
         self._limit = limit
-        self._session: aiohttp.ClientSession | None = None
+        self._sessions: dict[str | None, aiohttp.ClientSession] = {}
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         timeout = request.extensions.get("timeout", {})
         streamed = not isinstance(request.stream, httpx.ByteStream)
         if streamed:
             request.headers.pop("transfer-encoding", None)  # aiohttp frames the body itself.
+        proxy = None
         try:
             url = yarl.URL(str(request.url), encoded=True)
-            if is_ip_address(url.raw_host):  # aiohttp asks the resolver about names only.
-                await self._admit(url.raw_host or "", url.port or 0)
-            response = await self._open().request(
+            host, port = url.raw_host or "", url.port or 0
+            proxy = await self._proxy_for(host, port)
+            if is_ip_address(host):  # aiohttp asks the resolver about names only.
+                await self._admit(host, port)
+            response = await self._open(proxy).request(
                 request.method,
                 url.with_user(None),
                 headers=request.headers.multi_items(),
@@ -56,29 +62,34 @@ class PinnedTransport(httpx.AsyncBaseTransport):
                 ssl=_ssl_context() if url.scheme == "https" else True,
             )
         except (aiohttp.ClientError, HttpProcessingError, OSError, ValueError) as error:
-            raise _translate(error) from error
+            raise _translate(error, proxied=proxy is not None) from error
+        if proxy and response.status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+            response.release()
+            raise _refused_by_proxy(response.status)
         # aiohttp inflates a body in bounded pieces, where httpx would inflate each read whole.
         headers = [pair for pair in response.raw_headers if pair[0].lower() != b"content-encoding"]
         return httpx.Response(response.status, headers=headers, stream=_Body(response, self._limit))
 
     async def aclose(self) -> None:
-        if self._session:
-            await self._session.close()
+        for session in self._sessions.values():
+            await session.close()
 
-    def _open(self) -> aiohttp.ClientSession:
-        if self._session is None:
+    def _open(self, proxy: str | None) -> aiohttp.ClientSession:
+        if proxy not in self._sessions:
             connector = aiohttp.TCPConnector(
                 limit=0,
-                resolver=_Resolver(self._admit),
+                # The operator chose the proxy, and nobody else may call its address.
+                resolver=None if proxy else _Resolver(self._admit),
                 keepalive_timeout=_IDLE_SECONDS,
                 socket_factory=_probing_socket,
             )
-            self._session = aiohttp.ClientSession(
+            self._sessions[proxy] = aiohttp.ClientSession(
                 connector=connector,
+                proxy=proxy,
                 cookie_jar=aiohttp.DummyCookieJar(),
                 skip_auto_headers=_NO_AUTO_HEADERS,
             )
-        return self._session
+        return self._sessions[proxy]
 
 
 class _Resolver(AbstractResolver):
@@ -141,12 +152,18 @@ def _probing_socket(info: aiohttp.AddrInfoType) -> socket.socket:
     return made
 
 
-def _translate(error: Exception) -> httpx.TransportError:
+def _translate(error: Exception, *, proxied: bool = False) -> httpx.TransportError:
     match error:
         case aiohttp.ConnectionTimeoutError():
             return httpx.ConnectTimeout("timed out while connecting")
         case aiohttp.ClientConnectorCertificateError():
             return httpx.ConnectError(f"its certificate is not valid: {error.certificate_error}")
+        case aiohttp.ClientHttpProxyError():
+            return _refused_by_proxy(error.status)
+        case aiohttp.ClientProxyConnectionError():
+            return httpx.ConnectError(f"the proxy at {error.host}:{error.port} does not answer")
+        case aiohttp.ClientConnectorDNSError() if proxied:
+            return httpx.ConnectError(f"the proxy's name, {error.host}, does not resolve")
         case aiohttp.ClientConnectorError():
             cause = error.os_error
             refused = isinstance(cause, ConnectionRefusedError) or "call failed" in str(cause)
@@ -164,6 +181,12 @@ def _translate(error: Exception) -> httpx.TransportError:
             # Its text would repeat the header, which may be a secret.
             return httpx.LocalProtocolError("the address or a header cannot be sent")
     return httpx.ReadError("the connection closed before the answer was whole")
+
+
+def _refused_by_proxy(status: int) -> httpx.ConnectError:
+    if status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+        return httpx.ConnectError("the proxy wants a name and password in DEPUTIZE_OUTBOUND_PROXY")
+    return httpx.ConnectError(f"the proxy would not connect to it (HTTP {status})")
 
 
 def _body(content: bytes) -> bytes | io.BytesIO | None:

@@ -140,17 +140,19 @@ class Grpc:
     async def _connect(self) -> grpc.aio.Channel:
         """Connect before sending, so that a failure here is surely no delivery."""
         scheme, host, port = origin_of(self._url)
+        proxy = await self._outbound.proxy_for(host, port)
         try:
-            addresses = await self._outbound.addresses(host, port)
+            addresses = [host] if proxy else await self._outbound.addresses(host, port)
         except OSError as error:
             raise NotDeliveredError(f"Cannot reach {self._agent} at {host}: {error}.") from error
         options = [
             ("grpc.default_authority", self._url.netloc.decode()),
-            ("grpc.enable_http_proxy", 0),
+            ("grpc.http_proxy", proxy) if proxy else ("grpc.enable_http_proxy", 0),
             ("grpc.max_receive_message_length", self._outbound.max_answer_bytes),
         ]
         for address in addresses:
-            target = f"ipv6:[{address}]:{port}" if ":" in address else f"ipv4:{address}:{port}"
+            family, place = ("ipv6", f"[{address}]") if ":" in address else ("ipv4", address)
+            target = f"dns:///{place}:{port}" if proxy else f"{family}:{place}:{port}"
             if scheme == "https":
                 channel = grpc.aio.secure_channel(target, grpc.ssl_channel_credentials(), options)
             else:
