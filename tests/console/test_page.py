@@ -64,6 +64,15 @@ def test_the_review_shows_that_an_answer_is_checked_and_what_it_cites(console, s
     expect(panel(console, "Review")).to_contain_text(f"[1] notes.md, page 2: “{MARKUP}”")
 
 
+def test_a_steps_words_are_shown_while_it_writes(console, stage):
+    gate = unique()
+    show(console, stage, start(stage, plan(step("a", f"write <b>So far hold {gate} good"))))
+    expect(panel(console, "Step a is writing")).to_contain_text("<b>So far")
+    stage.release(gate)
+    expect(panel(console, "Answer")).to_contain_text("<b>So far good")
+    expect(panel(console, "Step a is writing")).to_have_count(0)
+
+
 def test_a_run_is_watched_answered_and_reloaded(console, stage):
     gate = unique()
     steps = [

@@ -117,6 +117,15 @@ def test_the_real_client_follows_a_review_that_sends_a_step_back(front):
     assert seen["state"]["review"]["decision"] == "approve"
 
 
+def test_the_real_client_gets_a_steps_words_as_state_and_the_answer_once(front):
+    seen = with_real_client(front, "write one two three four", {"agent": "puppet"})
+    changes = [each["delta"][0] for each in of_type(seen["runs"][0], "STATE_DELTA")]
+    first, *later = [each["value"] for each in changes if "/draft" in each["path"]]
+    assert "".join(first + later) == "one two three four "
+    assert [each["content"] for each in seen["messages"][1:]] == ["one two three four "]
+    assert not any("draft" in each for each in seen["state"]["steps"].values())
+
+
 def test_a_failure_ends_the_run_with_its_reason(front):
     events = Thread(front).run("reject")
     assert of_type(events, "SUBAGENT_ERROR")[0]["code"] == "failed"

@@ -53,6 +53,17 @@ async def _wait_for(name):
         await asyncio.sleep(0.02)
 
 
+async def _words(text):
+    """`hold` before a word waits for the file of that name, and is not said."""
+    words = iter(text.split())
+    for word in words:
+        if word == "hold":
+            await _wait_for(next(words))
+        else:
+            yield f"{word} "
+            await asyncio.sleep(0.06)
+
+
 async def act(task):
     repeats = await task.step("note", _note, task)
     first = task.parts[0].content
@@ -66,6 +77,9 @@ async def act(task):
     match verb:
         case "say":
             return rest
+        case "write":
+            await task.stream("answer", _words(rest))
+            return None
         case "name":
             return NAME
         case "data":
