@@ -201,8 +201,9 @@ class Agent:
 
     async def _attach_evidence(self, task: TaskContext, toolbox: Toolbox) -> None:
         # To a reviewer, an empty list says that a model answered without looking anything up.
-        if toolbox.evidence or self._tools or self._toolsets or self._instructed:
-            await task.attach("evidence", {"evidence": toolbox.evidence})
+        evidence = [*toolbox._missed(), *toolbox.evidence]
+        if evidence or self._tools or self._toolsets or self._instructed:
+            await task.attach("evidence", {"evidence": evidence})
 
 
 def as_tool(given: object) -> Tool | Toolset:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, JsonValue, ValidationError
 
-from deputize.errors import ConfigError, TaskError, explain
+from deputize.errors import ConfigError, RejectedError, TaskError, explain
 from deputize.models.messages import Backend
 from deputize.reasoning.job import describe
 from deputize.reasoning.strategies import Strategy, solve
-from deputize.schemas.base import Written
+from deputize.schemas.base import Schema, Written
+from deputize.schemas.evidence import Evidence
 from deputize.tools.tool import Tool, Toolset, require_tool
 from deputize.tools.toolbox import Toolbox
 
@@ -27,6 +28,10 @@ class ToolCheck(Written):
     arguments: dict[str, JsonValue] = {}
     rounds: int = Field(3, ge=1, le=100)
     """How many answers the model may give before the task fails."""
+
+
+class _Done(Schema):
+    evidence: list[Evidence]
 
 
 def read_check(
@@ -58,8 +63,11 @@ class Instructed:
         instructions = [self.instructions.strip(), *briefings]
         earlier = await task.earlier(unfinished=True)
 
+        toolbox._try_again(_done_before(task), ask=True)
+
         async def attempt(feedback: str = "") -> str:
-            return await solve(
+            before = len(toolbox.evidence)
+            answer = await solve(
                 task,
                 toolbox=toolbox,
                 instructions="\n\n".join(filter(None, instructions)),
@@ -68,6 +76,8 @@ class Instructed:
                 earlier=earlier,
                 question="\n\n".join([*map(describe, task.parts), feedback]) if feedback else None,
             )
+            toolbox._try_again(toolbox.evidence[before:], ask=False)
+            return answer
 
         answer = await attempt()
         if (check := self.acceptance) is None:
@@ -85,3 +95,15 @@ class Instructed:
                 )
         await task.attach("answer", answer)
         raise TaskError(f"The acceptance check still fails: {verdict.result[-500:]}")
+
+
+def _done_before(task: TaskContext) -> list[Evidence]:
+    """The actions of an earlier task whose answer this one is to reword."""
+    done: list[Evidence] = []
+    for part in task.parts:
+        if part.label == "done":
+            try:
+                done += _Done.model_validate(part.content).evidence
+            except ValidationError as error:
+                raise RejectedError(f"The part `done` is not valid: {explain(error)}.") from None
+    return done

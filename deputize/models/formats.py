@@ -26,6 +26,12 @@ class MalformedReplyError(ValueError):
 class CallFormat:
     """The provider's native calls."""
 
+    name: CallFormatName = "native"
+
+    def of(self, reply: Completion) -> "CallFormat":
+        """The format to read a reply in. A recorded one may have been asked for in another."""
+        return FORMATS[reply.form or ("native" if reply.calls else self.name)]
+
     def request(self, history: list[Message], tools: list[ToolSpec]) -> Request:
         return Request(messages=history, tools=tools)
 
@@ -58,6 +64,8 @@ class _InText(CallFormat):
 class Hermes(_InText):
     """`<tool_call>` tags, which many open models are trained on."""
 
+    name = "hermes"
+
     def request(self, history: list[Message], tools: list[ToolSpec]) -> Request:
         listed = (_dump({"type": "function", "function": tool.model_dump()}) for tool in tools)
         briefing = read_prompt(_PROMPTS / "hermes.txt").replace("$tools", "\n".join(listed))
@@ -85,6 +93,8 @@ class Hermes(_InText):
 
 class Json(_InText):
     """One JSON object a turn, under a schema that admits only real tools and their arguments."""
+
+    name = "json"
 
     def request(self, history: list[Message], tools: list[ToolSpec]) -> Request:
         briefing = read_prompt(_PROMPTS / "json.txt").replace(
@@ -125,11 +135,7 @@ class Json(_InText):
         return f"Result of {message.calls[0].name}: {message.text}"
 
 
-FORMATS: dict[CallFormatName, CallFormat] = {
-    "native": CallFormat(),
-    "hermes": Hermes(),
-    "json": Json(),
-}
+FORMATS = {each.name: each for each in (CallFormat(), Hermes(), Json())}
 
 
 def _call(name: str, found: dict[str, Any]) -> ToolCall:

@@ -3,12 +3,13 @@
 from collections.abc import Awaitable, Callable
 from typing import Any, Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from deputize.errors import ModelError
 from deputize.schemas.base import Schema
 from deputize.schemas.progress import Loading
 from deputize.schemas.usage import Usage
+from deputize.settings.models import CallFormatName
 
 Report = Callable[[Loading], Awaitable[None]]
 
@@ -46,6 +47,11 @@ class Request(Schema):
     temperature: float | None = None
     seed: int | None = None
     max_tokens: int | None = None
+    on_text: Callable[[str], Awaitable[None]] | None = Field(None, exclude=True)
+    """Ask for a stream. This is given the whole visible text so far, whenever that changes.
+
+    The text does not always grow: what turns out to be thinking is taken back.
+    """
 
 
 class Completion(Schema):
@@ -55,6 +61,8 @@ class Completion(Schema):
     odds: dict[str, float] = {}
     usage: Usage = Usage(model_calls=1)
     original: JsonValue = None
+    form: CallFormatName | None = None
+    """The format in which it was asked for tool calls."""
 
     def as_message(self) -> Message:
         return Message(role="assistant", text=self.text, calls=self.calls, original=self.original)

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import asyncio
-import hashlib
+import copy
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Self, TypedDict, TypeVar, Unpack
 
 from pydantic import BaseModel, ValidationError
 
 from deputize.errors import ModelError, explain
+from deputize.models.formats import CallFormat
 from deputize.models.messages import Backend, Completion, Message, Request, TransientError
 from deputize.models.prompts import opening
 from deputize.models.replies import find_object, without_thinking
 from deputize.models.sources import open_backend
 from deputize.models.telemetry import chat
+from deputize.models.transcript import Transcript
 from deputize.retry import backoff
 from deputize.schemas.usage import Usage
 
@@ -57,7 +60,10 @@ class Model:
     """
 
     def __init__(self, task: TaskContext, source: str | Backend | None = None) -> None:
+        from deputize.runtime import steps_of
+
         self._task = task
+        self._transcript = Transcript(steps_of(task))
         self._backend = open_backend(source, task.settings)
 
     @property
@@ -81,14 +87,14 @@ class Model:
 
     async def ask(self, prompt: str | Path, text: str, **options: Unpack[_Options]) -> str:
         messages = [*opening(prompt), Message(role="user", text=text)]
-        return (await self.complete(Request(messages=messages, **options))).text
+        request = Request(messages=messages, **options)
+        return (await self._complete(request, _kind("ask", prompt), text)).text
 
     async def odds(self, prompt: str | Path, text: str, *, choices: list[str]) -> dict[str, float]:
         """How likely the reply is to start with each choice. A provider's model gives 1 or 0."""
         messages = [*opening(prompt), Message(role="user", text=text)]
-        reply = await self.complete(
-            Request(messages=messages, odds=self.local, max_tokens=1 if self.local else None)
-        )
+        request = Request(messages=messages, odds=self.local, max_tokens=1 if self.local else None)
+        reply = await self._complete(request, _kind("odds", prompt, *choices), text)
         weights = dict.fromkeys(choices, 0.0)
         for token, chance in (reply.odds or {reply.text: 1.0}).items():
             first = "".join(token.split()[:1]).strip(".,:*\"'").casefold()
@@ -113,7 +119,8 @@ class Model:
         wanted = f"{text}\n\nReply with one JSON object of this schema:\n{json.dumps(schema)}"
         messages = [*opening(prompt), Message(role="user", text=wanted)]
         for _ in range(_SHAPE_TRIES):
-            reply = await self.complete(Request(messages=messages, json_schema=schema))
+            request = Request(messages=messages, json_schema=schema)
+            reply = await self._complete(request, _kind("extract", prompt, shape.__name__), text)
             try:
                 if (found := find_object(reply.text)) is None:
                     raise ValueError("it was cut off" if reply.cut_off else "it is not JSON")
@@ -128,15 +135,23 @@ class Model:
             messages = [*messages, reply.as_message(), retry]
         raise ModelError(f"{self.name} gave {_SHAPE_TRIES} invalid replies. The last: {reason}.")
 
-    async def complete(self, request: Request) -> Completion:
-        async def call(_digest: str) -> Any:
-            return (await self._persist(request)).model_dump(mode="json", exclude_defaults=True)
+    async def complete(self, request: Request, *, form: CallFormat | None = None) -> Completion:
+        """`form` is the format in which the request asks for tool calls."""
+        text = next((each.text for each in request.messages[::-1] if each.role == "user"), "")
+        return await self._complete(request, "calls" if form else "complete", text, form)
 
+    async def _working_on(self, question: str) -> Self:
+        """This model, for a strategy. A resumed task finds its calls by their order."""
+        model = copy.copy(self)
+        model._transcript = await self._transcript.about(question)
+        return model
+
+    async def _complete(
+        self, request: Request, kind: str, text: str, form: CallFormat | None = None
+    ) -> Completion:
         self._task.check_budget()
-        # A recorded reply comes back with its keys in any order, and must key the next call alike.
-        canonical = json.dumps(request.model_dump(mode="json"), sort_keys=True)
-        digest = hashlib.sha256(canonical.encode()).hexdigest()[:32]
-        reply = Completion.model_validate(await self._task.step("model", call, digest))
+        ask = partial(self._persist, request)
+        reply = await self._transcript.reply(request, ask, kind=kind, text=text, form=form)
         await self._task.spend(reply.usage)
         for counted in _counts.get():
             counted.append(reply.usage)
@@ -167,3 +182,8 @@ class Model:
             if attempt < tries:
                 await asyncio.sleep(wait)
         raise ModelError(f"{failure} Tried {tries} times." if tries > 1 else str(failure))
+
+
+def _kind(method: str, prompt: str | Path, *details: str) -> str:
+    """What tells a call from others about the same text, when a prompt's words may change."""
+    return " ".join([method, prompt.name if isinstance(prompt, Path) else "", *details])

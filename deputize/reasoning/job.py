@@ -54,6 +54,8 @@ def prompt(name: str) -> str:
 
 def describe(part: Part) -> str:
     """A part of a message, as the model reads it."""
+    if part.label == "done":
+        return ""  # The tool loop shows these as calls.
     match part.content:
         case str(text):
             pass

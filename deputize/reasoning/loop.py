@@ -9,6 +9,7 @@ from deputize.models.formats import CallFormat, MalformedReplyError
 from deputize.models.messages import Completion, ContextError, Message, ToolCall, ToolSpec
 from deputize.reasoning.history import compact, size
 from deputize.reasoning.job import Job, prompt
+from deputize.schemas.evidence import Evidence
 
 _REPLY_SHARE = 0.25
 _MAX_MALFORMED = 2
@@ -24,7 +25,7 @@ async def run_loop(job: Job, opening: list[Message], form: CallFormat, max_steps
         ToolSpec(name=tool.name, description=tool.description, parameters=tool.parameters)
         for tool in job.toolbox.tools.values()
     ]
-    turns: list[list[Message]] = []
+    turns = [_as_turn(each, number) for number, each in enumerate(job.toolbox._done)]
     seen: Counter[str] = Counter()
     malformed = 0
     for number in range(max_steps):
@@ -60,7 +61,7 @@ async def _think(
     # The context's size can be a guess, so the provider's refusal has the last word.
     while True:
         try:
-            return await job.model.complete(form.request(history, tools))
+            return await job.model.complete(form.request(history, tools), form=form)
         except ContextError:
             shorter = compact(opening, turns, size(history) // 2)
             if size(shorter) >= size(history):
@@ -71,7 +72,7 @@ async def _think(
 def _read(form: CallFormat, reply: Completion, number: int) -> Message:
     if reply.cut_off:
         raise MalformedReplyError(prompt("cut_off"))
-    message = form.read(reply)
+    message = form.of(reply).read(reply)
     if not (message.text or message.calls):
         raise MalformedReplyError("Call a tool, or give the answer.")
     calls = [
@@ -93,8 +94,19 @@ async def _act(job: Job, calls: list[ToolCall], seen: Counter[str]) -> list[Mess
     for call, evidence, mark in zip(calls, found, marks, strict=True):
         if seen[mark] >= _MAX_SAME_RESULT:
             raise StuckError(f"The agent kept repeating the same {call.name} call.")
-        text = f"Error: {evidence.result}" if evidence.failed else evidence.result
+        text = _observed(evidence)
         if seen[mark] > 1:
             text += f"\n{prompt('repeated')}"
         results.append(Message(role="tool", text=text or "(empty)", calls=[call]))
     return results
+
+
+def _as_turn(done: Evidence, number: int) -> list[Message]:
+    """An action of an earlier try, as if the model had just made it."""
+    calls = [ToolCall(id=f"done_{number}", name=done.tool, arguments=done.arguments)]
+    result = Message(role="tool", text=_observed(done) or "(empty)", calls=calls)
+    return [Message(role="assistant", calls=calls), result]
+
+
+def _observed(evidence: Evidence) -> str:
+    return f"Error: {evidence.result}" if evidence.failed else evidence.result

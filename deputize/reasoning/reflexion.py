@@ -56,6 +56,7 @@ class Reflexion(Written):
             await job.task.progress(f"Try {trial} of {self.trials} failed: {fault}")
             if trial == self.trials and not self.remember:
                 break
+            job.toolbox._try_again(job.toolbox.evidence[before:], ask=True)
             lesson = await job.model.ask(
                 prompt("reflect"),
                 f"{attempt}\nWhat was wrong: {fault}",

@@ -37,11 +37,11 @@ class Routing(Written):
         form = FORMATS[job.task.settings.call_format or usual]
         history = job.chat(prompt("route"))
         for _ in range(_TRIES):
-            reply = await job.model.complete(form.request(history, experts))
+            reply = await job.model.complete(form.request(history, experts), form=form)
             try:
                 if reply.cut_off:
                     raise MalformedReplyError(prompt("cut_off"))
-                message = form.read(reply)
+                message = form.of(reply).read(reply)
             except MalformedReplyError as error:
                 fault = str(error)
             else:

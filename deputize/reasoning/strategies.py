@@ -72,6 +72,7 @@ async def solve(
         raise RejectedError("The message is empty.")
     strategy = read_strategy(strategy)
     model = model if isinstance(model, Model) else Model(task, model)
+    model = await model._working_on(question)
     if (task.files or earlier) and not gathered:
         from deputize.tools.documents.attachments import attachments, show_attachments
 

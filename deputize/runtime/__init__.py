@@ -1,6 +1,13 @@
 """Running an agent: a task's turns, its durable steps and delegations, and recovery."""
 
-from deputize.runtime.context import TaskContext, current_turn, earlier_files, host_of, question_for
+from deputize.runtime.context import (
+    TaskContext,
+    current_turn,
+    earlier_files,
+    host_of,
+    question_for,
+    steps_of,
+)
 from deputize.runtime.delegation import Answers, Delegation
 from deputize.runtime.driver import Driver, FunctionDriver
 from deputize.runtime.executor import ExecutorDriver
@@ -9,10 +16,12 @@ from deputize.runtime.ledger import Ended, Ledger, Sent, entries, pack
 from deputize.runtime.recovery import ReplicaWatcher, reconcile
 from deputize.runtime.relay import Relayed, announce, as_text, ask_approval
 from deputize.runtime.runner import TurnRunner
+from deputize.runtime.steps import PLACE, Steps
 from deputize.runtime.turn import Turn
 from deputize.runtime.workflows import detached
 
 __all__ = [
+    "PLACE",
     "Answers",
     "Delegation",
     "Driver",
@@ -24,6 +33,7 @@ __all__ = [
     "Relayed",
     "ReplicaWatcher",
     "Sent",
+    "Steps",
     "TaskContext",
     "Turn",
     "TurnRunner",
@@ -38,4 +48,5 @@ __all__ = [
     "pack",
     "question_for",
     "reconcile",
+    "steps_of",
 ]

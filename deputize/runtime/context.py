@@ -2,14 +2,12 @@
 
 import hashlib
 import json
-from collections import Counter
 from collections.abc import AsyncIterable, Awaitable, Callable, Sequence
-from contextvars import ContextVar
 from typing import Any, Literal
 
 from a2a.types import a2a_pb2 as pb
 from pydantic import ValidationError
-from pydantic_core import PydanticSerializationError, to_jsonable_python
+from pydantic_core import to_jsonable_python
 
 from deputize.auth.caller import Caller
 from deputize.errors import BudgetError, TaskError, explain
@@ -24,6 +22,7 @@ from deputize.protocol import (
     text_of,
 )
 from deputize.runtime.host import Host
+from deputize.runtime.steps import Steps, digest
 from deputize.runtime.turn import Turn
 from deputize.schemas.planning import Result
 from deputize.schemas.progress import Note, Progress
@@ -35,7 +34,6 @@ from deputize.tasks import reading
 _EARLIER_TASKS = 20
 _EARLIER_MESSAGES = 200
 _REASON_CHARACTERS = 1000
-_steps: ContextVar[tuple[str, ...]] = ContextVar("steps", default=())
 
 
 class TaskContext:
@@ -48,7 +46,7 @@ class TaskContext:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
         self._message = turn.received[0].request.message
-        self._occurrences: Counter[str] = Counter()
+        self._steps = Steps(turn)
 
     @property
     def id(self) -> str:
@@ -106,28 +104,16 @@ class TaskContext:
         A step is known by its name and arguments, so concurrent steps need different ones.
         A step that raises, or that a crash interrupts, has not finished, and runs again.
         """
-        key = f"{name[:100]} {self._key('step', name, args)}"
-        journal = self._turn.journal
-        if key not in journal.results:
-            await self._turn.confirm()
-            token = _steps.set((*_steps.get(), key))
-            try:
-                with self._turn.activity.busy():
-                    result = _storable(await function(*args), name)
-                    self._turn.check_running()
-                    await journal.record(key, result)
-            finally:
-                _steps.reset(token)
-        return json.loads(json.dumps(journal.results[key]))
+        return await self._steps.run(self._steps.key(name, *args), lambda: function(*args))
 
     @property
     def step_key(self) -> str:
         """An idempotency key: the same on every try of the current step, and on no other."""
-        return _digest(self.id, _steps.get())
+        return digest(self.id, self._steps.enclosing)
 
     async def first_try(self) -> bool:
         """Mark the current step as begun. False means that a try began and never finished."""
-        key = f"begun {self._key('begun')}"
+        key = f"begun {self._steps.name('begun')}"
         if key in self._turn.journal.results:
             return False
         self._turn.check_running()
@@ -138,7 +124,7 @@ class TaskContext:
         """Tell the caller how the work is going."""
         self._turn.check_running()
         event = Note(text=progress) if isinstance(progress, str) else progress
-        self._turn.report(event, self._key("progress", event))
+        self._turn.report(event, self._steps.name("progress", event))
         await self._turn.writer.keep_pace()
 
     async def attach(self, name: str, /, *contents: Any) -> None:
@@ -146,7 +132,7 @@ class TaskContext:
         self._turn.check_running()
         event = self._turn.events.artifact(name, contents or [""])
         content = hashlib.sha256(event.SerializeToString(deterministic=True)).hexdigest()
-        self._turn.writer.add(event, self._key("attach", content))
+        self._turn.writer.add(event, self._steps.name("attach", content))
         await self._turn.writer.keep_pace()
 
     async def stream(self, name: str, chunks: AsyncIterable[str], /) -> str:
@@ -210,12 +196,6 @@ class TaskContext:
             for task in tasks
         ]
 
-    def _key(self, *identity: Any) -> str:
-        """Name a call by what it is and where it is made, never by when."""
-        call = _digest(_steps.get()[-1:], identity)
-        self._occurrences[call] += 1
-        return _digest(call, self._occurrences[call])
-
 
 def host_of(task: TaskContext) -> Host:
     """The service behind a task. It is for the library's own tools, and not for agents."""
@@ -249,11 +229,15 @@ def current_turn(task: TaskContext) -> Turn:
     return task._turn
 
 
+def steps_of(task: TaskContext) -> Steps:
+    return task._steps
+
+
 def question_for(
     task: TaskContext, text: str, data: Sequence[Any], kind: Literal["input", "approval", "auth"]
 ) -> Question:
     """A question whose id is the same whenever the task is resumed."""
-    question_id = "q" + task._key("ask", text, data, kind)[:7]
+    question_id = "q" + task._steps.name("ask", text, data, kind)[:7]
     return Question(id=question_id, text=text, kind=kind, data=to_jsonable_python(list(data)))
 
 
@@ -277,32 +261,3 @@ def _ending(task: pb.Task) -> str:
             if not (words and words in ending):
                 ending += f"\nThe caller denied an approval. {words}".rstrip()
     return ending
-
-
-def _digest(*identity: Any) -> str:
-    plain = to_jsonable_python(_ordered(identity), bytes_mode="base64", fallback=_type_name)
-    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:24]
-
-
-def _ordered(value: Any) -> Any:
-    """Sort sets, whose order differs from one process to the next."""
-    match value:
-        case set() | frozenset():
-            return sorted(map(_digest, value))
-        case list() | tuple():
-            return [_ordered(item) for item in value]
-        case dict():
-            return {key: _ordered(item) for key, item in value.items()}
-    return value
-
-
-def _type_name(value: object) -> str:
-    # An argument such as a client or a connection says nothing of which step this is.
-    return type(value).__qualname__
-
-
-def _storable(result: Any, name: str) -> Any:
-    try:
-        return to_jsonable_python(result)
-    except (PydanticSerializationError, UnicodeError) as error:
-        raise TaskError(f"The step {name!r} returned a value that is not JSON.") from error

@@ -137,6 +137,13 @@ class Turn:
         self.writer.edit(let_go)
         await self._close()
 
+    async def start_over(self) -> NoReturn:
+        """End the turn and start the next, which runs the agent's function from the top."""
+        self.writer.edit(lambda change: change.record.next_turn())
+        await self._close()
+        self.stop()
+        raise asyncio.CancelledError
+
     @property
     def open_questions(self) -> list[Question]:
         return [question for question, reply in self._asked.values() if not reply.done()]

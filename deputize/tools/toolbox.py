@@ -10,6 +10,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_jsonable_python
@@ -19,13 +20,20 @@ from deputize.files import suggest
 from deputize.models.model import counting_calls
 from deputize.protocol import valid_text
 from deputize.remote.errors import OutcomeUnknownError
-from deputize.schemas.base import Schema
 from deputize.schemas.evidence import Evidence
 from deputize.schemas.progress import ToolCalled, ToolReturned
 from deputize.schemas.usage import Usage
 from deputize.telemetry.calls import tool_call, tool_returned
+from deputize.tools.calls import (
+    MAYBE,
+    Order,
+    Outcome,
+    evidence_of,
+    recorded_actions,
+    recorded_orders,
+)
 from deputize.tools.policy import Policy
-from deputize.tools.tool import Arguments, Invocation, Tool
+from deputize.tools.tool import Arguments, Effect, Invocation, Tool
 
 if TYPE_CHECKING:
     from deputize.runtime import TaskContext
@@ -33,33 +41,19 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-class _Outcome(Schema):
-    """What one try of a call came to. It is the recorded result of a step."""
+@dataclass(kw_only=True)
+class _Call:
+    """It is settled before any call of its turn starts, since a replay may end them in another
+    order."""
 
-    text: str
-    failed: bool = True
-    unsettled: bool = False
-    """The tool began and gave no answer, so it may have acted."""
-    crashed: bool = False
-    refused: bool = False
-    usage: Usage = Usage()
-    model_usage: Usage | None = None
-    """Of the tool's own model calls. They count themselves, unless a replay skips the tool."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Order:
-    """What is decided of a call before any of its turn starts, since a replay may end them in
-    another order."""
-
-    id: str
-    name: str
-    arguments: Arguments
-    refusal: _Outcome | None
+    order: Order
+    place: str
+    resumed: bool
+    """An earlier run of the agent's function made it, and may have begun it."""
     key: str
     in_doubt: bool
     """An earlier call of this tool has an unknown outcome."""
-    place: int
+    position: int
 
 
 class Toolbox:
@@ -68,7 +62,9 @@ class Toolbox:
     def __init__(
         self, task: TaskContext, tools: Iterable[Tool], *, policy: Policy | None = None
     ) -> None:
-        self._task = task
+        from deputize.runtime import steps_of
+
+        self._task, self._steps = task, steps_of(task)
         self._policy = policy or Policy()
         self._all: dict[str, Tool] = {}
         for each in tools:
@@ -77,10 +73,16 @@ class Toolbox:
         self.tools = {name: t for name, t in self._all.items() if not self._policy.hides(name)}
         """The tools to offer a model, by name."""
         self._evidence: list[Evidence | None] = []
+        self._sequence = asyncio.current_task(), self._steps.enclosing
+        self._recorded_ids = {order.id for order in recorded_orders(self._steps)}
+        self._recorded_actions = recorded_actions(self._steps, self._all)
         # All of this is rebuilt from the recorded steps when the task is replayed.
         self._made: Counter[str] = Counter()
         self._open_keys: dict[str, str] = {}
         self._in_doubt: set[str] = set()
+        self._done: list[Evidence] = []
+        self._done_is_final = False
+        self._approved: set[str] = set()
         self._owed = 0.0  # For the calls that are running.
 
     @property
@@ -94,62 +96,122 @@ class Toolbox:
 
     async def call_all(self, calls: Iterable[tuple[str, Mapping[str, Any]]]) -> list[Evidence]:
         """Make calls in parallel. One that has to wait for a person lets the others end first."""
-        orders = [self._order(name, arguments) for name, arguments in calls]
+        ordered = [self._order(name, arguments) for name, arguments in calls]
         evidence = []
-        for result in await asyncio.gather(*map(self._make, orders), return_exceptions=True):
+        for result in await asyncio.gather(*map(self._make, ordered), return_exceptions=True):
             if isinstance(result, BaseException):
                 raise result
             evidence.append(result)
         return evidence
 
-    def _order(self, name: str, arguments: Any) -> _Order:
+    def _try_again(self, done: Iterable[Evidence], *, ask: bool) -> None:
+        """Begin another try at the same work. The tool loop shows the actions in `done` as made.
+
+        With `ask`, if there are any, a tool that acts needs the caller's approval.
+        """
+        self._done += [each for each in done if each.acted and each not in self._done]
+        if ask and self._done:
+            self._done_is_final, self._approved = True, set()
+
+    def _missed(self) -> list[Evidence]:
+        """The actions of this task that were made before it was resumed, and not met since."""
+        results = self._steps.journal.results
+        return [
+            evidence_of(order, Outcome(**results[order.step]) if order.step in results else None)
+            for order in self._recorded_actions
+            if order.step not in self._steps.reached
+        ]
+
+    def _order(self, name: str, arguments: Any) -> _Call:
+        place = self._steps.place("tool", name, _plain(arguments))
+        stored = self._steps.journal.results.get(place)
+        order = Order.model_validate(stored) if stored else self._new_order(name, arguments)
+        self._steps.reached.add(order.step)
+        self._evidence.append(None)
+        call = _Call(
+            order=order,
+            place=place,
+            resumed=bool(stored),
+            key=self._open_keys.pop(
+                _digest(name, order.arguments), _digest(self._task.id, order.id)
+            ),
+            in_doubt=name in self._in_doubt,
+            position=len(self._evidence) - 1,
+        )
+        if not stored:
+            self._record(call, question=self._doubt(call))
+        return call
+
+    def _new_order(self, name: str, arguments: Any) -> Order:
         checked, refusal = self._check(name, arguments)
         digest = _digest(name, checked)
-        self._made[digest] += 1
-        call_id = f"{digest[:12]}-{self._made[digest]}"
-        self._evidence.append(None)
-        return _Order(
+        while True:
+            self._made[digest] += 1
+            if (call_id := f"{digest[:12]}-{self._made[digest]}") not in self._recorded_ids:
+                break
+        step = self._steps.key(f"tool:{name}", call_id, 0)
+        return Order(
             id=call_id,
-            name=name,
+            tool=name,
             arguments=checked,
-            refusal=refusal,
-            key=self._open_keys.pop(digest, _digest(self._task.id, call_id)),
-            in_doubt=name in self._in_doubt,
-            place=len(self._evidence) - 1,
+            step=step,
+            effect=self._all[name].effect if name in self._all else "neither",
+            # Release 0.1.0 recorded no orders, so a new one may be for a call that has finished.
+            refusal=None if step in self._steps.journal.results else refusal,
+            in_sequence=self._sequence == (asyncio.current_task(), self._steps.enclosing),
         )
 
-    async def _make(self, order: _Order) -> Evidence:
-        name, arguments = order.name, order.arguments
-        await self._task.progress(ToolCalled(call=order.id, tool=name, arguments=arguments))
-        outcome = order.refusal or await self._perform(self._all[name], order)
-        began = order.refusal is None and (outcome.unsettled or not outcome.refused)
-        evidence = self._evidence[order.place] = Evidence(
-            tool=name,
-            arguments=arguments,
-            result=outcome.text,
-            failed=outcome.failed,
-            refused=outcome.refused,
-            acted=began and self._all[name].effect != "read-only",
+    def _record(self, call: _Call, *, question: str) -> None:
+        call.order = call.order.model_copy(update={"question": question})
+        self._steps.journal.put(
+            call.place, call.order.model_dump(mode="json", exclude_defaults=True)
         )
+
+    def _doubt(self, call: _Call) -> str:
+        """The question to ask first, if the call may repeat an action under other words."""
+        order = call.order
+        if call.in_doubt:
+            return f"An earlier {order.tool} call may have taken effect. Run {_shown(order)}?"
+        if order.effect == "read-only" or order.tool in self._approved:
+            return ""
+        earlier = [each.tool for each in self._done] if self._done_is_final else []
+        if order.in_sequence:
+            # The function has taken another path than before it was resumed.
+            earlier += [
+                each.tool
+                for each in self._recorded_actions
+                if each.in_sequence and each.step not in self._steps.reached
+            ]
+        if not earlier:
+            return ""
+        tools = ", ".join(dict.fromkeys(earlier))
+        return f"An earlier try at this work has already called {tools}. Run {_shown(order)}?"
+
+    async def _make(self, call: _Call) -> Evidence:
+        order = call.order
+        called = ToolCalled(call=order.id, tool=order.tool, arguments=order.arguments)
+        await self._task.progress(called)
+        outcome = order.refusal or await self._perform(call)
+        evidence = self._evidence[call.position] = evidence_of(order, outcome)
         await self._task.progress(ToolReturned(call=order.id, evidence=evidence))
         return evidence
 
-    def _check(self, name: str, arguments: Any) -> tuple[Arguments, _Outcome | None]:
+    def _check(self, name: str, arguments: Any) -> tuple[Arguments, Outcome | None]:
         if not isinstance(arguments, Mapping):
-            return {}, _Outcome(text="Bad arguments: expected an object with named values.")
-        given = to_jsonable_python(dict(arguments), inf_nan_mode="strings", fallback=str)
+            return {}, Outcome(text="Bad arguments: expected an object with named values.")
+        given = _plain(arguments)
         if name not in self._all:
             known = ", ".join(self.tools) or "none"
             text = f"There is no tool {name!r}{suggest(name, self.tools)}. The tools are: {known}."
-            return given, _Outcome(text=text)
+            return given, Outcome(text=text)
         tool = self._all[name]
         try:
             checked = tool.checked(given)
         except ValueError as error:
-            return given, _Outcome(text=f"Bad arguments: {str(error).rstrip('.')}.")
+            return given, Outcome(text=f"Bad arguments: {str(error).rstrip('.')}.")
         if self._decide(tool, checked) == "deny":
             text = f"This agent's policy does not allow this {name} call."
-            return checked, _Outcome(text=text, refused=True)
+            return checked, Outcome(text=text, refused=True)
         return checked, None
 
     def _decide(self, tool: Tool, arguments: Arguments) -> str:
@@ -158,58 +220,79 @@ class Toolbox:
         defaults = {n: f["default"] for n, f in fields if isinstance(f, dict) and "default" in f}
         return self._policy.decide(tool.name, defaults | arguments)
 
-    async def _perform(self, tool: Tool, order: _Order) -> _Outcome:
-        arguments = order.arguments
-        shown = f"{tool.name} {json.dumps(arguments, ensure_ascii=False, sort_keys=True)}"
-        question = None
-        if order.in_doubt:
-            question = f"An earlier {tool.name} call may have taken effect. Run {shown}?"
-        elif tool.needs_approval or self._decide(tool, arguments) == "ask":
-            question = f"Run {shown}?"
+    def _needs_approval(self, order: Order) -> bool:
+        tool = self._all.get(order.tool)
+        return tool is not None and (
+            tool.needs_approval or self._decide(tool, order.arguments) == "ask"
+        )
 
-        ran: set[int] = set()
-
-        async def run(_id: str, attempt: int) -> _Outcome:
-            ran.add(attempt)
-            with tool_call(tool.name, order.id, arguments) as observed, counting_calls() as calls:
-                outcome = await self._try(tool, Invocation(arguments, self._task, order.key))
-                tool_returned(observed, outcome.text, failed=outcome.failed)
-            model_usage = sum(calls, Usage()) if calls else None
-            return outcome.model_copy(update={"model_usage": model_usage})
-
+    async def _perform(self, call: _Call) -> Outcome:
+        order, results = call.order, self._steps.journal.results
+        if not (order.question or order.step in results) and self._needs_approval(order):
+            self._record(call, question=f"Run {_shown(order)}?")
+        question, step = call.order.question, order.step
         for attempt in itertools.count():
-            if question:
+            finished = step in results
+            if question and not finished:
                 # The data ties the reply to this try of this call, and so to these arguments.
-                about = {"tool": tool.name, "arguments": arguments, "call": f"{order.id}.{attempt}"}
+                about = {
+                    "tool": order.tool,
+                    "arguments": order.arguments,
+                    "call": f"{order.id}.{attempt}",
+                }
                 reply = await self._task.ask(question, data=[about], kind="approval")
                 if reply.approve is not True:
                     outcome = _declined(reply.text, after_crash=attempt > 0)
                     break
-                if order.in_doubt:
-                    self._in_doubt.discard(tool.name)
-            recorded = await self._task.step(f"tool:{tool.name}", run, order.id, attempt)
-            outcome = _Outcome.model_validate(recorded)
+            if question:
+                self._approved.add(order.tool)
+                if call.in_doubt:
+                    self._in_doubt.discard(order.tool)
+            outcome = Outcome(**await self._steps.run(step, partial(self._observe, call)))
             await self._task.spend(outcome.usage)
-            if outcome.model_usage and attempt not in ran:
+            if outcome.model_usage and finished:
                 await self._task.spend(outcome.model_usage)
             if not outcome.crashed:
                 break
-            question = f"{shown} was cut off by a restart and may have taken effect. Run it again?"
+            step = self._steps.key(f"tool:{order.tool}", order.id, attempt + 1)
+            question = (
+                f"{_shown(order)} was cut off by a restart and may have taken effect. Run it again?"
+            )
         if outcome.unsettled:
-            self._open_keys[_digest(tool.name, arguments)] = order.key
-            if tool.effect == "neither":
-                self._in_doubt.add(tool.name)
+            self._open_keys[_digest(order.tool, order.arguments)] = call.key
+            if order.effect == "neither":
+                self._in_doubt.add(order.tool)
         return outcome
 
-    async def _try(self, tool: Tool, call: Invocation) -> _Outcome:
+    async def _observe(self, call: _Call) -> Outcome:
+        order = call.order
+        with (
+            tool_call(order.tool, order.id, order.arguments) as observed,
+            counting_calls() as calls,
+        ):
+            if call.resumed and (refusal := self._check(order.tool, order.arguments)[1]):
+                outcome = await self._withdrawn(order, refusal)
+            else:
+                invocation = Invocation(order.arguments, self._task, call.key)
+                outcome = await self._try(self._all[order.tool], invocation, order.effect)
+            tool_returned(observed, outcome.text, failed=outcome.failed)
+        return outcome.model_copy(update={"model_usage": sum(calls, Usage()) if calls else None})
+
+    async def _withdrawn(self, order: Order, refusal: Outcome) -> Outcome:
+        """The outcome of an unfinished call that a new version of the agent cannot make."""
+        begun = order.effect == "idempotent" or not await self._task.first_try()
+        text = f"{refusal.text} {MAYBE}" if begun else refusal.text
+        return Outcome(text=text, refused=True, unsettled=begun)
+
+    async def _try(self, tool: Tool, call: Invocation, ordered_as: Effect) -> Outcome:
         limit = self._task.budget.cost if tool.cost else None
         if limit is not None and round(self._task.usage.cost + self._owed + tool.cost, 9) > limit:
             raise BudgetError(f"The budget of {limit:g} US dollars leaves no room for {tool.name}.")
         self._owed += tool.cost
         try:
-            cut_off = tool.effect == "neither" and not await self._task.first_try()
+            cut_off = "neither" in (tool.effect, ordered_as) and not await self._task.first_try()
             if cut_off and not tool._can_resume(self._task):
-                outcome = _Outcome(text="", crashed=True)
+                outcome = Outcome(text="", crashed=True)
             else:
                 outcome = await _run(tool, call)
         finally:
@@ -217,7 +300,7 @@ class Toolbox:
         return outcome.model_copy(update={"usage": sum(call.spent, Usage(cost=tool.cost))})
 
 
-async def _run(tool: Tool, call: Invocation) -> _Outcome:
+async def _run(tool: Tool, call: Invocation) -> Outcome:
     try:
         async with asyncio.timeout(tool.timeout):
             result = await tool.run(call)
@@ -227,7 +310,7 @@ async def _run(tool: Tool, call: Invocation) -> _Outcome:
                 f"The result of {tool.name} was cut from {len(text)} characters to "
                 f"{tool.max_output}. To keep it whole, raise the tool's max_output."
             )
-        return _Outcome(text=_cap(text, tool), failed=False)
+        return Outcome(text=_cap(text, tool), failed=False)
     except (BudgetError, StorageError):
         raise
     except OutcomeUnknownError as error:
@@ -236,7 +319,7 @@ async def _run(tool: Tool, call: Invocation) -> _Outcome:
         # It may be a bug as well as a refusal, and then its author needs the line.
         log.debug("The tool %s refused a call.", tool.name, exc_info=True)
         reason = f"Not found: {error}" if isinstance(error, KeyError) else str(error)
-        return _Outcome(text=_cap(reason or type(error).__name__, tool))
+        return Outcome(text=_cap(reason or type(error).__name__, tool))
     except TimeoutError:
         text = f"{tool.name} timed out."
     except Exception as error:
@@ -244,16 +327,25 @@ async def _run(tool: Tool, call: Invocation) -> _Outcome:
         log.exception("The tool %s failed.", tool.name)
         text = f"{tool.name} failed with {type(error).__name__}."
     if tool.effect == "read-only":
-        return _Outcome(text=text)
-    return _Outcome(text=f"{text} It may or may not have taken effect.", unsettled=True)
+        return Outcome(text=text)
+    return Outcome(text=f"{text} {MAYBE}", unsettled=True)
 
 
-def _declined(reason: str, *, after_crash: bool) -> _Outcome:
+def _declined(reason: str, *, after_crash: bool) -> Outcome:
     text = "The caller did not approve this call."
     if after_crash:
         text = "This call was cut off and may have taken effect. The caller chose not to repeat it."
     said = f" They said: {reason}" if reason else ""
-    return _Outcome(text=text + said, refused=True, unsettled=after_crash)
+    return Outcome(text=text + said, refused=True, unsettled=after_crash)
+
+
+def _plain(arguments: Any) -> Any:
+    given = dict(arguments) if isinstance(arguments, Mapping) else arguments
+    return to_jsonable_python(given, inf_nan_mode="strings", fallback=str)
+
+
+def _shown(order: Order) -> str:
+    return f"{order.tool} {json.dumps(order.arguments, ensure_ascii=False, sort_keys=True)}"
 
 
 def _as_text(result: Any) -> str:

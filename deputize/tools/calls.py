@@ -1,0 +1,81 @@
+"""What a task's journal holds of its tool calls, so that no new version repeats one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from deputize.schemas.base import Schema
+from deputize.schemas.evidence import Evidence
+from deputize.schemas.usage import Usage
+from deputize.tools.tool import Effect, Tool
+
+if TYPE_CHECKING:
+    from deputize.runtime import Steps
+
+MAYBE = "It may or may not have taken effect."
+
+
+class Outcome(Schema):
+    """What one try of a call came to. It is the recorded result of a step."""
+
+    text: str
+    failed: bool = True
+    unsettled: bool = False
+    """The tool began and gave no answer, so it may have acted."""
+    crashed: bool = False
+    refused: bool = False
+    usage: Usage = Usage()
+    model_usage: Usage | None = None
+    """Of the tool's own model calls. They count themselves, unless a replay skips the tool."""
+
+
+class Order(Schema):
+    """What was decided of a call when it was first made. It is recorded at the call's place.
+
+    A resumed task goes by this, whatever has become of the tool and the policy.
+    """
+
+    id: str
+    tool: str
+    arguments: dict[str, Any]
+    step: str
+    """The key of its first try."""
+    effect: Effect = "neither"
+    refusal: Outcome | None = None
+    question: str = ""
+    """What the caller must approve first."""
+    in_sequence: bool = True
+    """The agent's function made it itself: not in a step, nor in a concurrent branch."""
+
+
+def recorded_orders(steps: Steps) -> Iterator[Order]:
+    from deputize.runtime import PLACE
+
+    for key, stored in steps.journal.results.items():
+        if key.startswith(PLACE) and isinstance(stored, dict):
+            yield Order.model_validate(stored)
+
+
+def recorded_actions(steps: Steps, tools: Mapping[str, Tool]) -> list[Order]:
+    """The recorded calls that may have changed something."""
+    orders = {order.step: order for order in recorded_orders(steps)}
+    for key in steps.without_places():
+        if key.startswith("tool:") and key not in orders:
+            name = key.removeprefix("tool:").partition(" ")[0]
+            effect = tools[name].effect if name in tools else "neither"
+            orders[key] = Order(id="", tool=name, arguments={}, step=key, effect=effect)
+    return [each for each in orders.values() if each.effect != "read-only" and not each.refusal]
+
+
+def evidence_of(order: Order, outcome: Outcome | None) -> Evidence:
+    outcome = outcome or Outcome(text=MAYBE)
+    began = order.refusal is None and (outcome.unsettled or not outcome.refused)
+    return Evidence(
+        tool=order.tool,
+        arguments=order.arguments,
+        result=outcome.text,
+        failed=outcome.failed,
+        refused=outcome.refused,
+        acted=began and order.effect != "read-only",
+    )
