@@ -1,15 +1,18 @@
-"""Reading the files that people write, however their editor saved them."""
+"""Reading the files that people write, however their editor saved them, and errors about files."""
 
 import difflib
+import errno
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from deputize.errors import ConfigError
+from deputize.errors import ConfigError, DeputizeError, StorageError
 
 MAX_BYTES = 32 * 1024 * 1024
 """The size of the largest document or table that is read."""
+DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO)
+"""The errors that come of the disk's state, and of nothing that a user asked for."""
 # Among all the encodings that chardet knows, a short file is too often given a rare one.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig"),
@@ -53,6 +56,12 @@ def read_text(path: Path) -> str:
         return decode(path.read_bytes())
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def cannot_write(path: Path, error: OSError) -> DeputizeError:
+    """A service answers a `StorageError` with 503, and a task waits it out."""
+    kind = StorageError if error.errno in DISK_FAULTS else ConfigError
+    return kind(f"Cannot write to {path}: {error.strerror}.")
 
 
 def check_size(size: int) -> None:

@@ -7,7 +7,6 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import Any
 
-import sqlalchemy as sa
 from fastapi import FastAPI
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import Request
@@ -42,7 +41,7 @@ _NO_TELEMETRY: Any = {"tracing": False, "metrics": False, "logs": False}
 
 @asynccontextmanager
 async def assemble(service: Service, settings: Settings, url: str) -> AsyncIterator[WebHost]:
-    """Yield a host whose app is ready to serve and whose interrupted tasks are running again."""
+    """Yield a host whose app is ready to serve and whose interrupted tasks are being resumed."""
     async with AsyncExitStack() as stack:
         host = _open_host(service, settings, url, stack)
         if service.lifespan is not None:
@@ -67,7 +66,6 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
         while_draining = await stack.enter_async_context(AsyncExitStack())
         runner = TurnRunner(host, service.driver, membership)
         stack.push_async_callback(runner.close, settings.drain_seconds)
-        await reconcile(host, runner, membership)
         if days := settings.retention_days:
             expire = partial(delete_expired, host.database, days, runner.workflows.delete)
             _run_in_background(expire, stack, every=_UPKEEP_SECONDS)
@@ -134,7 +132,7 @@ def _health_routes(host: WebHost, runner: TurnRunner) -> list[Route]:
 
     async def ready(_request: Request) -> Response:
         try:
-            await host.database.read(lambda connection: connection.scalar(sa.select(1)))
+            await host.database.check()
         except StorageError:
             return JSONResponse({"status": "the database cannot be used"}, 503)
         if runner.draining:

@@ -10,10 +10,11 @@ from contextlib import suppress
 
 from a2a.types import a2a_pb2 as pb
 
+from deputize.errors import StorageError
 from deputize.retry import until_stored
 from deputize.runtime.host import Host
 from deputize.runtime.runner import TurnRunner
-from deputize.runtime.workflows import workflow_id
+from deputize.runtime.workflows import Workflows, workflow_id
 from deputize.storage import PROCESS, Membership
 from deputize.tasks import Change, LogEntry, PushSender, TaskRecord, reading
 
@@ -25,7 +26,6 @@ _SWEEP_SECONDS = 30
 
 async def reconcile(host: Host, runner: TurnRunner, membership: Membership | None = None) -> None:
     due = [each for each in await host.database.read(reading.pending) if not runner.holds(each.id)]
-    replicas: set[str] = set()
     for start in range(0, len(due), _BATCH):
         batch = {workflow_id(each.id, each.turn): each for each in due[start : start + _BATCH]}
         found = await runner.workflows.find(list(batch))
@@ -33,13 +33,23 @@ async def reconcile(host: Host, runner: TurnRunner, membership: Membership | Non
             workflow = found.get(name)
             if workflow is None:
                 runner.start_late(record)
-            elif workflow.status == "PENDING":
-                replicas.add(workflow.executor_id or "")
-            elif workflow.status != "ENQUEUED":
+            elif workflow.status not in ("PENDING", "ENQUEUED"):
                 await _abandon(host, record, workflow.status, cleans_up=runner.driver.cleans_up)
-    # A replica that woke from a pause may have taken a turn, and died before its next heartbeat.
-    if membership is not None and replicas and (gone := replicas - await membership.members()):
-        await runner.workflows.recover(list(gone))
+    await _take_over(runner.workflows, membership)
+
+
+async def _take_over(workflows: Workflows, membership: Membership | None) -> None:
+    """Resume the turns of every process that is not known to live. On SQLite only this one does.
+
+    A replica that woke from a pause may have taken a turn, and died before its next heartbeat.
+    """
+    gone = await workflows.holders() - {PROCESS}
+    if gone and membership is not None:
+        gone -= await membership.members()
+    if gone:
+        await workflows.recover(gone)
+        if gone & await workflows.holders():
+            raise StorageError("Some interrupted tasks could not be resumed yet.")
 
 
 async def _abandon(host: Host, stale: TaskRecord, status: str, *, cleans_up: bool) -> None:
@@ -68,6 +78,7 @@ class ReplicaWatcher:
     ) -> None:
         self._host, self._membership, self._runner, self._push = host, membership, runner, push
         self._sweep_due = asyncio.Event()
+        self._sweep_due.set()
         membership.load = lambda: None if runner.draining else runner.running()
         host.database.on_doubt = self._sweep_due.set
 

@@ -4,7 +4,8 @@ import asyncio
 import contextvars
 import json
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+import threading
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any, TypeVar
@@ -71,27 +72,40 @@ async def _hold_place_for_ending() -> None:
 
 
 class Workflows:
-    """One per process. On SQLite, making it resumes the turns that the last process left."""
+    """One per process.
+
+    DBOS knows each process by a name of its own, so it resumes nothing as it starts. It would try
+    only once, and `recover` can be repeated without disturbing the turns that run here.
+    """
 
     def __init__(self, database: Database, run: Callable[[str, int, int], Awaitable[None]]) -> None:
+        # DBOS doubles its pause after each failure, up to a minute and a half. While its engine
+        # waits it sees no failure, so it goes on as soon as the database does.
+        self._impatient = threading.Event()
+        self._impatient.set()
+        self._running: dict[object, str] = {}
         config: DBOSConfig = {
             "name": _APPLICATION,
             "application_version": _VERSION,
             "system_database_url": database.write_engine.url.render_as_string(),
-            "system_database_engine": database.write_engine,
+            "system_database_engine": database.waiting_engine(self._impatient),
+            "executor_id": PROCESS,
             "serializer": _Json(),
             "log_level": "ERROR",
             "max_executor_threads": 64,
         }
         if database.schema:
             config["dbos_system_schema"] = database.schema
-            config["executor_id"] = PROCESS
             config["use_listen_notify"] = False
         DBOS(config=config)
 
         @DBOS.workflow(name="turn", max_recovery_attempts=_MAX_RECOVERIES)
         async def turn(task_id: str, number: int, queued_at: int = 0) -> None:
-            await run(task_id, number, queued_at)
+            self._running[this := object()] = workflow_id(task_id, number)
+            try:
+                await run(task_id, number, queued_at)
+            finally:
+                del self._running[this]
             await _hold_place_for_ending()
 
         self._turn = turn
@@ -101,6 +115,7 @@ class Workflows:
             if database.shared:
                 with ThreadPoolExecutor(1) as thread:  # DBOS refuses this call on an event loop.
                     thread.submit(DBOS.register_queue, _QUEUE).result()
+        self._impatient.clear()
 
     async def start(self, task_id: str, turn: int) -> None:
         """Start a turn in this process, unless it was started before."""
@@ -145,12 +160,20 @@ class Workflows:
             return False
         return True
 
-    async def recover(self, replicas: Sequence[str]) -> None:
-        """Queue the turns of dead replicas again, for a live one to take."""
+    async def holders(self) -> set[str]:
+        """The processes, alive or dead, that have unfinished workflows."""
         with storage_errors():
-            recovered = await DBOS.recover_workflows_async(list(replicas))
+            found = await DBOS.list_workflows_async(
+                status="PENDING", load_input=False, load_output=False
+            )
+        return {each.executor_id for each in found if each.executor_id}
+
+    async def recover(self, processes: Collection[str]) -> None:
+        """Queue the turns of dead processes again. DBOS only logs those that it fails to queue."""
+        with storage_errors():
+            recovered = await DBOS.recover_workflows_async(list(processes))
         if recovered:
-            logger.info("Taking over %d tasks from replicas that have gone.", len(recovered))
+            logger.info("Taking over %d tasks from processes that have gone.", len(recovered))
 
     async def find(self, ids: Sequence[str]) -> dict[str, WorkflowStatus]:
         with storage_errors():
@@ -163,7 +186,11 @@ class Workflows:
         """Return once nobody runs a workflow."""
         pauses = backoff(0.04, 1)
         while found := await until_stored(lambda: self.find([workflow])):
-            if found[workflow].status != "PENDING":
+            # On a full disk DBOS fails to record a workflow's end, and does not try again.
+            ours = found[workflow].executor_id == PROCESS
+            if found[workflow].status != "PENDING" or (
+                ours and workflow not in self._running.values()
+            ):
                 return
             await asyncio.sleep(next(pauses))
 
@@ -174,6 +201,7 @@ class Workflows:
             await DBOS.delete_workflows_async(ids)
 
     async def close(self) -> None:
+        self._impatient.set()
         # DBOS has made its threads the loop's own, and `to_thread` must outlive them.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
         # `destroy` joins threads that do not end while the database is away.

@@ -1,33 +1,34 @@
 """One service's database: a SQLite file, or a schema in PostgreSQL."""
 
 import asyncio
-import sqlite3
-import uuid
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from deputize.errors import ConfigError, StorageError
+from deputize.errors import StorageError
 from deputize.retry import patiently
 from deputize.settings import Settings
+from deputize.storage.engines import PROCESS as PROCESS
+from deputize.storage.engines import borrowing_engine, postgres_engine, sqlite_engine
 
 T = TypeVar("T")
 Work = Callable[[sa.Connection], T]
 _Outcome = tuple[Any, Exception | None]
 
-PROCESS = f"deputize-{uuid.uuid4().hex[:16]}"
-"""Names this process to PostgreSQL, and to the other replicas."""
 REPLICAS = sa.table("replicas", sa.column("id"))
 """The table of replicas, which only PostgreSQL has."""
 GROUP_SIZE = 128
 """The most writes in one commit. So many tasks' ids fit in the 8,000 bytes of one NOTIFY."""
 
-_BUSY_SECONDS = 5
+_RETRY_SECONDS = 0.5
 _DEADLOCK = "40P01"
+# What SQLite reports when a full disk leaves no room for the files beside the database.
+_MAYBE_FULL = ("SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_SHMOPEN")
 _NOTIFY = sa.text("SELECT pg_notify(:channel, :words)")
 
 
@@ -47,14 +48,14 @@ class Database:
         self.schema: str | None = None
         if settings.database_url is None:
             self.path = settings.home / f"{name}.db"
-            self.engine = _sqlite_engine(self.path, connections=8)
+            self.engine = sqlite_engine(self.path, connections=8)
             # SQLite has one writer. With one connection, this process's writers, DBOS among
             # them, queue for it instead of sleeping and trying again.
-            self.write_engine = _sqlite_engine(self.path, connections=1)
+            self.write_engine = sqlite_engine(self.path, connections=1)
             self._reading = self.engine
         else:
             self.schema = "deputize_" + name.replace("-", "_")
-            self.engine = _postgres_engine(settings.database_url.get_secret_value(), self.schema)
+            self.engine = postgres_engine(settings.database_url.get_secret_value(), self.schema)
             self.write_engine = self.engine
             self._reading = self.engine.execution_options(isolation_level="AUTOCOMMIT")
         self.shared = self.schema is not None
@@ -67,6 +68,8 @@ class Database:
         self._waiting: list[tuple[Work[Any], asyncio.Future[Any]]] = []
         self._flushing: asyncio.Task[None] | None = None
         self._closed = False
+        self._failing = False
+        sa.event.listen(self.write_engine, "handle_error", self._note_error)
 
     def migrate(self, migrations: Path, *, name: str = "") -> None:
         """Apply a folder of Alembic revisions. Each package that has tables keeps its own.
@@ -117,6 +120,40 @@ class Database:
         """Run `work` in a transaction, and return once it is committed."""
         return await patiently(lambda: self._queue(work))
 
+    async def check(self) -> None:
+        """Raise `StorageError` if it cannot be read, or has failed and still takes no write."""
+        await self.read(lambda connection: connection.scalar(sa.select(1)))
+        if self._failing:
+            await self.write(self._write_nothing)
+            self._failing = False
+
+    def waiting_engine(self, impatient: threading.Event) -> sa.Engine:
+        """An engine on the writers' connections, which waits until the database can be written.
+
+        It fails like any other while `impatient` is set.
+        """
+        one_at_a_time = threading.Lock()
+
+        def borrow() -> sa.PoolProxiedConnection:
+            while not impatient.is_set():
+                with suppress(sa.exc.TimeoutError, unreachable):
+                    if not self._failing:
+                        return self.write_engine.raw_connection()
+                # The other threads wait here, and hold no connection that a request needs.
+                with one_at_a_time:
+                    try:
+                        with storage_errors(), self._connect(self.engine) as connection:
+                            self._write_nothing(connection)
+                            connection.commit()
+                        self._failing = False
+                    except StorageError:
+                        self._failing = True
+                        impatient.wait(_RETRY_SECONDS)
+            return self.write_engine.raw_connection()
+
+        unreachable = self.write_engine.dialect.loaded_dbapi.OperationalError
+        return borrowing_engine(self.write_engine, borrow)
+
     def announce(self, word: str) -> None:
         """In a function given to `write`: tell the other replicas a word when it is committed."""
         if self.shared:
@@ -128,6 +165,15 @@ class Database:
         self._writer.submit(lambda: None).result()
         self.engine.dispose()
         self.write_engine.dispose()
+
+    def _note_error(self, context: sa.engine.ExceptionContext) -> None:
+        self._failing |= isinstance(context.sqlalchemy_exception, sa.exc.OperationalError)
+
+    def _write_nothing(self, connection: sa.Connection) -> None:
+        """Change no table, in a way that a full disk or a standby server refuses."""
+        connection.exec_driver_sql(
+            "PRAGMA user_version = 0" if self.path else "SELECT txid_current()"
+        )
 
     def _connect(self, engine: sa.Engine) -> sa.Connection:
         if self._closed:
@@ -213,54 +259,6 @@ def storage_errors(kind: type[StorageError] = StorageError) -> Iterator[None]:
         raise StorageError("The database cannot be used: it is locked or too busy.") from error
     except sa.exc.DBAPIError as error:
         reason = str(error.orig).partition("\n")[0]
+        if getattr(error.orig, "sqlite_errorname", "") in _MAYBE_FULL:
+            reason += ". The disk may be full"
         raise kind(f"The database cannot be used: {reason}.") from error
-
-
-def _sqlite_engine(path: Path, *, connections: int) -> sa.Engine:
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not path.exists():
-            # Closing any descriptor of an open database would drop this process's locks on it.
-            path.touch(mode=0o600)
-    except OSError as error:
-        raise ConfigError(f"Cannot write to {path.parent}: {error.strerror}.") from error
-    engine = sa.create_engine(
-        sa.URL.create("sqlite", database=str(path)),
-        connect_args={"timeout": _BUSY_SECONDS, "isolation_level": "IMMEDIATE"},
-        pool_size=connections,
-        max_overflow=0,
-        pool_timeout=2 * _BUSY_SECONDS,
-        hide_parameters=True,
-    )
-
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _record: object) -> None:
-        connection.execute("PRAGMA journal_mode = WAL")
-        connection.execute("PRAGMA foreign_keys = ON")
-
-    return engine
-
-
-def _postgres_engine(address: str, schema: str) -> sa.Engine:
-    if not address.startswith(("postgres://", "postgresql://", "postgresql+")):
-        raise ConfigError("DEPUTIZE_DATABASE_URL must start with postgresql://.")
-    try:
-        return sa.create_engine(
-            sa.make_url(address).set(drivername="postgresql+psycopg"),
-            connect_args={
-                "options": f"-c search_path={schema} -c idle_in_transaction_session_timeout=60s",
-                "application_name": PROCESS,
-                "connect_timeout": 5,
-                # A server that vanishes without closing its connections is given up in 15 s.
-                "keepalives_idle": 5,
-                "keepalives_interval": 5,
-                "tcp_user_timeout": 15_000,
-            },
-            pool_size=6,
-            max_overflow=0,
-            pool_use_lifo=True,
-            pool_pre_ping=True,
-            hide_parameters=True,
-        )
-    except ImportError as error:
-        raise ConfigError("PostgreSQL needs Deputize's `postgres` extra.") from error

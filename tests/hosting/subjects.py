@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +16,11 @@ from deputize.errors import RejectedError, TaskError
 from deputize.runtime.context import earlier_files
 
 FOLDER = Path(os.environ.get("SUBJECT_FOLDER", "."))
+
+if os.environ.get("SUBJECT_LONG_OUTAGES"):
+    # A thread that has backed off for seconds stays asleep, as after an outage of many minutes.
+    sleep = time.sleep
+    time.sleep = lambda seconds: sleep(seconds if seconds <= 3 else 3600)
 
 
 async def mark(name):

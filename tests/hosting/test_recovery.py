@@ -1,15 +1,15 @@
 """Crashes, signals, and a database that cannot be written."""
 
-import resource
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 
 import httpx
 import psycopg
 import pytest
 
+from support.disk import limit_files, linux_only
 from support.subject import HOSTING, Subject
 from support.wire import eventually, message, progress, state, text
 
@@ -93,19 +93,42 @@ async def test_a_locked_database_refuses_new_work_and_keeps_what_it_accepted(sub
 
 
 @pytest.mark.own_database
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's prlimit")
-async def test_a_full_disk_refuses_new_work_and_keeps_what_it_accepted(subject):
-    def limit_files_to(size):
-        resource.prlimit(subject.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+@linux_only
+async def test_tasks_that_a_restart_on_a_full_disk_could_not_resume_go_on_later(subject, tag):
+    held = [await subject.hold("hold", f"{tag}{number}") for number in range(3)]
+    subject.kill()
+    # There is room for SQLite's index of its log, and none at the end of that log.
+    subject.start(wait=False, preexec_fn=lambda: limit_files(0, 32_768))
 
+    async def readiness():
+        with suppress(httpx.ConnectError):
+            return (await subject.rpc.http.get("/readyz")).status_code
+
+    async def unready():
+        return await readiness() == 503
+
+    await eventually(unready)
+    assert state(await subject.rpc.get(held[0])) == "working"
+    limit_files(subject.process.pid, None)
+    for number, task_id in enumerate(held):
+        subject.open(f"{tag}{number}")
+        assert text(await subject.rpc.until(task_id)) == "first ran 1x"
+        assert subject.count(f"{tag}{number}.reached") == 2
+    assert await readiness() == 200
+
+
+@pytest.mark.own_database
+@linux_only
+async def test_a_full_disk_refuses_new_work_and_keeps_what_it_accepted(subject):
     accepted, refusal = [], None
-    limit_files_to(max(path.stat().st_size for path in subject.home.glob("subject.db*")) + 500_000)
+    largest = max(path.stat().st_size for path in subject.home.glob("subject.db*"))
+    limit_files(subject.process.pid, largest + 500_000)
     while refusal is None:
         try:
             accepted.append(await subject.rpc.start("say " + "x" * 50_000))
         except httpx.HTTPStatusError as error:
             refusal = error.response
-    limit_files_to(resource.RLIM_INFINITY)
+    limit_files(subject.process.pid, None)
     assert (refusal.status_code, "database" in refusal.text) == (503, True)
     assert accepted
     for task_id in accepted:

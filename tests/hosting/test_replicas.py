@@ -27,6 +27,7 @@ def postgres():
 def started_together(postgres, tmp_path_factory):
     folder = tmp_path_factory.mktemp("replicas")
     settings = postgres.settings(folder) | {"DEPUTIZE_DRAIN_SECONDS": 0.2}
+    settings["SUBJECT_LONG_OUTAGES"] = "1"
     with ExitStack() as stack:
         replicas = [Subject(folder, DEPUTIZE_HOME=folder / name, **settings) for name in "abc"]
         for replica in replicas:
@@ -209,7 +210,9 @@ async def test_to_its_last_moment_a_replica_that_stops_says_to_come_back(replica
     assert await asyncio.to_thread(a.process.wait) == 0
 
 
-async def test_a_replica_stops_while_the_database_is_away(replicas, postgres, tag):
+async def test_a_replica_stops_in_a_long_outage_and_another_goes_on_after_it(
+    replicas, postgres, tag
+):
     a, b, _ = replicas
     task_id = await a.hold("late-step", tag)
     postgres.crash()
@@ -218,6 +221,7 @@ async def test_a_replica_stops_while_the_database_is_away(replicas, postgres, ta
         await asyncio.sleep(2)
         a.process.terminate()
         assert await asyncio.to_thread(a.process.wait, 10) == 0
+        await asyncio.sleep(8)  # DBOS, left to itself, would by now pause for over 3 s.
     finally:
         postgres.start()
     await b.marked(f"{tag}.reached", 2)
