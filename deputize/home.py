@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from deputize.errors import ConfigError
+from deputize.files import cannot_write
 
 
 def storage_name(name: str) -> str:
@@ -35,8 +36,13 @@ def sole_copy(database: Path, url: str) -> Iterator[None]:
             f"Another copy of this service is running{where} on {database}. Stop it, use another "
             "DEPUTIZE_HOME, or share PostgreSQL with DEPUTIZE_DATABASE_URL."
         ) from None
+    except OSError as error:
+        raise cannot_write(database.parent, error) from error
     try:
-        address.write_text(url)
+        try:
+            address.write_text(url)
+        except OSError as error:
+            raise cannot_write(address, error) from error
         yield
     finally:
         address.unlink(missing_ok=True)

@@ -4,6 +4,7 @@ Entries are JSON lines in the home, a file a day. With PostgreSQL they go to a t
 service and replica shares, and to the files only while the database is away.
 """
 
+import errno
 import heapq
 import json
 import logging
@@ -91,7 +92,8 @@ class _Files:
             descriptor = os.open(self._folder / f"{day}.jsonl", flags, 0o600)
             try:
                 # One write to a file opened for appending: lines of several processes never mix.
-                os.write(descriptor, f"{line}\n".encode())
+                if os.write(descriptor, f"{line}\n".encode()) < len(line):
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             finally:
                 os.close(descriptor)
         except OSError as error:
@@ -101,10 +103,11 @@ class _Files:
     def newest(self) -> Iterator[Entry]:
         for path in sorted(self._days(), reverse=True):
             for line in reversed(path.read_bytes().splitlines()):
+                # A full disk or a power failure cuts an entry short, and the next joins its line.
                 try:
-                    entry = json.loads(line)
+                    entry = json.loads(line[max(line.rfind(b'{"time": '), 0) :])
                 except ValueError:
-                    continue  # Cut short by a full disk or a power failure.
+                    continue
                 if isinstance(entry, dict) and {"time", "event"} <= entry.keys():
                     yield entry
 

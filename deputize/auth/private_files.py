@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from deputize.errors import ConfigError
+from deputize.files import cannot_write
 
 _LOCK_SECONDS = 60
 
@@ -23,7 +24,7 @@ def locked(path: Path) -> Iterator[None]:
     except Timeout as error:
         raise ConfigError(f"Another process keeps {path} locked.") from error
     except OSError as error:
-        raise ConfigError(f"Cannot write to {path.parent}: {error.strerror}.") from error
+        raise cannot_write(path.parent, error) from error
     try:
         yield
     finally:
@@ -52,4 +53,4 @@ def replace(path: Path, content: bytes) -> None:
     except OSError as error:
         if draft:
             Path(draft).unlink(missing_ok=True)
-        raise ConfigError(f"Cannot write {path}: {error.strerror}.") from error
+        raise cannot_write(path, error) from error

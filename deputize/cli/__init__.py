@@ -101,16 +101,27 @@ def main() -> None:
     try:
         app(prog_name="deputize")
     except BrokenPipeError:
-        # The reader left, as `head` does. Python would complain as it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()  # The reader left, as `head` does.
         sys.exit(1)
     except Exception as error:
         from deputize.cli.terminal import one_line
         from deputize.errors import DeputizeError
+        from deputize.files import DISK_FAULTS
 
         cause: BaseException = error
         while isinstance(cause, BaseExceptionGroup) and len(cause.exceptions) == 1:
             cause = cause.exceptions[0]
+        if isinstance(cause, OSError) and cause.errno in DISK_FAULTS:
+            _drop_output()
+            sys.exit(f"Error: Cannot write to {cause.filename or 'a file'}: {cause.strerror}.")
         if not isinstance(cause, DeputizeError):
             raise
         sys.exit(f"Error: {one_line(str(cause))}")
+
+
+def _drop_output() -> None:
+    """Give up what cannot be written, of which Python would complain as it flushes at exit."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

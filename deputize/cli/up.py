@@ -95,4 +95,5 @@ def _announce(running: Running, settings: Settings) -> None:
 
 
 def _report(text: str) -> None:
-    note(f"{time.strftime('%H:%M:%S')} {one_line(text)}")
+    with suppress(OSError):  # Output to a full disk must not stop services being restarted.
+        note(f"{time.strftime('%H:%M:%S')} {one_line(text)}")

@@ -11,12 +11,43 @@ from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Self
 
-_LOG_BYTES = 10 * 1024 * 1024
+from deputize.supervisor.log_file import append
+
+_READ_BYTES = 1024 * 1024
+_LAST_BYTES = 8192
 # The guard leads the service's process group and reads a pipe that only the supervisor writes to.
 # However the supervisor ends, kill -9 included, the pipe closes and the guard kills the group.
 _GUARD = "read line; kill -s KILL 0"
+
+
+class _Output:
+    """Copies a pipe to a log. It keeps the last lines itself, since the disk may be full."""
+
+    def __init__(self, pipe: int, log: Path) -> None:
+        self.last = b""
+        self._pipe = open(pipe, "rb", buffering=0)  # noqa: SIM115
+        self._log = log
+        self._loop = asyncio.get_running_loop()
+        append(log, b"")
+        os.set_blocking(pipe, False)
+        self._loop.add_reader(pipe, self.read)
+
+    def read(self) -> None:
+        if self._pipe.closed:
+            return
+        if output := self._pipe.read(_READ_BYTES):
+            self.last = (self.last + output)[-_LAST_BYTES:]
+            append(self._log, output)
+        elif output is not None:
+            self._loop.remove_reader(self._pipe)
+
+    def close(self) -> None:
+        self.read()
+        if not self._pipe.closed:
+            self._loop.remove_reader(self._pipe)
+            self._pipe.close()
 
 
 @dataclass(frozen=True)
@@ -24,7 +55,7 @@ class Child:
     process: Process
     log: Path
     _guard: Process
-    _log_start: int
+    _output: _Output
 
     @classmethod
     async def start(
@@ -33,23 +64,26 @@ class Child:
         guard = await asyncio.create_subprocess_exec(
             "/bin/sh", "-c", _GUARD, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, process_group=0
         )
+        reading, writing = os.pipe()
+        output = _Output(reading, log)
         try:
-            with open_log(log) as output:
-                start = output.tell()
-                process = await asyncio.create_subprocess_exec(
-                    *python("deputize", "serve", target),
-                    stdin=DEVNULL,
-                    stdout=output,
-                    stderr=output,
-                    env={**env, "DEPUTIZE_LISTEN_FD": str(listener.fileno())},
-                    cwd=cwd,
-                    pass_fds=[listener.fileno()],
-                    process_group=guard.pid,
-                )
+            process = await asyncio.create_subprocess_exec(
+                *python("deputize", "serve", target),
+                stdin=DEVNULL,
+                stdout=writing,
+                stderr=writing,
+                env={**env, "DEPUTIZE_LISTEN_FD": str(listener.fileno())},
+                cwd=cwd,
+                pass_fds=[listener.fileno()],
+                process_group=guard.pid,
+            )
         except BaseException:
+            output.close()
             await _kill_group(guard)
             raise
-        return cls(process, log, guard, start)
+        finally:
+            os.close(writing)
+        return cls(process, log, guard, output)
 
     async def stop(self, patience: float) -> None:
         """Ask it to end, and after `patience` seconds kill it, with whatever it started."""
@@ -60,28 +94,20 @@ class Child:
         finally:
             await _kill_group(self._guard)
             await self.process.wait()
+            self._output.close()
 
     def complaint(self) -> str | None:
         """The one-line error that it ended with, if it gave one."""
-        with suppress(OSError), self.log.open("rb") as file:
-            file.seek(max(self._log_start, file.seek(0, os.SEEK_END) - 8192))
-            for line in reversed(file.read().decode(errors="replace").splitlines()):
-                if line.startswith("Error: "):
-                    return line.removeprefix("Error: ")
+        self._output.read()
+        for line in reversed(self._output.last.decode(errors="replace").splitlines()):
+            if line.startswith("Error: "):
+                return line.removeprefix("Error: ")
         return None
 
 
 def python(module: str, *arguments: str) -> list[str]:
     # Without -P, a user's own `random.py` or `deputize/` in the current folder would be imported.
     return [sys.executable, "-P", "-m", module, *arguments]
-
-
-def open_log(path: Path) -> BinaryIO:
-    """Open a log for appending, first setting it aside if it has grown large."""
-    path.parent.mkdir(mode=0o700, exist_ok=True)
-    if path.exists() and path.stat().st_size > _LOG_BYTES:
-        path.replace(path.with_suffix(".old.log"))
-    return open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
 async def _kill_group(guard: Process) -> None:
@@ -99,10 +125,11 @@ async def until_ready(host: str, port: int, *, tls: bool = False) -> None:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     while True:
         # The request waits in the socket's queue, and is answered the moment the service is up.
+        # /readyz would fail on a full disk, where a command can still read, or be told the cause.
         with suppress(OSError, ValueError):
             reader, writer = await asyncio.open_connection(host, port, ssl=context)
             with closing(writer):
-                writer.write(f"GET /readyz HTTP/1.0\r\nHost: localhost:{port}\r\n\r\n".encode())
+                writer.write(f"GET /healthz HTTP/1.0\r\nHost: localhost:{port}\r\n\r\n".encode())
                 if b" 200 " in await reader.readline():
                     return
         await asyncio.sleep(0.05)

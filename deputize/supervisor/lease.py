@@ -10,9 +10,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from deputize.errors import ConfigError, DeputizeError
-from deputize.supervisor.child import open_log, python
+from deputize.supervisor.child import python
 from deputize.supervisor.control import Claim, Running, claim, dial, receive, send
 from deputize.supervisor.launch import Launch
+from deputize.supervisor.log_file import open_log
 
 _HANDOVER_SECONDS = 60
 """How long the last supervisor may take to stop."""

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from deputize.auth import private_files
 from deputize.errors import ConfigError
 from deputize.supervisor.launch import AGENTS, LOOPBACK, ORCHESTRATOR
 
@@ -28,7 +29,8 @@ def listen(folder: Path, host: str, port: int | None) -> Iterator[dict[str, sock
         for name in AGENTS:
             listeners[name] = stack.enter_context(_bind_any(LOOPBACK, last.get(name)))
         ports = {name: listener.getsockname()[1] for name, listener in listeners.items()}
-        (folder / "ports.json").write_text(json.dumps(ports))
+        if ports != last:
+            private_files.replace(folder / "ports.json", json.dumps(ports).encode())
         yield listeners
 
 

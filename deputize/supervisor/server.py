@@ -116,6 +116,9 @@ class Supervisor:
             send(writer, running=asdict(await self._provide(launch, agents=self._holders[writer])))
         except DeputizeError as error:
             send(writer, error=str(error))
+        except Exception as error:  # The command must hear of it, or it would wait for ever.
+            send(writer, error=f"The network could not be started: {error}")
+            raise
 
     async def _release(self, writer: asyncio.StreamWriter) -> None:
         del self._holders[writer]
