@@ -20,7 +20,8 @@ from .store import AgentStore, Entry, Record
 from .vetting import Vetting
 
 _log = logging.getLogger("deputize.registry")
-_AT_ONCE = 16
+# Checks are spaced out and not limited in number, or silent agents would hold up the rest.
+_SPACING_SECONDS = 0.005
 _RECHECK_SECONDS = 3.0
 
 
@@ -34,7 +35,6 @@ class Upkeep:
         self._names: dict[str, str] = {}
         self._checked: dict[str, float] = {}
         self._checking: set[str] = set()
-        self._slots = asyncio.Semaphore(_AT_ONCE)
 
     def has_registered(self, name: str) -> bool:
         """Whether one of our own agents has answered under this name since we started."""
@@ -50,12 +50,13 @@ class Upkeep:
                     await self._store.sync()
                 now = time.monotonic()
                 self._checked = {name: self._checked.get(name, now) for name in self._store.entries}
-                for name, entry in self._store.entries.items():
+                for name, entry in list(self._store.entries.items()):
                     pause = period if self._health_of(name).reachable else _RECHECK_SECONDS
                     due = now - self._checked[name] >= min(pause, period)
                     if due and entry.record.card_url and name not in self._checking:
                         self._checking.add(name)
                         group.create_task(self._check(entry))
+                        await asyncio.sleep(_SPACING_SECONDS)
                 await asyncio.sleep(min(period, _RECHECK_SECONDS))
 
     async def refresh(self, entry: Entry) -> None:
@@ -98,8 +99,7 @@ class Upkeep:
     async def _check(self, entry: Entry) -> None:
         name = entry.record.name
         try:
-            async with self._slots:
-                await self.refresh(entry)
+            await self.refresh(entry)
         except Exception:
             _log.exception("Checking the agent %s failed", name)
         finally:

@@ -50,6 +50,26 @@ async def test_health_follows_the_agent_unasked(open_desk, agent):
         await eventually(lambda: desk.registry.health("mock").healthy)
 
 
+async def test_agents_that_never_answer_hold_up_no_others_check(open_desk, new_agent):
+    silent, agent, waiting = await new_agent("Silent"), await new_agent(), []
+
+    async def never(request):
+        waiting.append(request)
+        await asyncio.Event().wait()
+
+    async with open_desk(card_refresh_seconds=0.2) as desk:
+        for number in range(100):
+            silent.publish(card(f"{silent.url}/{number}"), f"/{number}{CARD}")
+            await desk.add(url=f"{silent.url}/{number}", name=f"silent-{number}")
+        await desk.add(url=agent.url)
+        silent.pages = dict.fromkeys(silent.pages, never)
+        await eventually(lambda: len(waiting) >= 100)
+        agent.pages[CARD] = http(502)
+        await eventually(lambda: not desk.registry.health("mock").healthy)
+        # It was found out before any of their checks had been given up.
+        assert all(desk.registry.health(f"silent-{number}").healthy for number in range(100))
+
+
 async def test_a_refresh_does_not_bring_back_a_removed_agent(desk, agent):
     await desk.add(url=agent.url)
     entry = desk.registry.store.entries["mock"]
