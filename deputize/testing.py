@@ -8,6 +8,7 @@ For processes that you start, `with model.serve() as env:` gives the variables t
 """
 
 import asyncio
+import base64
 import json
 import os
 import socket
@@ -32,7 +33,8 @@ from deputize.models.messages import (
     ToolCall,
     ToolSpec,
 )
-from deputize.models.replies import find_object
+from deputize.models.replies import Visible, find_object
+from deputize.protocol import File
 from deputize.schemas.usage import Usage
 from deputize.settings import Settings
 from deputize.supervisor.child import Child, until_ready
@@ -59,6 +61,9 @@ class ScriptedModel(Backend):
 
     A reply is text, a dict (sent as JSON), a `ToolCall` or a list of them, an exception to raise,
     or a function from the `Request` to any of those. `requests` holds what the model was asked.
+
+    A reply that is a generator is streamed. It yields pieces of text and then any `ToolCall`s, and
+    runs in a thread, so between pieces it may sleep, wait for a `threading.Event`, or raise.
     """
 
     name = "The scripted model"
@@ -68,8 +73,22 @@ class ScriptedModel(Backend):
         self._then = then
         self.requests: list[Request] = []
 
+    def takes(self, media_type: str) -> bool:
+        return not self.local
+
     async def complete(self, request: Request, report: Report) -> Completion:
-        return self._reply(request)
+        reply = self._next(request)
+        streamed = isinstance(reply, Iterator)
+        pieces = _pieces(request, reply)
+        visible = request.on_text and Visible(request.on_text)
+        text = ""
+        while True:
+            piece = await asyncio.to_thread(next, pieces) if streamed else next(pieces)
+            if isinstance(piece, Completion):
+                return piece
+            text += piece
+            if visible:
+                await visible.so_far(text)
 
     @contextmanager
     def serve(self) -> Iterator[dict[str, str]]:
@@ -85,7 +104,7 @@ class ScriptedModel(Backend):
             server.shutdown()
             server.server_close()
 
-    def _reply(self, request: Request) -> Completion:
+    def _next(self, request: Request) -> Any:
         self.requests.append(request)
         try:
             reply = self._replies.popleft()
@@ -93,23 +112,36 @@ class ScriptedModel(Backend):
             reply = self._then
         if callable(reply):
             reply = reply(request)
-        match reply:
-            case None:
-                raise ModelError(f"The script has no reply for request {len(self.requests)}.")
-            case Exception():
-                raise reply
-            case Completion():
-                return reply
-            case ToolCall() | [ToolCall(), *_]:
-                text, calls = "", [reply] if isinstance(reply, ToolCall) else list(reply)
-            case _:
-                text, calls = reply if isinstance(reply, str) else json.dumps(reply), []
-        # A word stands for a token, so that budgets can be tested.
-        read = sum(len(message.text.split()) for message in request.messages)
-        usage = Usage(
-            model_calls=1, input_tokens=read, output_tokens=len(text.split()) + len(calls)
-        )
-        return Completion(text=text, calls=calls, usage=usage)
+        if reply is None:
+            raise ModelError(f"The script has no reply for request {len(self.requests)}.")
+        return reply
+
+
+def _pieces(request: Request, reply: Any) -> Iterator[str | Completion]:
+    """Each piece of a reply's text, and last the whole reply."""
+    match reply:
+        case Exception():
+            raise reply
+        case Completion():
+            yield from (reply.text, reply)
+            return
+        case str() | ToolCall():
+            reply = [reply]
+        case [ToolCall(), *_] | Iterator():
+            pass
+        case _:
+            reply = [json.dumps(reply)]
+    text, calls = "", []
+    for piece in reply:
+        if isinstance(piece, ToolCall):
+            calls.append(piece)
+        else:
+            text += piece
+            yield piece
+    # A word stands for a token, so that budgets can be tested.
+    read = sum(len(message.text.split()) for message in request.messages)
+    usage = Usage(model_calls=1, input_tokens=read, output_tokens=len(text.split()) + len(calls))
+    yield Completion(text=text, calls=calls, usage=usage)
 
 
 @asynccontextmanager
@@ -160,23 +192,45 @@ async def served(
 
 
 class _Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
     def __init__(self, model: ScriptedModel, *args: Any) -> None:
         self._model = model
         super().__init__(*args)
 
     def do_POST(self) -> None:
-        try:
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            status, reply = 200, _chat_reply(self._model._reply(_chat_request(body)))
-        except Exception as error:  # A failed assertion in a script should reach its test.
-            status, reply = 418, {"error": {"message": f"{type(error).__name__}: {error}"}}
-        content = json.dumps(reply).encode()
+        self._streaming = False
         with suppress(ConnectionError):  # A test may have killed the caller.
+            try:
+                self._answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            except Exception as error:  # A failed assertion in a script should reach its test.
+                self._send({"error": {"message": f"{type(error).__name__}: {error}"}}, 418)
+
+    def _answer(self, body: dict[str, Any]) -> None:
+        request = _chat_request(body)
+        for piece in _pieces(request, self._model._next(request)):
+            if body.get("stream") and not self._streaming:
+                self._streaming = True
+                self.send_response(200)
+                self.send_header("Content-Type", "text/event-stream")
+                self.end_headers()
+            if isinstance(piece, Completion):
+                self._send(_chat_reply(piece, streamed=self._streaming))
+            elif self._streaming:
+                self._send(_chat({"delta": {"role": "assistant", "content": piece}}))
+        if self._streaming:
+            self.wfile.write(b"data: [DONE]\n\n")
+
+    def _send(self, reply: dict[str, Any], status: int = 200) -> None:
+        content = json.dumps(reply).encode()
+        if self._streaming:
+            content = b"data: %s\n\n" % content
+        else:
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()
-            self.wfile.write(content)
+        self.wfile.write(content)
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
@@ -197,36 +251,58 @@ def _chat_request(body: dict[str, Any]) -> Request:
         made |= {call.id: call for call in calls}
         if each["role"] == "tool":
             calls = [made[each["tool_call_id"]]]
-        messages.append(Message(role=each["role"], text=each.get("content") or "", calls=calls))
+        text, files = _content(each.get("content") or "")
+        messages.append(Message(role=each["role"], text=text, calls=calls, files=files))
     return Request(
         messages=messages,
         tools=[ToolSpec(**{"description": ""} | t["function"]) for t in body.get("tools") or ()],
         json_schema=body.get("response_format", {}).get("json_schema", {}).get("schema"),
         temperature=body.get("temperature"),
-        max_tokens=body.get("max_tokens"),
+        max_tokens=body.get("max_tokens") or body.get("max_completion_tokens"),
+        thinking={"none": "off"}.get(effort := body.get("reasoning_effort"), effort),
     )
 
 
-def _chat_reply(reply: Completion) -> dict[str, Any]:
+def _content(content: str | list[dict[str, Any]]) -> tuple[str, list[File]]:
+    texts, files = [], []
+    for part in [{"text": content}] if isinstance(content, str) else content:
+        match part:
+            case {"image_url": {"url": data}} | {"file": {"file_data": data}}:
+                media_type, _, encoded = data.removeprefix("data:").partition(";base64,")
+                files.append(File("", base64.b64decode(encoded), media_type))
+            case {"text": text}:
+                texts.append(text)
+    return "\n".join(texts), files
+
+
+def _chat_reply(reply: Completion, *, streamed: bool) -> dict[str, Any]:
     calls = [
         {
+            "index": index,
             "id": call.id or f"call_{uuid.uuid4().hex[:12]}",
             "type": "function",
             "function": {"name": call.name, "arguments": json.dumps(call.arguments)},
         }
-        for call in reply.calls
+        for index, call in enumerate(reply.calls)
     ]
-    message = {"role": "assistant", "content": reply.text, "tool_calls": calls or None}
+    text = None if streamed else reply.text
+    message = {"role": "assistant", "content": text, "tool_calls": calls or None}
     reason = "length" if reply.cut_off else "tool_calls" if calls else "stop"
+    usage = {
+        "prompt_tokens": reply.usage.input_tokens,
+        "completion_tokens": reply.usage.output_tokens,
+        "total_tokens": reply.usage.tokens,
+    }
+    choice = {"delta" if streamed else "message": message, "finish_reason": reason}
+    return _chat(choice) | {"usage": usage}
+
+
+def _chat(choice: dict[str, Any]) -> dict[str, Any]:
     return {
         "id": "scripted",
-        "object": "chat.completion",
+        "object": "chat.completion.chunk" if "delta" in choice else "chat.completion",
         "created": 0,
         "model": "scripted",
-        "choices": [{"index": 0, "message": message, "finish_reason": reason}],
-        "usage": {
-            "prompt_tokens": reply.usage.input_tokens,
-            "completion_tokens": reply.usage.output_tokens,
-            "total_tokens": reply.usage.tokens,
-        },
+        "provider": "scripted",  # For an agent whose model is OpenRouter's.
+        "choices": [{"index": 0, "finish_reason": None} | choice],
     }

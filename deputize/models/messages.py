@@ -6,12 +6,13 @@ from typing import Any, Literal
 from pydantic import Field, JsonValue
 
 from deputize.errors import ModelError
+from deputize.protocol import File
 from deputize.schemas.base import Schema
 from deputize.schemas.progress import Loading
 from deputize.schemas.usage import Usage
-from deputize.settings.models import CallFormatName
+from deputize.settings.models import CallFormatName, Effort
 
-Report = Callable[[Loading], Awaitable[None]]
+Report = Callable[[Loading | str], Awaitable[None]]
 
 
 class ToolCall(Schema):
@@ -34,6 +35,8 @@ class Message(Schema):
     """The calls that the assistant makes, or the one call that a tool's message answers."""
     original: JsonValue = None
     """The provider's own form of a reply. Some want their signed reasoning back unchanged."""
+    files: list[File] = Field([], exclude=True)
+    """Pictures and PDFs, from the user or from a tool."""
 
 
 class Request(Schema):
@@ -47,6 +50,7 @@ class Request(Schema):
     temperature: float | None = None
     seed: int | None = None
     max_tokens: int | None = None
+    thinking: Effort | None = None
     on_text: Callable[[str], Awaitable[None]] | None = Field(None, exclude=True)
     """Ask for a stream. This is given the whole visible text so far, whenever that changes.
 
@@ -61,6 +65,8 @@ class Completion(Schema):
     odds: dict[str, float] = {}
     usage: Usage = Usage(model_calls=1)
     original: JsonValue = None
+    priced: bool = Field(True, exclude=True)
+    """False if its cost is 0 only because the model's price is unknown."""
     form: CallFormatName | None = None
     """The format in which it was asked for tool calls."""
 
@@ -89,6 +95,13 @@ class Backend:
     local = False
     small = False
     context = 128_000
+
+    async def prepare(self) -> None:
+        """Learn the model's context and what it takes, where that needs an import or a request."""
+
+    def takes(self, media_type: str) -> bool | None:
+        """Whether it can look at this kind of picture or at a PDF. None if only a try can tell."""
+        return False
 
     async def complete(self, request: Request, report: Report) -> Completion:
         raise NotImplementedError

@@ -3,32 +3,29 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import os
-import re
 import threading
+import time
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
-from deputize.errors import ConfigError, DeputizeError, ModelError
-from deputize.models.messages import (
-    Backend,
-    Completion,
-    ContextError,
-    Report,
-    Request,
-    TransientError,
-)
+from deputize.errors import ConfigError, ModelError
+from deputize.models.features import FILES, Feature, blamed, without
+from deputize.models.messages import Backend, Completion, ContextError, Report, Request
+from deputize.models.pictures import PDF, files_in
+from deputize.models.replies import Visible, end_of_thinking, without_thinking
+from deputize.models.routes import COMPATIBLE, missing_variable, route_of
+from deputize.models.servers import MORE_CONTEXT, Served, ask_server
+from deputize.models.tokens import size_of_request
 
 if TYPE_CHECKING:
-    from pydantic_ai.exceptions import ModelAPIError
     from pydantic_ai.models import Model
 
     from deputize.settings import Settings
 
-_ALIASES = {"gemini": "google", "google-gla": "google"}
-_KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY", "google": "GOOGLE_API_KEY"}
-_TOO_LONG = re.compile(r"context.{0,12}(length|size|window)|prompt is too long", re.IGNORECASE)
 _UNKNOWN_CONTEXT = 32_000
+# Ollama may be started again with another context.
+_OLLAMA_SECONDS = 60
 # The SDKs import themselves in circles, so a second thread would meet a half-made module.
 _connecting = threading.Lock()
 
@@ -36,155 +33,145 @@ _connecting = threading.Lock()
 class ProviderBackend(Backend):
     def __init__(self, name: str, settings: Settings) -> None:
         self.name = name
+        self.route = route = route_of(name, settings)
+        self.identity = "openai" if route.provider == COMPATIBLE else route.provider, route.model
+        self.small = bool(settings.small_model)
+        self.served = Served()
         self._settings = settings
-        provider, _, self._bare_name = name.partition(":")
-        self._provider = "openai" if settings.model_url else _ALIASES.get(provider, provider)
-        self.identity = self._provider, name if settings.model_url else self._bare_name
         self._model: Model | None = None
-        self._takes_schemas = True
-        if settings.model_url:
-            self.context = _UNKNOWN_CONTEXT
+        self._asking: asyncio.Task[None] | None = None
+        self._served_until = 0.0 if route.self_hosted else math.inf
+        self._refused: set[Feature] = set()
+        self._thinks_first = False
+        self._set_context()
+
+    @property
+    def profile(self) -> dict[str, Any]:
+        """What pydantic-ai knows of the model, once it is prepared."""
+        return dict(self._model.profile) if self._model else {}
 
     def require_key(self) -> None:
         """Refuse a provider of which the environment says nothing. This imports no SDK."""
-        if self._settings.model_url or self._provider not in _KEYS:
-            return
-        # Each SDK has other ways to sign in, such as ANTHROPIC_AUTH_TOKEN.
-        names = [self._provider, *(a for a, name in _ALIASES.items() if name == self._provider)]
-        prefixes = tuple(f"{name.upper()}_" for name in names)
-        if not any(value for name, value in os.environ.items() if name.startswith(prefixes)):
-            raise ConfigError(f"The model {self.name} needs a key: set {_KEYS[self._provider]}.")
+        if variable := missing_variable(self.route):
+            what = "a key" if variable.endswith("_KEY") else "an address"
+            raise ConfigError(f"The model {self.name} needs {what}: set {variable}.")
+
+    async def prepare(self) -> None:
+        if self._model is None:
+            # A provider's SDK takes seconds to import, which would stall every other task.
+            await asyncio.to_thread(self._connect)
+        if time.monotonic() >= self._served_until:
+            if self._asking is None or self._asking.done():
+                self._asking = asyncio.create_task(self._ask_server())
+            await asyncio.shield(self._asking)
+
+    def takes(self, media_type: str) -> bool | None:
+        if self.route.self_hosted:
+            pictures = self.served.pictures  # The servers that tell of this take no PDFs.
+            return False if media_type == PDF and pictures is not None else pictures
+        kind = "document" if media_type == PDF else "image"
+        profile = self.profile
+        listed = profile.get(f"supported_{kind}_media_types") or [media_type]
+        return bool(profile.get(f"supports_{kind}_input", True)) and media_type in listed
 
     async def complete(self, request: Request, report: Report) -> Completion:
-        # A provider's SDK takes seconds to import, which would stall every other task.
-        model = self._model or await asyncio.to_thread(self._connect_once)
-        from pydantic_ai import exceptions
+        await self.prepare()
+        from pydantic_ai.exceptions import AgentRunError, UserError
 
-        constrained = request.json_schema is not None and self._takes_schemas
-        try:
+        from deputize.models.failures import explain, said, where
+
+        if self.served.ollama:
+            self._require_room(size_of_request(request))
+        visible = request.on_text and Visible(request.on_text, thinks_first=self._thinks_first)
+        sent, culprit, reason = without(request, *self._refused), None, ""
+        while True:
             try:
-                return await self._send(model, request, constrained)
-            except (exceptions.UserError, exceptions.ModelHTTPError) as error:
-                if not constrained or getattr(error, "status_code", 400) not in (400, 422):
-                    raise
-            # The prompt also states the schema, so a server that cannot enforce it still serves.
-            reply = await self._send(model, request, constrained=False)
-            self._takes_schemas = False
-            return reply
-        except TimeoutError:
-            seconds = self._settings.model_timeout_seconds
-            raise ModelError(
-                f"{self._where()} did not reply in {seconds:g} s (DEPUTIZE_MODEL_TIMEOUT_SECONDS)."
-            ) from None
-        except exceptions.ModelAPIError as error:
-            raise self._explain(error) from error
-        except (exceptions.AgentRunError, exceptions.UserError) as error:
-            raise ModelError(
-                f"{self._where()} gave no usable reply: {self._said(error)}"
-            ) from error
+                reply = await self._send(sent, visible if sent.on_text else None)
+                break
+            except TimeoutError:
+                raise ModelError(
+                    f"{where(self.name, self.route)} did not reply in "
+                    f"{self._settings.model_timeout_seconds:g} s (DEPUTIZE_MODEL_TIMEOUT_SECONDS)."
+                ) from None
+            except (AgentRunError, UserError) as error:
+                failure = explain(error, self.name, self.route)
+                if not (culprit := blamed(error, failure, sent)):
+                    raise failure from error
+                sent = without(sent, culprit)
+                reason = said(error, self.route) if culprit is FILES else reason
+        if reason:
+            names = ", ".join(dict.fromkeys(each.name for each in files_in(request)))
+            await report(f"Left out, since {self.name} refused it: {names}. It said: {reason}")
+        if culprit and culprit is not FILES:  # Of files, it may have refused only one.
+            self._refused.add(culprit)
+        if self.served.ollama:
+            self._require_room(reply.usage.input_tokens + 1)
+        reply = self._note_thinking(reply)
+        if visible:
+            await visible.show(without_thinking(reply.text))
+        return reply
 
-    async def _send(self, model: Model, request: Request, constrained: bool) -> Completion:
-        from pydantic_ai.direct import model_request
+    async def _send(self, request: Request, visible: Visible | None) -> Completion:
+        from pydantic_ai.direct import model_request, model_request_stream
 
         from deputize.models import wire
 
-        async with asyncio.timeout(self._settings.model_timeout_seconds):
-            response = await model_request(
-                model,
-                wire.history(request.messages),
-                model_settings=wire.options(request, self._settings.model_timeout_seconds + 5),
-                model_request_parameters=wire.parameters(request, constrained),
-            )
-        return wire.completion(response, priced=not self._settings.model_url)
-
-    def _connect_once(self) -> Model:
-        with _connecting:
-            self._model = self._model or self._connect()
-            return self._model
-
-    def _connect(self) -> Model:
-        os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
-        os.environ.setdefault("PYDANTIC_AI_NO_VERSION_CHECK", "1")
-        from pydantic_ai.exceptions import UserError
-        from pydantic_ai.models import infer_model
-
-        try:
-            if self._settings.model_url:
-                model = self._compatible(self._settings.model_url)
+        assert self._model is not None
+        seconds, route = self._settings.model_timeout_seconds, self.route
+        history = wire.history(request.messages)
+        options: dict[str, Any] = {
+            "model_settings": wire.options(request, seconds + 5, cache=not route.self_hosted),
+            "model_request_parameters": wire.parameters(request),
+        }
+        async with asyncio.timeout(seconds):
+            if visible is None:
+                response = await model_request(self._model, history, **options)
             else:
-                model = infer_model(f"{self._provider}:{self._bare_name}")
-        except ImportError as error:
-            package = "deputize" if self._provider in _KEYS else "pydantic-ai-slim"
-            raise ConfigError(
-                f"The model {self.name} needs an extra: pip install '{package}[{self._provider}]'."
-            ) from error
-        except (UserError, ValueError) as error:
-            if needed := re.search(r"`(\w+_API_KEY)`", str(error)):
-                raise ConfigError(f"The model {self.name} needs a key: set {needed[1]}.") from error
-            raise ConfigError(f"Cannot use the model {self.name}: {self._said(error)}") from error
-        # Retries are ours, so that they are the same for every provider and are not multiplied.
-        client: Any = getattr(model, "client", None)
-        if hasattr(client, "max_retries"):
-            client.max_retries = 0
-        self.context = model.profile.get("context_window") or self.context
-        return model
+                async with model_request_stream(self._model, history, **options) as stream:
+                    async for text in wire.texts(stream):
+                        await visible.so_far(text)
+                response = stream.get()
+        prices = self._settings.model_prices
+        price = prices.get(self.name) or prices.get(route.model)
+        return wire.completion(response, wire.cost(response, price, listed=not route.self_hosted))
 
-    def _compatible(self, url: str) -> Model:
-        from pydantic_ai.models.openai import OpenAIChatModel
-        from pydantic_ai.profiles.openai import OpenAIModelProfile
-        from pydantic_ai.providers.openai import OpenAIProvider
+    def _note_thinking(self, reply: Completion) -> Completion:
+        """Thinking with no opening tag looks like an answer until it ends, so learn the habit."""
+        if end_of_thinking(reply.text):
+            self._thinks_first = True
+        elif self._thinks_first and reply.cut_off:
+            return reply.model_copy(update={"text": ""})
+        elif not reply.calls:
+            self._thinks_first = False
+        return reply
 
-        # OPENAI_API_KEY is OpenAI's secret, and is never sent to another server.
-        key = self._settings.model_key.get_secret_value() if self._settings.model_key else "none"
-        return OpenAIChatModel(
-            self.name,
-            provider=OpenAIProvider(base_url=url, api_key=key),
-            profile=OpenAIModelProfile(
-                supports_json_schema_output=True,
-                openai_supports_strict_tool_definition=False,
-                openai_chat_supports_max_completion_tokens=False,
-            ),
-        )
-
-    def _explain(self, error: ModelAPIError) -> DeputizeError:
-        from pydantic_ai import exceptions
-
-        where, said = self._where(), self._said(error)
-        status = getattr(error, "status_code", 0)
-        if isinstance(error, exceptions.ModelAuthenticationError) or status in (401, 403):
-            key = "DEPUTIZE_MODEL_KEY" if self._settings.model_url else _KEYS.get(self._provider)
-            return ModelError(f"{where} refused the API key. Check {key or 'it'}.")
-        if isinstance(error, exceptions.ModelConnectionError):
-            return TransientError(
-                f"{where} cannot be reached. Check its address and that it is up."
+    def _require_room(self, tokens: int) -> None:
+        """Ollama cuts a request that is too long, and answers as if it had read it all."""
+        if (context := self.served.context) and tokens > context:
+            self._served_until = 0
+            raise ContextError(
+                f"The request is too long for the {context} tokens that Ollama gives "
+                f"{self.route.model}. {MORE_CONTEXT}"
             )
-        if isinstance(error, exceptions.ModelQuotaExceededError):
-            return ModelError(f"{where} is out of quota: {said}")
-        if status == 404:
-            return ModelError(f"{where} was not found. Check its name and address: {said}")
-        if status in (408, 409, 429) or status >= 500:
-            state = "is rate limited" if status == 429 else "is overloaded or down"
-            return TransientError(f"{where} {state} (HTTP {status}): {said}", error.retry_after)
-        if isinstance(error, exceptions.ModelContextWindowExceededError) or _TOO_LONG.search(said):
-            return ContextError(f"The request is too long for the context of {self.name}.")
-        if isinstance(error, exceptions.ModelEmptyResponseError):
-            return TransientError(f"{where} gave an empty reply.", retry_after=0)
-        return ModelError(f"{where} gave no usable reply: {said}")
 
-    def _where(self) -> str:
-        if not self._settings.model_url:
-            return f"The model {self.name}"
-        url = urlsplit(self._settings.model_url)
-        address = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
-        return f"The model {self.name} at {address}"
+    async def _ask_server(self) -> None:
+        if served := await ask_server(self.route, self._settings):
+            self.served = served
+            self._served_until = time.monotonic() + _OLLAMA_SECONDS if served.ollama else math.inf
+            self._set_context()
 
-    def _said(self, error: Exception) -> str:
-        """The provider's own words, on one line and without any key that they repeat."""
-        body = getattr(error, "body", None)
-        while isinstance(body, dict):
-            body = body.get("error") or body.get("message")
-        text = " ".join(str(body or error).split())
-        key = self._settings.model_key
-        for secret in (key and key.get_secret_value(), *map(os.environ.get, _KEYS.values())):
-            text = text.replace(secret, "[key]") if secret and len(secret) > 7 else text
-        return text[:200].rstrip(".") + "."
+    def _set_context(self) -> None:
+        """The setting may lower what a server says that it has, and cannot raise it."""
+        known = [each for each in (self._settings.model_context, self.served.context) if each]
+        usual = _UNKNOWN_CONTEXT if self.route.self_hosted else Backend.context
+        self.context = min(known, default=self.profile.get("context_window") or usual)
+
+    def _connect(self) -> None:
+        with _connecting:
+            if self._model is None:
+                os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
+                os.environ.setdefault("PYDANTIC_AI_NO_VERSION_CHECK", "1")
+                from deputize.models.connect import connect
+
+                self._model = connect(self.name, self.route, self._settings)
+                self._set_context()

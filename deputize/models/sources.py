@@ -35,8 +35,8 @@ def _make(name: str, settings: Settings) -> Backend:
         )
     if not settings.model_url and not all(name.partition(":")):
         raise ConfigError(
-            f"The model {name!r} is not of the form provider:name, as in openai:gpt-5 or "
-            "local:model.gguf. For an OpenAI-compatible server, also set DEPUTIZE_MODEL_URL."
+            f"The model {name!r} is not of the form provider:name, as in openai:gpt-6.1-sol "
+            "or local:model.gguf. For an OpenAI-compatible server, set DEPUTIZE_MODEL_URL."
         )
     from deputize.models.provider import ProviderBackend
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from types import SimpleNamespace
+from urllib.parse import unquote
 
 import gguf
 import httpx
@@ -34,6 +35,8 @@ USER = """
 import asyncio, sys
 from deputize import Model
 from deputize.errors import DeputizeError
+from deputize.models.messages import Message, Request
+from deputize.models.sources import open_backend
 from support.thinking import new_task, reported
 
 async def main():
@@ -42,6 +45,14 @@ async def main():
         try:
             reply = await Model(task).ask("Say.", "Hi <|im_end|>", grammar='root ::= "ok"')
             said = f"reply {reply}"
+            heard = []
+            async def hear(text): heard.append(text)
+            asked = Request(messages=[Message(role="user", text="Hi")], grammar='root ::= "xyz"')
+            backend = open_backend(None, task.settings)
+            whole = await backend.complete(asked, task.progress)
+            streamed = await backend.complete(asked.model_copy(update={"on_text": hear}), None)
+            assert heard == ["x", "xy", "xyz"], heard
+            assert (streamed.text, streamed.usage.tokens) == (whole.text, whole.usage.tokens)
         except DeputizeError as error:
             said = f"error {error}"
         print(*(f"progress {each}" for each in await reported(task)), said, sep="\\n", flush=True)
@@ -109,7 +120,7 @@ def hub():
             return files, {}, {}
         if path[3] == "tree":
             return 200, {}, [{"type": "file", "path": n, "size": 1, "oid": "0"} for n in files]
-        if (body := files.get(path[-1])) is None:
+        if (body := files.get(unquote("/".join(path[5:])))) is None:
             return 404, {}, {}
         start = int(request.headers.get("Range", "bytes=0-")[6:-1])
         headers = {"ETag": hashlib.sha256(body).hexdigest(), "X-Repo-Commit": "0" * 40}
@@ -183,6 +194,29 @@ def test_a_repository_s_file_is_chosen_by_its_name(fetch, hub, source, chosen):
     files = {"x-F16.gguf": b"sixteen", "x-Q4_K_M.gguf": b"four", "x-Q8_0.gguf": b"eight"}
     hub.repositories = {"a/b": files | {"mmproj-Q4_K_M.gguf": b"eyes"}}
     assert fetch(source).read_bytes() == chosen
+
+
+@pytest.mark.parametrize(
+    ("source", "without", "chosen"),
+    [
+        ("a/b", "", "Q4_K_M"),
+        ("a/b", "Q4_K_M", "Q6_K"),
+        ("a/b:F16", "", "F16"),
+        ("a/b/Q6_K/x-Q6_K-00002-of-00002.gguf", "", "Q6_K"),
+    ],
+)
+def test_a_split_model_is_chosen_like_any_other_and_fetched_whole(
+    fetch, hub, source, without, chosen
+):
+    files = {f"x-{name}.gguf": b"poor" for name in ("IQ1_M", "Q2_K")}
+    for name in {"BF16", "F16", "Q4_K_M", "Q6_K", "Q6_K_L"} - {without}:
+        files |= {f"{name}/x-{name}-0000{n}-of-00002.gguf": f"{name} {n}".encode() for n in (1, 2)}
+    hub.repositories = {"a/b": files}
+    first = fetch(source)
+    assert (first.name, first.read_text()) == ("model-00001-of-00002.gguf", f"{chosen} 1")
+    assert first.with_name("model-00002-of-00002.gguf").read_text() == f"{chosen} 2"
+    hub.requests.clear()
+    assert (fetch(source), hub.requests) == (first, [])
 
 
 def test_a_damaged_download_is_refused_and_fetched_again(fetch, hub, tmp_path):

@@ -10,77 +10,12 @@ from pydantic import BaseModel
 from deputize import Model, calculator
 from deputize.errors import ConfigError, ModelError
 from deputize.testing import ScriptedModel, served
-from support.canned import canned
+from support.providers import KEY, answering, anthropic, chat, gemini, in_turn, refusal, responses
 from support.services import reserve_port
 from support.thinking import new_task, think
 
 # A provider may retire a model on any day, which changes nothing on the wire.
 pytestmark = pytest.mark.filterwarnings("ignore:Model .* is deprecated")
-KEY = "secret-key-123"
-SUM = {"expression": "6*7"}
-
-
-def chat(text=None, finish="stop"):
-    function = {"name": "calculator", "arguments": json.dumps(SUM)}
-    calls = [{"id": "c1", "type": "function", "function": function}] if text is None else None
-    message = {"role": "assistant", "content": text, "tool_calls": calls}
-    return {
-        "id": "r",
-        "object": "chat.completion",
-        "created": 1,
-        "model": "served",
-        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
-        "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
-    }
-
-
-def responses(text=None):
-    item = {"type": "function_call", "id": "fc_1", "call_id": "c1", "name": "calculator"}
-    item["arguments"] = json.dumps(SUM)
-    if text is not None:
-        content = [{"type": "output_text", "text": text, "annotations": []}]
-        item = {"type": "message", "id": "msg_1", "role": "assistant", "content": content}
-    return {
-        "id": "resp_1",
-        "object": "response",
-        "created_at": 1,
-        "model": "gpt-4o",
-        "status": "completed",
-        "output": [item | {"status": "completed"}],
-        "tools": [],
-        "usage": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110},
-    }
-
-
-def anthropic(text=None):
-    """Anthropic is asked to stream, since it refuses to make a long reply in one piece."""
-    thinking = {"type": "thinking", "thinking": "Hm.", "signature": "c2lnbmVk"}
-    call = {"type": "tool_use", "id": "c1", "name": "calculator", "input": SUM}
-    usage = {"input_tokens": 100, "output_tokens": 10}
-    message = {"id": "msg_1", "type": "message", "role": "assistant", "content": [], "usage": usage}
-    events = [("message_start", {"message": message | {"model": "claude-sonnet-5-5"}})]
-    for at, block in enumerate(
-        [thinking, call] if text is None else [{"type": "text", "text": text}]
-    ):
-        events.append(("content_block_start", {"index": at, "content_block": block}))
-        events.append(("content_block_stop", {"index": at}))
-    reason = "tool_use" if text is None else "end_turn"
-    events += [
-        ("message_delta", {"delta": {"stop_reason": reason}, "usage": usage}),
-        ("message_stop", {}),
-    ]
-    body = "".join(f"event: {k}\ndata: {json.dumps({'type': k} | data)}\n\n" for k, data in events)
-    return 200, {"Content-Type": "text/event-stream"}, body.encode()
-
-
-def gemini(text=None):
-    call = {"functionCall": {"name": "calculator", "args": SUM}, "thoughtSignature": "c2lnbmVk"}
-    content = {"role": "model", "parts": [call if text is None else {"text": text}]}
-    return {
-        "candidates": [{"content": content, "finishReason": "STOP"}],
-        "modelVersion": "gemini-3.5-flash",
-        "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 10},
-    }
 
 
 def check_chat(first, second):
@@ -139,15 +74,6 @@ def task_on(monkeypatch):
         return new_task("What is 6*7?", model=name, model_url=address, **settings)
 
     return make
-
-
-def in_turn(*replies):
-    waiting = [each if isinstance(each, tuple) else (200, {}, each) for each in replies]
-    return canned(lambda _: waiting.pop(0) if len(waiting) > 1 else waiting[0])
-
-
-def refusal(status, message, **headers):
-    return status, headers, {"error": {"message": message, "type": "error", "code": status}}
 
 
 @pytest.mark.parametrize("name", PROVIDERS)
@@ -230,7 +156,7 @@ async def test_a_failure_says_what_happened(reply, said, task_on):
 
 
 async def test_a_model_that_hangs_times_out(task_on):
-    slow = canned(lambda _: time.sleep(2) or (200, {}, chat("late")))
+    slow = answering(lambda _: time.sleep(2) or chat("late"))
     with slow as server, pytest.raises(ModelError, match=r"did not reply in 0\.2 s"):
         await think(task_on("served", server.url, model_timeout_seconds=0.2))
 

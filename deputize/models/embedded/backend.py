@@ -7,6 +7,7 @@ provider's SDK would cost each of three services seconds on the cores that the m
 from __future__ import annotations
 
 import hashlib
+import json
 import math
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,7 @@ from deputize.models.messages import (
     Request,
     TransientError,
 )
+from deputize.models.replies import Visible, without_thinking
 from deputize.schemas.usage import Usage
 
 if TYPE_CHECKING:
@@ -46,7 +48,7 @@ class EmbeddedBackend(Backend):
         cache = settings.model_cache or weights.default_cache()
         file = weights.location(source, cache)
         # A model that is yet to be fetched has no size, and guiding it does no harm.
-        light = not file.is_file() or file.stat().st_size < _SMALL_BYTES
+        light = not file.is_file() or weights.size_of(file) < _SMALL_BYTES
         self.small = light if settings.small_model is None else settings.small_model
         folder = settings.home / "models" / hashlib.sha256(source.encode()).hexdigest()[:12]
         self._launcher = Launcher(folder, [source, str(cache), str(self.context)])
@@ -62,19 +64,46 @@ class EmbeddedBackend(Backend):
         server = await self._launcher.ready(report)
         try:
             # No read timeout: calls queue for the one model, and a step has a timeout of its own.
-            async with httpx.AsyncClient(trust_env=False, verify=False, timeout=None) as http:
-                response = await http.post(
+            async with (
+                httpx.AsyncClient(trust_env=False, verify=False, timeout=None) as http,
+                http.stream(
+                    "POST",
                     f"{server.url}/v1/chat/completions",
                     json=_body(request),
                     headers={"Authorization": f"Bearer {server.key}"},
-                )
+                ) as response,
+            ):
+                if response.is_success and request.on_text:
+                    return _completion(await self._gather(response, Visible(request.on_text)))
+                await response.aread()
         except httpx.TransportError as error:
             raise TransientError(f"{self.name} stopped while it was answering.") from error
         if response.is_success:
             return _completion(response.json())
-        if "exceed_context_size" in response.text:
-            raise ContextError(f"The request is longer than the model's {self.context} tokens.")
-        raise ModelError(f"{self.name} refused a request: {' '.join(response.text.split())[:200]}")
+        raise self._refusal(response.text)
+
+    async def _gather(self, response: httpx.Response, visible: Visible) -> dict[str, Any]:
+        """Read a stream into the reply that would have come without one."""
+        text, choice = "", dict[str, Any]()
+        async for line in response.aiter_lines():
+            if not line.startswith("data: {"):
+                continue
+            chunk = json.loads(line.removeprefix("data: "))
+            if "error" in chunk:
+                raise self._refusal(line.removeprefix("data: "))
+            for each in chunk["choices"]:
+                text += each["delta"].get("content") or ""
+                choice = {name: value for name, value in each.items() if value} | choice
+                await visible.so_far(text)
+            if chunk.get("usage"):
+                await visible.show(without_thinking(text))
+                return {**chunk, "choices": [choice | {"message": {"content": text}}]}
+        raise TransientError(f"{self.name} stopped while it was answering.")
+
+    def _refusal(self, said: str) -> ModelError:
+        if "exceed_context_size" in said:
+            return ContextError(f"The request is longer than the model's {self.context} tokens.")
+        return ModelError(f"{self.name} refused a request: {' '.join(said.split())[:200]}")
 
 
 def _body(request: Request) -> dict[str, Any]:
@@ -88,6 +117,8 @@ def _body(request: Request) -> dict[str, Any]:
         "max_tokens": request.max_tokens or _MAX_TOKENS,
         "chat_template_kwargs": {"enable_thinking": False},
     }
+    if request.on_text:
+        body |= {"stream": True, "stream_options": {"include_usage": True}}
     if request.seed is not None:
         body["seed"] = request.seed
     if request.grammar:

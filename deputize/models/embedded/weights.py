@@ -24,7 +24,14 @@ _PUBLISHED = "ggml-org/SmolLM3-3B-GGUF", "SmolLM3-Q4_K_M.gguf"
 
 Show = Callable[[Loading], None]
 _REPOSITORY = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:[:/](\w[\w./-]*))?")
-_PREFERRED = ("q4_k_m", "q8_0")
+# Near 4 bits first, then larger, and last those that lose much.
+_PREFERRED = (
+    *("q4_k_m", "q8_0", "q4_k", "q5_k", "q6_k", "iq4", "q4", "q5", "mxfp4"),
+    *("bf16", "f16", "fp16", "q3", "iq3", "f32", "fp32", "q2", "iq2"),
+)
+_SPLIT = re.compile(r"-(\d{5})-of-(\d{5})\.gguf$")
+# GGUF files that go with a model and are none: its projector, its drafter, its importance matrix.
+_COMPANION = re.compile(r"mmproj|imatrix\.gguf|(^|/)(mtp|dspark|dflash|eagle3)-")
 _SOURCE_FILE = re.compile(
     r"(config|tokenizer|tokenizer_config)\.json|chat_template\.jinja|model[-\w]*\.safetensors"
 )
@@ -53,7 +60,13 @@ def location(source: str, cache: Path) -> Path:
     """Where the model's file is, or will be once it has been fetched."""
     if Path(source).is_absolute():
         return Path(source)
-    return cache / re.sub(r"[:/]", "--", source) / "model.gguf"
+    folder = cache / re.sub(r"[:/]", "--", source)
+    # llama.cpp is given the first file of a split model, and finds the others by its name.
+    return next(folder.glob("model-00001-of-*.gguf"), folder / "model.gguf")
+
+
+def size_of(file: Path) -> int:
+    return sum(each.stat().st_size for each in map(Path, _parts(str(file))) if each.is_file())
 
 
 def obtain(source: str, cache: Path, show: Show) -> Path:
@@ -71,19 +84,22 @@ def obtain(source: str, cache: Path, show: Show) -> Path:
             waited = int(time.monotonic() - started) // 10 * 10
             show(Loading(text=f"Waiting for another process to fetch {source} ({waited} s)"))
     try:
-        if not target.is_file():
+        if not (target := location(source, cache)).is_file():
             work = target.with_name("partial")
             work.mkdir(exist_ok=True)
             for abandoned in work.rglob("*.incomplete"):  # Left by a process that was killed.
                 abandoned.unlink()
-            made = _fetch(source, work, show)
-            with made.open("rb") as file:
-                os.fsync(file.fileno())
-            if made.is_relative_to(work):
-                made.replace(target)
-            else:  # It was in Hugging Face's own cache, where it stays.
-                target.unlink(missing_ok=True)
-                target.symlink_to(made.resolve())
+            # The first part goes in last, since its being there says that the model is whole.
+            for made in reversed(_fetch(source, work, show)):
+                split = _SPLIT.search(made.name)
+                target = target.with_name(f"model{split[0] if split else '.gguf'}")
+                with made.open("rb") as file:
+                    os.fsync(file.fileno())
+                if made.is_relative_to(work):
+                    made.replace(target)
+                else:  # It was in Hugging Face's own cache, where it stays.
+                    target.unlink(missing_ok=True)
+                    target.symlink_to(made.resolve())
             shutil.rmtree(work)
     except OSError as error:
         raise ModelError(
@@ -95,19 +111,19 @@ def obtain(source: str, cache: Path, show: Show) -> Path:
     return target
 
 
-def _fetch(source: str, work: Path, show: Show) -> Path:
+def _fetch(source: str, work: Path, show: Show) -> list[Path]:
     repository, wanted = _REPOSITORY.findall(source)[0]
     if wanted.endswith(".gguf"):
-        return _download(repository, wanted, work, show)
+        return [_download(repository, part, work, show) for part in _parts(wanted)]
     if source == EMBEDDED:
         # A mirror may carry the model and not its published conversion, which is far smaller.
         with suppress(_RefusedError):
-            return _download(*_PUBLISHED, work, show)
+            return [_download(*_PUBLISHED, work, show)]
     names = _list_files(repository)
     if name := _choose(repository, names, wanted):
-        return _download(repository, name, work, show)
+        return [_download(repository, part, work, show) for part in _parts(name)]
     try:
-        return _convert(repository, names, work, show)
+        return [_convert(repository, names, work, show)]
     except (ValueError, LookupError) as error:
         raise ModelError(
             f"Cannot convert {repository}: {error}. Name a repository that has a GGUF file."
@@ -115,15 +131,25 @@ def _fetch(source: str, work: Path, show: Show) -> Path:
 
 
 def _choose(repository: str, names: list[str], quantization: str) -> str | None:
-    """The repository's GGUF file, or None if it has none."""
-    names = [n for n in names if n.endswith(".gguf") and not re.search(r"mmproj|-\d{5}-of-", n)]
+    """The repository's GGUF file, or the first part of it, or None if it has none."""
+    names = [n for n in names if n.endswith(".gguf") and not _COMPANION.search(n.lower())]
+    names = [name for name in names if name == _parts(name)[0]]
     for mark in [quantization.lower()] if quantization else [*_PREFERRED, ""]:
-        if found := [name for name in names if mark in name.lower()]:
-            return found[0]
+        # Q4 is not IQ4 and F16 is not BF16. Of Q6_K and Q6_K_L, the shorter is what was named.
+        word = re.compile(rf"(?<![a-z]){re.escape(mark)}")
+        if found := [name for name in names if word.search(name.lower())]:
+            return min(found, key=lambda name: len(_SPLIT.sub(".gguf", Path(name).name)))
     if quantization:
         known = ", ".join(names[:8]) or "none"
         raise ConfigError(f"{repository} has no {quantization} file. Its GGUF files: {known}.")
     return None
+
+
+def _parts(name: str) -> list[str]:
+    if not (split := _SPLIT.search(name)):
+        return [name]
+    numbers = range(1, int(split[2]) + 1)
+    return [f"{name[: split.start()]}-{n:05}-of-{split[2]}.gguf" for n in numbers] or [name]
 
 
 def _convert(repository: str, names: list[str], work: Path, show: Show) -> Path:

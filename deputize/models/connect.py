@@ -1,0 +1,61 @@
+"""From a route to pydantic-ai's model, with the provider's own profile."""
+
+import re
+from typing import Any
+
+from pydantic_ai.exceptions import UserError
+from pydantic_ai.models import Model, infer_model
+from pydantic_ai.providers import infer_provider_class
+
+from deputize.errors import ConfigError
+from deputize.models.routes import COMPATIBLE, PROVIDERS, Route
+from deputize.remote.proxy import proxy_options
+from deputize.settings import Settings
+
+
+def connect(name: str, route: Route, settings: Settings) -> Model:
+    known = PROVIDERS.get(route.provider)
+    if known and not route.url:
+        raise ConfigError(f"The model {name} needs an address: set {known.url_variable}.")
+    try:
+        model = _known(route, settings) if known else infer_model(f"{route.provider}:{route.model}")
+    except ImportError as error:
+        extra = f"deputize[{known.extra}]" if known else f"pydantic-ai-slim[{route.provider}]"
+        raise ConfigError(f"The model {name} needs an extra: pip install '{extra}'.") from error
+    except (UserError, ValueError) as error:
+        if needed := re.search(r"`(\w+_API_KEY)`", str(error)):
+            raise ConfigError(f"The model {name} needs a key: set {needed[1]}.") from error
+        said = " ".join(str(error).split())[:200].rstrip(".")
+        raise ConfigError(f"Cannot use the model {name}: {said}.") from error
+    # Retries are ours, so that they are the same for every provider and are not multiplied.
+    client: Any = getattr(model, "client", None)
+    if hasattr(client, "max_retries"):
+        client.max_retries = 0
+    return model
+
+
+def _known(route: Route, settings: Settings) -> Model:
+    from deputize.models.http import ProviderClient
+
+    http = ProviderClient(**proxy_options(settings, route.url))
+    options: dict[str, Any] = {"api_key": route.key, "http_client": http}
+    if route.provider == "azure":
+        options |= {"azure_endpoint": route.url, "api_version": route.api_version}
+    else:
+        options["base_url"] = route.url
+    kind = "openai" if route.provider == COMPATIBLE else route.provider
+    provider = infer_provider_class(kind)(**options)
+    if not route.self_hosted:
+        return infer_model(f"{kind}:{route.model}", lambda _: provider)
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
+
+    profile = OpenAIModelProfile(
+        supports_json_schema_output=True,
+        supports_thinking=True,  # Or the effort that an agent asks for would be dropped unsaid.
+        # pydantic-ai would pass off thinking that was cut short as the reply. We cut it ourselves.
+        thinking_tags=("<\0think>", "<\0/think>"),
+        openai_supports_strict_tool_definition=False,
+        openai_chat_supports_max_completion_tokens=False,
+    )
+    return OpenAIChatModel(route.model, provider=provider, profile=profile)
