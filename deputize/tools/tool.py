@@ -75,14 +75,14 @@ class Tool:
 
     def checked(self, arguments: Arguments) -> Arguments:
         """The arguments as they will be used. A ValueError says what is wrong with them."""
-        return self.check(arguments) if self.check else _check_schema(self.parameters, arguments)
+        return self.check(arguments) if self.check else check_schema(self.parameters, arguments)
 
     def _can_resume(self, task: TaskContext) -> bool:
         """For the library's own tools: a try that was cut off can go on without acting twice."""
         return False
 
 
-def _check_schema(schema: dict[str, Any], arguments: Arguments) -> Arguments:
+def check_schema(schema: dict[str, Any], arguments: Arguments) -> Arguments:
     import jsonschema
     from referencing import Registry
     from referencing.exceptions import Unresolvable

@@ -3,11 +3,13 @@
 import os
 import sys
 from pathlib import Path
+from typing import Annotated
 
 import uvicorn
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Elicit, MCPServer, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
+from pydantic import BaseModel
 from starlette.responses import JSONResponse
 
 server = MCPServer("test", log_level="ERROR")
@@ -30,6 +32,21 @@ def die(log: str) -> str:
     with Path(log).open("a") as file:
         file.write("ran\n")
     os._exit(1)
+
+
+class Party(BaseModel):
+    guests: int
+
+
+def ask_party():
+    return Elicit("For how many?", Party)
+
+
+@server.tool()
+def book(log: str, party: Annotated[Party, Resolve(ask_party)]) -> str:
+    with Path(log).open("a") as file:
+        file.write("booked\n")
+    return f"A table for {party.guests}."
 
 
 @server.resource("notes://menu")
@@ -60,7 +77,8 @@ def guarded(app, url):
         },
         "/token": {"access_token": "sesame", "token_type": "Bearer", "expires_in": 600},
     }
-    wanted = {"/mcp": b"Bearer sesame", "/token": b"Basic cm9ib3Q6c2VjcmV0"}
+    wanted = dict.fromkeys(("/mcp", "/sse", "/messages/"), b"Bearer sesame")
+    wanted["/token"] = b"Basic cm9ib3Q6c2VjcmV0"
 
     async def guard(scope, receive, send):
         path, reply = scope.get("path"), app
@@ -75,7 +93,9 @@ def guarded(app, url):
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
-        app = guarded(server.streamable_http_app(), f"http://127.0.0.1:{sys.argv[1]}")
+        app = server.streamable_http_app()
+        app.routes.extend(server.sse_app().routes)
+        app = guarded(app, f"http://127.0.0.1:{sys.argv[1]}")
         uvicorn.run(app, port=int(sys.argv[1]), log_level="error")
     else:
         server.run()

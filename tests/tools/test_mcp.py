@@ -41,7 +41,8 @@ async def running(config):
 
 
 async def use(tool, **arguments):
-    return await tool.run(Invocation(tool.checked(arguments), None, "key"))
+    task = SimpleNamespace(step_key="", _turn=SimpleNamespace(journal=SimpleNamespace(results={})))
+    return await tool.run(Invocation(tool.checked(arguments), task, "key"))
 
 
 async def test_tools_resources_and_prompts_of_two_servers(monkeypatch):
@@ -84,10 +85,15 @@ async def test_http_with_a_header_or_oauth_and_a_server_that_comes_and_goes():
         port = holder.getsockname()[1]
         url = f"http://127.0.0.1:{port}"
         oauth = {"issuer": url, "client_id": "robot", "client_secret": "secret"}
+        token = {"Authorization": "Bearer sesame"}
         config = {
-            "header": {"url": f"{url}/mcp", "headers": {"Authorization": "Bearer sesame"}},
+            "sse": {"type": "sse", "url": f"{url}/sse", "headers": token},
+            "untyped": {"url": f"{url}/sse", "headers": token},
+            "header": {"url": f"{url}/mcp", "headers": token},
             "oauth": {"type": "http", "url": f"{url}/mcp", "oauth": oauth},
             "wrong": {"url": f"{url}/mcp", "headers": {"Authorization": "Bearer barley"}},
+            "browser": {"url": f"{url}/mcp", "oauth": {"clientId": "editor"}},
+            "astray": {"url": f"{url}/nowhere"},
         }
 
         def listening():
@@ -96,21 +102,54 @@ async def test_http_with_a_header_or_oauth_and_a_server_that_comes_and_goes():
 
         async with running(config) as (listed, notes):
             assert await listed() == {}
-            assert notes[0] == "Cannot use the MCP server header: it cannot be reached."
+            assert notes[:2] == [
+                f"Cannot use the MCP server {name}: it cannot be reached."
+                for name in ("sse", "untyped")
+            ]
             for _ in range(2):
                 with subprocess.Popen([sys.executable, SERVER, str(port)]) as process:
                     try:
                         await eventually(listening)
                         notes.clear()
                         tools = await listed()
-                        for name in ("header", "oauth"):
+                        for name in ("header", "oauth", "sse", "untyped"):
                             assert await use(tools[f"{name}__divide"], a=1, b=2) == "0.5"
-                        [refusal] = notes
-                        assert refusal.endswith("wrong: it refuses our credentials (HTTP 401).")
+                        assert [each.partition(": ")[2] for each in notes] == [
+                            "it refuses our credentials (HTTP 401).",
+                            "it wants a token in `headers`, or a client in `oauth` (HTTP 401).",
+                            "its url answers with HTTP 404.",
+                        ]
                     finally:
                         process.kill()
-                with pytest.raises(NotDeliveredError):
-                    await use(tools["header__divide"], a=1, b=2)
+                for name in ("header", "sse"):
+                    with pytest.raises(NotDeliveredError):
+                        await use(tools[f"{name}__divide"], a=1, b=2)
+
+
+def said(*texts):
+    return {"content": [{"type": "text", "text": each} for each in texts]}
+
+
+async def test_a_tool_that_ran_gives_its_result_however_odd():
+    results = [
+        (said("Chart saved.") | {"structuredContent": {"x": {}}}, 'Chart saved.\n{"x": {}}'),
+        (said('{\n "x": 1}') | {"structuredContent": {"x": 1}}, '{\n "x": 1}'),
+        (said("1", "a") | {"structuredContent": {"result": [1, "a"]}}, "1\na"),
+        ({"structuredContent": ["é"]}, '["é"]'),
+        ({"content": None, "isError": None, "_meta": 1}, "Done."),
+        ({"content": "Saved."}, "Saved."),
+        ({"content": [{"type": "json", "json": 1}, 2]}, '{"type": "json", "json": 1}\n2'),
+        ({"content": [{"type": "text", "text": "a", "annotations": {"priority": 7}}]}, "a"),
+    ]
+    older = {"command": sys.executable, "args": [str(TESTS / "support/mcp_older_server.py")]}
+    async with running({"a": older}) as (listed, _):
+        tools = await listed()
+        assert list(tools) == ["a__say", "a__list", "a__order", "a__later"]
+        for result, text in results:
+            assert await use(tools["a__say"], result=result) == text
+        with pytest.raises(RemoteError, match=r'No\.\n\{"code": 4}'):
+            failure = {"isError": True, "structuredContent": {"code": 4}}
+            await use(tools["a__say"], result=said("No.") | failure)
 
 
 @pytest.mark.parametrize(

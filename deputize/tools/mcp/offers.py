@@ -2,18 +2,20 @@
 
 import hashlib
 import json
+import math
 import re
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from mcp import Client, types
-from mcp.shared.exceptions import MCPError
 
 from deputize.errors import RemoteError
-from deputize.tools.mcp.connection import Connection
+from deputize.runtime import TaskContext
+from deputize.tools.mcp.calls import Call, has_asked
+from deputize.tools.mcp.connection import Connection, pages
+from deputize.tools.mcp.results import as_text
 from deputize.tools.tool import NAME, Effect, Invocation, Tool, tool
 
-_MAX_PAGES = 100
 _LISTED = 30
 
 
@@ -23,16 +25,16 @@ async def list_offers(connection: Connection) -> list[Tool]:
         tools: list[Tool] = []
         offers = connection.server.offers
         if can.resources and offers("read_resource"):
-            fixed = await _pages(client.list_resources, "resources")
-            templates = await _pages(client.list_resource_templates, "resource_templates")
+            fixed = await pages(client.list_resources, "resources")
+            templates = await pages(client.list_resource_templates, "resource_templates")
             lines = [_line(each.uri, each.description or each.name) for each in fixed]
             lines += [_line(each.uri_template, each.description or each.name) for each in templates]
             tools += [_resource_tool(connection, lines)] if lines else []
         if can.prompts and offers("get_prompt"):
-            prompts = await _pages(client.list_prompts, "prompts")
+            prompts = await pages(client.list_prompts, "prompts")
             tools += [_prompt_tool(connection, prompts)] if prompts else []
         if can.tools:
-            listed = await _pages(client.list_tools, "tools")
+            listed = await pages(client.list_tools, "tools")
             tools += [_tool(connection, each) for each in listed if offers(each.name)]
         return list({each.name: each for each in tools}.values())
 
@@ -48,20 +50,9 @@ def qualified(server: str, name: str) -> str:
     return f"{near}_{hashlib.sha256(json.dumps([server, name]).encode()).hexdigest()[:6]}"
 
 
-async def _pages(fetch: Callable[..., Awaitable[Any]], field: str) -> list[Any]:
-    items: list[Any] = []
-    cursor = None
-    for _ in range(_MAX_PAGES):
-        try:
-            page = await fetch(cursor=cursor)
-        except MCPError as error:
-            if error.code == types.METHOD_NOT_FOUND:
-                break
-            raise
-        items += getattr(page, field)
-        if not (cursor := page.next_cursor):
-            break
-    return items
+class _ServersTool(Tool):
+    def _can_resume(self, task: TaskContext) -> bool:
+        return has_asked(task)
 
 
 def _tool(connection: Connection, offered: types.Tool) -> Tool:
@@ -74,41 +65,44 @@ def _tool(connection: Connection, offered: types.Tool) -> Tool:
         else "neither"
     )
     effect = connection.server.effects.get(offered.name, claimed)
+    name = qualified(connection.name, offered.name)
 
     async def run(call: Invocation) -> str:
-        result = await connection.use(
-            lambda client: client.call_tool(offered.name, call.arguments),
+        result = await Call(
+            connection=connection,
+            name=offered.name,
+            shown_as=name,
+            arguments=call.arguments,
+            task=call.task,
             repeatable=effect != "neither",
-        )
-        text = _text(result.content)
-        if not text and result.structured_content is not None:
-            text = json.dumps(result.structured_content, ensure_ascii=False)
+        ).run()
+        text = as_text(result.content)
         if result.is_error:
             raise RemoteError(text or f"{offered.name} failed.")
         return text or "Done."
 
-    return Tool(
-        name=qualified(connection.name, offered.name),
+    return _ServersTool(
+        name=name,
         description=(offered.description or "").strip(),
         parameters={"properties": {}, **offered.input_schema},
         run=run,
         effect=effect,
-        timeout=connection.server.timeout,
+        timeout=math.inf,  # The call times each round, and not the wait for a person.
     )
 
 
 def _resource_tool(connection: Connection, lines: list[str]) -> Tool:
     async def read_resource(uri: str) -> str:
-        result = await connection.use(lambda client: client.read_resource(uri), repeatable=True)
-        return _text(result.contents)
+        result = await connection.read(lambda client: client.read_resource(uri))
+        return as_text(result.contents)
 
     return _reader(connection, read_resource, "Read one of these resources by its URI.", lines)
 
 
 def _prompt_tool(connection: Connection, prompts: list[types.Prompt]) -> Tool:
     async def get_prompt(name: str, arguments: dict[str, str] | None = None) -> str:
-        result = await connection.use(lambda c: c.get_prompt(name, arguments), repeatable=True)
-        return _text(message.content for message in result.messages)
+        result = await connection.read(lambda client: client.get_prompt(name, arguments))
+        return as_text(message.content for message in result.messages)
 
     lines = [
         _line(f"{each.name}({', '.join(a.name for a in each.arguments or ())})", each.description)
@@ -130,18 +124,3 @@ def _reader(connection: Connection, read: Callable[..., Any], lead: str, lines: 
 
 def _line(name: str, description: str | None) -> str:
     return " ".join(f"- {name}: {(description or '')[:120]}".split()).removesuffix(":")
-
-
-def _text(contents: Iterable[Any]) -> str:
-    return "\n".join(filter(None, map(_piece, contents)))
-
-
-def _piece(content: Any) -> str:
-    match content:
-        case types.TextContent() | types.TextResourceContents():
-            return content.text
-        case types.EmbeddedResource():
-            return _piece(content.resource)
-        case types.ResourceLink():
-            return f"[resource {content.uri}]"
-    return f"[{getattr(content, 'mime_type', None) or 'binary'} content, not shown]"
