@@ -128,13 +128,15 @@ class Toolbox:
         order = Order.model_validate(stored) if stored else self._new_order(name, arguments)
         self._steps.reached.add(order.step)
         self._evidence.append(None)
+        # The same call of an idempotent tool has the same key, and so settles the doubt.
+        key = self._open_keys.pop(_digest(name, order.arguments), None)
+        if key and order.effect == "idempotent":
+            self._in_doubt.discard(name)
         call = _Call(
             order=order,
             place=place,
             resumed=bool(stored),
-            key=self._open_keys.pop(
-                _digest(name, order.arguments), _digest(self._task.id, order.id)
-            ),
+            key=key or _digest(self._task.id, order.id),
             in_doubt=name in self._in_doubt,
             position=len(self._evidence) - 1,
         )
@@ -260,8 +262,7 @@ class Toolbox:
             )
         if outcome.unsettled:
             self._open_keys[_digest(order.tool, order.arguments)] = call.key
-            if order.effect == "neither":
-                self._in_doubt.add(order.tool)
+            self._in_doubt.add(order.tool)
         return outcome
 
     async def _observe(self, call: _Call) -> Outcome:

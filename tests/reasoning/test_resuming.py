@@ -270,6 +270,18 @@ async def test_an_action_inside_a_finished_step_stays_in_the_evidence(office):
     assert await actions(task) == ["send"]
 
 
+async def test_an_idempotent_call_in_doubt_is_not_reworded_unasked(office):
+    @tool(effect="idempotent")
+    def post(text: str) -> str:
+        """Post a notice."""
+        office.sent.append(text)
+        raise TimeoutError
+
+    model = ScriptedModel(office.call("post"), office.call("post"))
+    [question] = await waits(office.agent(tools=[post], model=model), new_task("Post."))
+    assert ("may have taken effect" in question.text, len(office.sent)) == (True, 1)
+
+
 async def test_another_try_is_shown_the_actions_of_the_last(office):
     verdicts = iter([False, True])
     strategy = {"name": "reflexion", "evaluator": lambda *_: next(verdicts), "remember": False}
