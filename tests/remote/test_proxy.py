@@ -3,15 +3,18 @@
 import os
 import ssl
 import subprocess
-from contextlib import aclosing
+from contextlib import aclosing, suppress
+from unittest import mock
 
 import grpc
 import httpx
-import httpx2
 import pytest
 from aiohttp import web
 
+from deputize import McpServers
 from deputize.errors import ConfigError
+from deputize.models.messages import Message, Request
+from deputize.models.sources import open_backend
 from deputize.remote import transport
 from deputize.remote.errors import BlockedError, NotDeliveredError, UnsupportedError
 from deputize.remote.guard import Guard
@@ -22,8 +25,10 @@ from deputize.settings import Settings
 from support.delegating import outcome
 from support.mock_agent import card, http
 from support.programs import require
+from support.providers import chat
 from support.proxy import open_proxy
 from support.services import reserve_port
+from support.wire import eventually
 
 NAMES = {"inside.test": ["10.1.2.3"], "ours.test": ["127.0.0.1"]}
 
@@ -38,7 +43,8 @@ def _only_loopback(monkeypatch):
 
     monkeypatch.setattr(transport, "_probing_socket", checked)
     kept = {name: value for name, value in os.environ.items() if "_proxy" not in name.lower()}
-    monkeypatch.setattr(os, "environ", kept)
+    with mock.patch.dict(os.environ, kept, clear=True):
+        yield
 
 
 @pytest.fixture
@@ -155,17 +161,26 @@ async def test_the_usual_variables_do_not_turn_the_guard_off(proxy):
     assert proxy.asked == []
 
 
-@pytest.mark.parametrize("library", [httpx, httpx2])
 @pytest.mark.parametrize("variable", ["HTTP_PROXY", "DEPUTIZE_OUTBOUND_PROXY"])
-async def test_what_the_operator_chose_is_proxied_unless_on_loopback(
-    proxy, agent, library, variable
-):
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "outside.test"])
+async def test_models_and_mcp_servers_are_proxied_unless_on_loopback(proxy, agent, variable, host):
     os.environ[variable] = proxy.url
-    for host in ("127.0.0.1", "localhost", "outside.test"):
-        url = f"http://{host}:{agent.port}/"
-        async with library.AsyncClient(**proxy_options(Settings.load(), url)) as client:
-            await client.get(url)
-    assert (len(agent.requests), proxy.asked) == (3, [("GET", "outside.test")])
+    agent.pages = {"/v1/chat/completions": chat("42"), "/mcp": http(401)}
+    url = f"http://{host}:{agent.port}"
+    settings = Settings.load(model_url=f"{url}/v1")
+    request = Request(messages=[Message(role="user", text="6*7?")])
+    assert (await open_backend("served", settings).complete(request, None)).text == "42"
+    with suppress(ConfigError):
+        async with McpServers({"a": {"url": f"{url}/mcp"}}).running(settings):
+            await eventually(lambda: agent.requests[-1].path == "/mcp")
+    assert agent.requests[-1].path == "/mcp"
+    assert len(proxy.asked) == (len(agent.requests) if host == "outside.test" else 0)
+
+
+def test_a_model_on_the_private_network_is_called_directly():
+    settings = Settings(outbound_proxy="http://127.0.0.1:3128", outbound_allow=["llm.corp.example"])
+    for host in ("llm.corp.example", "ollama:11434", "10.1.2.3", "0.0.0.0:8080", "[::1]"):
+        assert proxy_options(settings, f"http://{host}/v1") == {"trust_env": False}
 
 
 async def test_no_library_in_a_service_proxies_loopback(proxy, agent):

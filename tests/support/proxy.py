@@ -1,6 +1,7 @@
 """A forward proxy, for which every name is 127.0.0.1."""
 
 import asyncio
+import re
 from base64 import b64encode
 from contextlib import asynccontextmanager, closing, suppress
 from urllib.parse import urlsplit
@@ -31,7 +32,8 @@ class Proxy:
                     writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
                 else:
                     start = f"{method} {url.path or '/'} HTTP/1.1\r\nConnection: close\r\n"
-                    far_writer.write(start.encode() + headers)
+                    kept = re.sub(rb"(?im)^connection:.*\n", b"", headers)
+                    far_writer.write(start.encode() + kept)
                 await asyncio.gather(_copy(reader, far_writer), _copy(far_reader, writer))
 
 
