@@ -15,6 +15,7 @@ from deputize.retry import patiently
 from deputize.settings import Settings
 from deputize.storage.engines import PROCESS as PROCESS
 from deputize.storage.engines import borrowing_engine, postgres_engine, sqlite_engine
+from deputize.storage.shared_tables import REVISION, copy_shared, find_shared
 
 T = TypeVar("T")
 Work = Callable[[sa.Connection], T]
@@ -91,6 +92,9 @@ class Database:
                 connection.execute(sa.schema.CreateSchema(self.schema, if_not_exists=True))
             table = f"{name or migrations.parent.name}_version"
             config.attributes.update(connection=connection, version_table=table)
+            if self.schema and (old := find_shared(connection, table)):
+                command.upgrade(config, REVISION)
+                copy_shared(connection, table, old)
             try:
                 command.upgrade(config, "head")
             except CommandError as error:

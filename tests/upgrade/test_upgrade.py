@@ -1,16 +1,19 @@
 """Every release's databases must open, and their tasks finish. Fix the code, never a fixture."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
+from pathlib import Path
 
 import psycopg
 import pytest
 
+import deputize
 from deputize.errors import ConfigError
 from deputize.settings import Settings
 from deputize.storage import Database
 from deputize.tasks import migrate, reading
 from support.archive import FOLDER, SECRET_KEY, archive, rpc_for, stand_in, start
+from support.pgbouncer import pgbouncer
 from support.postgres import Postgres
 from support.wire import questions, state, text
 
@@ -26,7 +29,7 @@ def postgres():
 
 
 def database_url(fixture, request, home):
-    if fixture.endswith("-postgres"):
+    if fixture.endswith(("-postgres", "-pgbouncer")):
         return request.getfixturevalue("postgres").settings(home)["DEPUTIZE_DATABASE_URL"]
     return None
 
@@ -58,7 +61,13 @@ def test_the_first_release_is_among_them():
 @pytest.mark.parametrize("fixture", FIXTURES)
 async def test_its_tasks_open_and_finish(fixture, request, tmp_path):
     url = database_url(fixture, request, tmp_path)
-    with archive(tmp_path, "now", url) as services:
+    # That one was made behind PgBouncer with these settings, and has one table of tasks for all.
+    pooled = fixture.endswith("-pgbouncer")
+    settings = {"ignore_startup_parameters": "options", "default_pool_size": 50}
+    with (
+        pgbouncer(url, **settings) if pooled else nullcontext(url) as reached,
+        archive(tmp_path, "now", reached) as services,
+    ):
         unpack(fixture, tmp_path, url, services)
         start(services)
         rpc, archivist = (rpc_for(services[name]) for name in ("orchestrator", "archivist"))
@@ -79,8 +88,9 @@ async def test_its_tasks_open_and_finish(fixture, request, tmp_path):
             retried = await rpc.send({"data": {"retry": failed["id"]}})
             assert text(retried) == "kept then; failed now; retried now"
             expected += ["completed"] * 4 + ["failed"]
-        delegated = (await archivist.call("ListTasks"))["tasks"]
-        assert sorted(map(state, delegated)) == expected
+        delegated = await archivist.call("ListTasks")
+        assert sorted(map(state, delegated["tasks"])) == expected
+        assert delegated["totalSize"] == len(expected)
 
 
 @pytest.mark.parametrize("fixture", ["0.1.0-sqlite", "0.1.0-postgres"])
@@ -105,14 +115,50 @@ def test_checkpoints_are_copied_in_order_for_the_tasks_that_can_use_them(
     assert copied == [[], [], ["failed then"], ["asked then", "last"], [], ["begun then"]]
 
 
-def test_the_results_are_not_moved_from_under_a_replica_of_the_older_release(request, tmp_path):
-    url = database_url("0.1.0-postgres", request, tmp_path)
-    unpack("0.1.0-postgres", tmp_path, url, {})
+@pytest.mark.parametrize(
+    ("fixture", "schema"), [("0.1.0-postgres", "deputize_archivist"), ("0.1.0-pgbouncer", "public")]
+)
+def test_nothing_is_moved_from_under_a_replica_of_the_older_release(
+    fixture, schema, request, tmp_path
+):
+    url = database_url(fixture, request, tmp_path)
+    unpack(fixture, tmp_path, url, {})
     with open_archivist(tmp_path, url) as database:
         with database.transaction() as connection:
-            replica = connection.exec_driver_sql("SELECT id FROM replicas").scalar_one()
+            replica = connection.exec_driver_sql(f"SELECT id FROM {schema}.replicas").scalar()
         with psycopg.connect(url, application_name=replica, autocommit=True) as older:
-            with pytest.raises(ConfigError, match="older release of this service is running"):
+            with pytest.raises(ConfigError, match=r"older release .*running"):
                 migrate(database)
             older.execute("SET application_name = 'gone'")
             migrate(database)
+
+
+def test_keys_audit_and_memory_are_copied_out_of_shared_tables(request, tmp_path):
+    url = database_url("0.1.0-pgbouncer", request, tmp_path)
+    unpack("0.1.0-pgbouncer", tmp_path, url, {})
+    settings = Settings(home=tmp_path, database_url=url, secret_key=SECRET_KEY)
+    package = Path(deputize.__file__).parent
+    with psycopg.connect(url, autocommit=True) as connection:
+        run = connection.execute
+        # The fixture's agent has no memory, so its tables are made elsewhere and moved.
+        with closing(Database(settings, "spare")) as database:
+            database.migrate(package / "tools/memory/migrations")
+            database.migrate(package / "reasoning/migrations")
+        for table in ("memory_variables", "memory_version", "lessons", "reasoning_version"):
+            run(f"ALTER TABLE deputize_spare.{table} SET SCHEMA public")
+        run("INSERT INTO memory_variables VALUES ('me', 'colour', 'red')")
+        run("INSERT INTO lessons VALUES ('me', 'archivist', '1', 'Look first.', 0)")
+        copied = {
+            "auth": ("issuer_records", "audit_log"),
+            "tools/memory": ("memory_variables",),
+            "reasoning": ("lessons",),
+        }
+        with closing(Database(settings, "copy")) as database:
+            for folder, tables in copied.items():
+                database.migrate(package / folder / "migrations")
+                for table in tables:
+                    old, new = (
+                        run(f"SELECT * FROM {schema}.{table} ORDER BY 1").fetchall()
+                        for schema in ("public", "deputize_copy")
+                    )
+                    assert old and new == old
