@@ -1,5 +1,10 @@
 """An unchanged a2a-sdk `AgentExecutor`."""
 
+import sqlite3
+from contextlib import closing
+
+import pytest
+
 from support.subject import Subject
 from support.wire import message, reason, state, text
 
@@ -58,6 +63,20 @@ async def test_a_cancelled_task_stays_cancelled_though_its_executor_goes_on(exec
     await executor.marked(f"{task_id}.cancel")
     task = await executor.rpc.get(task_id)
     assert (state(task), "artifacts" in task) == ("canceled", False)
+
+
+@pytest.mark.own_database
+async def test_it_is_told_of_a_cancel_though_the_turns_end_could_not_be_stored(executor, tag):
+    task_id = await executor.hold("hold", tag)
+    [path] = executor.home.glob("*.db")
+    with closing(sqlite3.connect(path, isolation_level=None, timeout=30)) as database:
+        database.execute(
+            "CREATE TRIGGER full_disk BEFORE UPDATE ON workflow_status "
+            f"WHEN old.workflow_uuid = '{task_id}/1' BEGIN SELECT raise(ABORT, 'full'); END"
+        )
+        await executor.rpc.call("CancelTask", id=task_id)
+        await executor.marked(f"{task_id}.cancel")
+        database.execute("DROP TRIGGER full_disk")
 
 
 async def test_after_a_crash_its_task_fails_and_says_why(executor, tag):
