@@ -18,6 +18,7 @@ from deputize.runtime.journal import Journal
 from deputize.schemas.base import Schema
 from deputize.schemas.evidence import Evidence
 from deputize.schemas.usage import Usage
+from deputize.tasks import split_at_large
 
 E = TypeVar("E", bound=Schema)
 
@@ -63,7 +64,7 @@ class Ended(Schema):
     reason: str = ""
     reported: bool = False
     """The reason is the remote task's own, and is not a fault on the way to it."""
-    parts: str = ""
+    parts: str | list[str] = ""
     """The output or the question, packed."""
     evidence: list[Evidence] | None = None
     usage: Usage = Usage()
@@ -76,7 +77,8 @@ class Ended(Schema):
 
     @property
     def unpacked(self) -> list[pb.Part]:
-        return list(pb.Artifact.FromString(base64.b64decode(self.parts)).parts)
+        pieces = [self.parts] if isinstance(self.parts, str) else self.parts
+        return list(pb.Artifact.FromString(b"".join(map(base64.b64decode, pieces))).parts)
 
 
 class OpenDelegation(NamedTuple):
@@ -135,6 +137,8 @@ def entries(results: Mapping[str, Any], kind: type[E]) -> Iterator[tuple[str, E]
             yield name.removeprefix(prefix), kind.model_validate(stored)
 
 
-def pack(parts: list[pb.Part]) -> str:
-    """Parts as a string, exactly, for the journal."""
-    return base64.b64encode(pb.Artifact(parts=parts).SerializeToString(deterministic=True)).decode()
+def pack(parts: list[pb.Part]) -> str | list[str]:
+    """Parts as base64, exactly, for the journal. If some are large, it is in several pieces."""
+    serialized = pb.Artifact(parts=parts).SerializeToString(deterministic=True)
+    pieces = [base64.b64encode(each).decode() for each in split_at_large(serialized, parts)]
+    return pieces if len(pieces) > 1 else pieces[0]

@@ -1,6 +1,7 @@
 """The `{{ ... }}` references in a plan's text. What one inserts is never expanded again."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 
 Reference = tuple[str, ...]
@@ -24,6 +25,17 @@ def render(template: str, insert: Callable[[Reference], str]) -> str:
     return _PATTERN.sub(
         lambda match: insert(tuple(match[1].split("."))) if match[1] else "{{", template
     )
+
+
+def rendered_size(template: str, insert: Callable[[Reference], str]) -> int:
+    """The bytes that `render` would give, without putting them together."""
+    uses = Counter(references(template))
+    inserted = sum(times * _size(insert(reference)) for reference, times in uses.items())
+    return _size(render(template, lambda _: "")) + inserted
+
+
+def _size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
 
 
 def literal(text: str) -> str:

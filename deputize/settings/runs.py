@@ -3,6 +3,7 @@
 from pydantic import BaseModel, Field
 
 from deputize.settings.fields import Words
+from deputize.settings.limits import MIB
 
 
 class RunSettings(BaseModel):
@@ -17,6 +18,12 @@ class RunSettings(BaseModel):
         5, gt=0, description="How many runs may delegate to one another in a row."
     )
     max_parallel_per_run: int = Field(64, gt=0, description="Steps of one run that run at once.")
+    max_parallel_bytes_per_run: int = Field(
+        32 * MIB,
+        gt=0,
+        description="Bytes in the messages of one run's steps that run at once. "
+        "A larger step runs alone, and one under 64 KiB is not counted.",
+    )
     max_parallel_per_agent: int = Field(1024, gt=0, description="Steps sent to one agent at once.")
     max_parallel_per_caller: int = Field(1024, gt=0, description="Steps of one caller at once.")
     patience_seconds: float = Field(

@@ -1,6 +1,7 @@
 """Getting one piece of work done: the choice of agent, retries, and the rest of its pool."""
 
 import asyncio
+import base64
 import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -15,12 +16,13 @@ from deputize.protocol import label_of
 from deputize.remote.errors import OutcomeUnknownError
 from deputize.remote.peer import Peer
 from deputize.retry import backoff
-from deputize.runtime import Answers, Delegation, Ended, Sent, pack
+from deputize.runtime import Answers, Delegation, Ended, Sent
 from deputize.schemas.base import Schema
 from deputize.schemas.progress import Note
 from deputize.schemas.questions import Question, Reply
 from deputize.schemas.usage import Usage
 
+from .byte_limit import SMALL_BYTES
 from .context import RunContext, StepError
 from .values import Output
 
@@ -54,8 +56,14 @@ class AgentCall:
     @cached_property
     def signature(self) -> str:
         """Two calls are the same work if the same agent is sent the same work."""
-        work = f"{self.agent} {self.skill} {pack(self.work)}"
-        return hashlib.sha256(work.encode()).hexdigest()[:32]
+        work = pb.Artifact(parts=self.work).SerializeToString(deterministic=True)
+        digest = hashlib.sha256(f"{self.agent} {self.skill} ".encode())
+        digest.update(base64.b64encode(work))
+        return digest.hexdigest()[:32]
+
+    @cached_property
+    def size(self) -> int:
+        return sum(part.ByteSize() for part in self.parts)
 
 
 @dataclass(frozen=True)
@@ -71,6 +79,15 @@ class GaveUp(Schema):
 
     reason: str
     final: bool
+
+
+async def signature_of(context: RunContext, call: AgentCall) -> str:
+    """Signing copies the call's parts, so large calls take turns at it, off the event loop."""
+    if call.size < SMALL_BYTES:
+        return call.signature
+    with context.turn.activity.busy():
+        async with context.signing:
+            return await asyncio.to_thread(lambda: call.signature)
 
 
 async def call_agent(context: RunContext, call: AgentCall) -> CallResult:
@@ -168,6 +185,7 @@ class _RunDelegation(Delegation):
 
     async def exchange(self, key: str, answers: Answers | None) -> Ended:
         async with (
+            self.context.bytes_out.hold(self.call.size),
             self.context.parallel,
             self.context.slots.take(self.turn.record.owner, self.agent),
         ):

@@ -14,6 +14,7 @@ from deputize.runtime import Ledger, Sent, Turn, entries
 from deputize.schemas.usage import Budget
 from deputize.settings import Settings
 
+from .byte_limit import ByteLimit
 from .request import RunRequest
 
 if TYPE_CHECKING:
@@ -57,6 +58,11 @@ class RunContext:
         self.ledger = Ledger(turn.journal)
         self.budget = request.options.budget or Budget()
         self.parallel = asyncio.Semaphore(self.settings.max_parallel_per_run)
+        self.bytes_out = ByteLimit(self.settings.max_parallel_bytes_per_run)
+        """For the messages that agents are working on."""
+        self.bytes_filled_in = ByteLimit(self.settings.max_parallel_bytes_per_run)
+        """For the steps' inputs. A step may keep its input while it waits for a person."""
+        self.signing = asyncio.Lock()
         sent = entries(turn.journal.results, Sent)
         self._step_calls = {each.step_call for _, each in sent if each.step_call is not None}
         turn.usage += self.ledger.usage()

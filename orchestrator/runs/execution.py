@@ -95,7 +95,7 @@ class Execution:
         self._states: dict[str, State] = {}
         self._outputs: dict[str, Output] = {}
         inputs = bind_inputs(plan, request.options.inputs, request.goal)
-        self._values = Values(request.goal, inputs, self._outputs)
+        self._values = Values(request.goal, inputs, self._outputs, context.settings.max_body_bytes)
         self._attachments, self._planned = attachments, request.planned
         self._revisions: dict[str, list[Part]] = {}
 
@@ -194,7 +194,8 @@ class Execution:
     async def _run_step(self, step: Step, round_: int, finished_calls: FinishedCalls) -> State:
         context, key = self._context, f"{round_}:{step.id}"
         feeds_step = bool(self._graph.dependents[step.id]) and step.id not in self._answering
-        run = StepRun(context, step, round_, self._further(step), finished_calls, feeds_step)
+        room = context.settings.max_body_bytes // len(self._steps)
+        run = StepRun(context, step, round_, self._further(step), finished_calls, feeds_step, room)
         try:
             if step.when is not None and not self._values.holds(step.when):
                 announce(context.turn, key, step.id, "skipped", "Its condition is false.")

@@ -14,7 +14,7 @@ from deputize.schemas.plan import Improve, Step
 from deputize.schemas.template import references
 from deputize.schemas.usage import Usage
 
-from .calls import AgentCall, call_agent
+from .calls import AgentCall, call_agent, signature_of
 from .context import RunContext, StepError
 from .reuse import FinishedCalls
 from .values import Output, Values, passes, plain
@@ -40,19 +40,24 @@ class StepRun:
     """What follows the input and the needed outputs: the goal's files, a reviewer's words."""
     finished_calls: FinishedCalls
     feeds_step: bool
+    input_room: int
+    """How much of its input is kept for the planner and the reviewer, who get all at once."""
 
     async def run(self, values: Values) -> StepResult:
         step = self.step
+        following = [*_needed_parts(step, values.outputs), *self.further]
         if step.for_each is None:
             await self._approve([values])
-            return await self._perform(step.id, values)
+            return await self._perform(step.id, values, following, self.input_room)
         items = [values.having(item=item) for item in values.items(step.for_each)]
         if len(items) > (limit := self.context.settings.max_plan_steps):
             raise StepError(f"Its list has more than {limit} items (max_plan_steps).")
         await self._approve(items)
         labelled = {f"{step.id}[{index}]": each for index, each in enumerate(items)}
+        room = self.input_room // max(len(items), 1)
         results = await _all(
-            self._announced(label, self._perform(label, each)) for label, each in labelled.items()
+            self._announced(label, self._perform(label, each, following, room))
+            for label, each in labelled.items()
         )
         texts = [result.output.text for result in results]
         files = [file for result in results for file in files_of(result.output.parts)]
@@ -62,6 +67,12 @@ class StepRun:
         step = self.step
         if not (step.approve and items):
             return
+        size, limit = sum(values.size(step.input) for values in items), items[0].max_bytes
+        if size > limit:
+            raise StepError(
+                f"Its inputs take {size:,} bytes, and an approval can show {limit:,} "
+                "(max_body_bytes)."
+            )
         work = [
             {"agent": self._shown_target(values), "input": values.render(step.input)}
             for values in items
@@ -84,10 +95,18 @@ class StepRun:
         announce(self.context.turn, key, label, "completed", text, agent=agent, usage=usage)
         return result
 
-    async def _perform(self, label: str, values: Values) -> StepResult:
+    async def _perform(
+        self, label: str, values: Values, following: list[pb.Part], input_room: int
+    ) -> StepResult:
+        template = self.step.input
+        async with self.context.bytes_filled_in.hold(values.size(template)):
+            result = await self._dispatch(
+                label, values, [to_part(values.render(template)), *following]
+            )
+        return replace(result, input=result.input[:input_room])
+
+    async def _dispatch(self, label: str, values: Values, parts: list[pb.Part]) -> StepResult:
         step = self.step
-        parts = [to_part(values.render(step.input)), *_needed_parts(step, values.outputs)]
-        parts += self.further
         if isinstance(step.votes, list):
             return await self._vote(label, [(agent, None) for agent in step.votes], parts)
         target = self._target(values)
@@ -162,7 +181,8 @@ class StepRun:
             feeds_step=self.feeds_step,
             artifact=label if label == step.id else None,
         )
-        if kept := self.finished_calls.find(call.signature, label, renamed=planned):
+        signature = await signature_of(self.context, call)
+        if kept := self.finished_calls.find(signature, label, renamed=planned):
             output = Output(kept.ended.unpacked, kept.ended.evidence)
             return StepResult(output, kept.agent, parts[0].text, Usage())
         done = await call_agent(self.context, call)

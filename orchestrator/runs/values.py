@@ -14,7 +14,7 @@ from deputize.protocol import data_of, text_of, to_part
 from deputize.runtime import as_text
 from deputize.schemas.evidence import Evidence
 from deputize.schemas.plan import Condition, Input, Plan, Test
-from deputize.schemas.template import Reference, render, sole_reference
+from deputize.schemas.template import Reference, render, rendered_size, sole_reference
 
 from .context import StepError
 
@@ -57,13 +57,24 @@ class Values:
     inputs: Mapping[str, Any]
     outputs: Mapping[str, Output]
     """Of the steps that completed. One that was skipped reads as empty."""
+    max_bytes: int
     local: Mapping[str, Any] = field(default_factory=dict)
 
     def having(self, **local: Any) -> "Values":
         return replace(self, local={**self.local, **local})
 
     def render(self, template: str) -> str:
-        return render(template, lambda reference: as_text(self._value(reference)))
+        self.size(template)
+        return render(template, self._text)
+
+    def size(self, template: str) -> int:
+        """The bytes of a template once it is filled in. StepError if no message could hold them."""
+        if (size := rendered_size(template, self._text)) > self.max_bytes:
+            raise StepError(
+                f"Filled in, {template[:40]!r} would take {size:,} bytes, and the limit is "
+                f"{self.max_bytes:,} (max_body_bytes)."
+            )
+        return size
 
     def evaluate(self, template: str) -> Any:
         """Like `render`, but a template that is one reference to data gives that data."""
@@ -81,6 +92,9 @@ class Values:
         if not isinstance(value, list):
             raise StepError(f"{'.'.join(reference)} is not a list.")
         return value
+
+    def _text(self, reference: Reference) -> str:
+        return as_text(self._value(reference))
 
     def _value(self, reference: Reference) -> Any:
         match reference:
