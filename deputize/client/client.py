@@ -34,6 +34,8 @@ from deputize.supervisor.locate import locate
 
 _PAGE = 100
 _REQUEST_SECONDS = 120
+# A run holds its goal, each step's output and its answer, and each may be as large as a request.
+_MESSAGES_IN_A_TASK = 32
 
 
 class Client:
@@ -68,7 +70,8 @@ class Client:
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
             url = (await stack.enter_async_context(locate(self._settings, agents=True))).url
-            outbound = Outbound(self._settings, allow=[url])
+            limit = {"max_body_bytes": _MESSAGES_IN_A_TASK * self._settings.max_body_bytes}
+            outbound = Outbound(self._settings.model_copy(update=limit), allow=[url])
             stack.push_async_callback(outbound.aclose)
             self._connection = url, outbound, sign_in(self._settings, url)
             self._stack = stack.pop_all()

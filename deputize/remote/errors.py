@@ -9,8 +9,11 @@ RemoteError
 │   └── TaskLostError    it does not know the task
 ├── OutcomeUnknownError  the request may have taken effect
 │   └── BrokenAnswerError  something answered, and it was not A2A
+│       └── TooLargeError  it was more than we read
 └── CardError            a card cannot be found, read or trusted
 """
+
+from typing import Self
 
 from deputize.errors import RemoteError
 
@@ -61,6 +64,14 @@ class BrokenAnswerError(OutcomeUnknownError):
     def __init__(self, message: str, *, status: int = 200) -> None:
         super().__init__(message)
         self.status = status
+
+
+class TooLargeError(BrokenAnswerError):
+    """The answer passed a limit on its size."""
+
+    @classmethod
+    def of(cls, agent: str, limit: int) -> Self:
+        return cls(f"{agent}'s answer is too large: over {limit:,} bytes.")
 
 
 class CardError(RemoteError):

@@ -57,11 +57,13 @@ class Outbound:
         # What is configured may well be outside, so only the allow-list itself bypasses the proxy.
         self._bypass = Guard(settings.outbound_allow, loopback=False)
         self.max_answer_bytes = settings.max_body_bytes
+        self.max_task_bytes = 2 * settings.max_body_bytes
+        """A task holds its request beside its answer, and a run holds its answer twice."""
         self.max_card_bytes = settings.max_card_bytes
         self._resolve = resolve
         self._literals: set[tuple[str, int]] = set()
         self.client: httpx.AsyncClient = _Client(
-            transport=PinnedTransport(self.addresses, self.proxy_for, 2 * settings.max_body_bytes),
+            transport=PinnedTransport(self.addresses, self.proxy_for, 3 * settings.max_body_bytes),
             event_hooks={"request": [_check_scheme]},
             headers={"User-Agent": "deputize", "Accept-Encoding": "gzip"},
             timeout=httpx.Timeout(30, connect=10),

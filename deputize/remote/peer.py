@@ -22,6 +22,7 @@ from deputize.remote.errors import (
     NotDeliveredError,
     OutcomeUnknownError,
     TaskLostError,
+    TooLargeError,
     UnsupportedError,
     is_fault,
     is_outage,
@@ -35,6 +36,7 @@ from deputize.remote.wire.http import JsonRpc, Rest
 from deputize.retry import backoff
 
 _MOST_PAGES = 20
+_LARGE_MESSAGE_BYTES = 2**20
 # How long a stream is read after its last word: to reuse the connection, and for stragglers.
 LINGER_SECONDS = 0.25
 # The same after a bare message, which some agents follow with more.
@@ -79,7 +81,9 @@ class Peer:
         if interface is None:
             raise DeclinedError(f"{self.name}: {cautions(card)[-1]}")
         self.interface = interface
-        self.max_answer_bytes = outbound.max_answer_bytes
+        # An agent of ours may be a network, whose task holds its answer twice.
+        ours = self.recognises_repeats
+        self.max_answer_bytes = outbound.max_task_bytes if ours else outbound.max_answer_bytes
         self._binding: Binding = _bind(interface, self.name, outbound, auth)
 
     @classmethod
@@ -119,6 +123,8 @@ class Peer:
         request = pb.SendMessageRequest(tenant=self.interface.tenant, message=message)
         if metadata:
             request.metadata.CopyFrom(to_part(dict(metadata)).data.struct_value)
+        if self.recognises_repeats and message.ByteSize() >= _LARGE_MESSAGE_BYTES:
+            request.configuration.history_length = 0  # It would send the message back.
         return _RemoteTask(self, chunks).send(request, patience)
 
     def follow(
@@ -127,8 +133,13 @@ class Peer:
         """Reattach to a task. Its earlier progress comes again, under the same message ids."""
         return _RemoteTask(self, chunks).follow(task_id, patience)
 
-    async def get(self, task_id: str, *, patience: float = 0) -> pb.Task:
-        request = pb.GetTaskRequest(tenant=self.interface.tenant, id=task_id)
+    async def get(
+        self, task_id: str, *, patience: float = 0, history: int | None = None
+    ) -> pb.Task:
+        """The task, with so many of its last messages, or with all."""
+        request = pb.GetTaskRequest(
+            tenant=self.interface.tenant, id=task_id, history_length=history
+        )
         return await until_delivered(lambda: self._task_from("GetTask", request), patience)
 
     async def cancel(self, task_id: str, *, patience: float = 0) -> pb.Task:
@@ -201,6 +212,7 @@ class _RemoteTask:
         )
         self._heard = False
         self._from_snapshot = False
+        self._history: int | None = None
 
     async def send(self, request: pb.SendMessageRequest, patience: float) -> AsyncGenerator[Update]:
         tracker, waiting, message = self._tracker, Patience(patience), request.message
@@ -281,7 +293,7 @@ class _RemoteTask:
         tracker = self._tracker
         tracker.messages = []
         try:
-            task = await self._peer.get(task_id)
+            task = await self._get(task_id)
         except UnsupportedError:
             if self._streams:
                 return None
@@ -291,6 +303,17 @@ class _RemoteTask:
         if waited > STALE_SECONDS and not (self._heard and task.status.HasField("timestamp")):
             tracker.answered = None
         return task
+
+    async def _get(self, task_id: str) -> pb.Task:
+        """If its history makes a task too large, it is read without, and from then on polled."""
+        try:
+            return await self._peer.get(task_id, history=self._history)
+        except TooLargeError:
+            if self._history is not None:
+                raise
+        # To a2a-sdk 0.3, a length of 0 means all. A subscription always begins with all.
+        self._history, self._subscribes = 1, False
+        return await self._get(task_id)
 
     async def _subscribe(self, task_id: str) -> AsyncGenerator[Update]:
         request = pb.SubscribeToTaskRequest(tenant=self._peer.interface.tenant, id=task_id)
@@ -318,7 +341,7 @@ class _RemoteTask:
         waiting = Patience(_GAP_PATIENCE)
         while True:
             try:
-                whole = await self._peer.get(task.id)
+                whole = await self._get(task.id)
                 break
             except RemoteError as error:
                 if answered or not is_outage(error):
@@ -377,7 +400,7 @@ class _RemoteTask:
         """End a silent stream once its task has settled; sooner might stop the work."""
         for pause in backoff(2 * SILENCE_SECONDS, 120):
             with suppress(RemoteError):
-                if self._tracker.settles((await self._peer.get(self._tracker.task.id)).status):
+                if self._tracker.settles((await self._get(self._tracker.task.id)).status):
                     scope.reschedule(0)
                     return
             await asyncio.sleep(pause)
@@ -390,7 +413,7 @@ class _RemoteTask:
 
     async def _question(self, task_id: str) -> pb.TaskStatus | None:
         try:
-            status = (await self._peer.get(task_id)).status
+            status = (await self._get(task_id)).status
         except (DeclinedError, OutcomeUnknownError):
             return None  # The reply itself will meet the same fault, and report it.
         return status if status.state in INTERRUPTED else None

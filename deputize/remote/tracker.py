@@ -25,7 +25,7 @@ from deputize.protocol import (
     state_name,
     text_of,
 )
-from deputize.remote.errors import BrokenAnswerError
+from deputize.remote.errors import TooLargeError
 
 # Roughly what holding a message or a chunk costs beyond its content.
 _OVERHEAD = 128
@@ -271,12 +271,14 @@ class Tracker:
         if self._weight <= self._limit:
             return
         task, kept = self.task, self._said + self.messages
+        # What we sent is no part of the answer. Only where it stands in the history matters.
+        for message in task.history:
+            if message.role == pb.ROLE_USER:
+                message.ClearField("parts")
         pieces = len(task.history) + len(kept) + sum(len(each.parts) for each in task.artifacts)
         size = max(task.ByteSize(), sum(each.ByteSize() for each in kept)) + pieces * _OVERHEAD
         if size > self._limit:
-            raise BrokenAnswerError(
-                f"{self.agent}'s answer is too large: over {self._limit:,} bytes."
-            )
+            raise TooLargeError.of(self.agent, self._limit)
         # Protobuf frees what was replaced only with the whole message, so start a new one.
         self._fold = Fold(task)
         self._weight = min(size, self._limit * 3 // 4)

@@ -20,6 +20,7 @@ from deputize.remote.errors import (
     CredentialError,
     NotDeliveredError,
     OutcomeUnknownError,
+    TooLargeError,
     UnsupportedError,
 )
 from deputize.remote.outbound import Outbound, origin_of
@@ -148,7 +149,7 @@ class Grpc:
         options = [
             ("grpc.default_authority", self._url.netloc.decode()),
             ("grpc.http_proxy", proxy) if proxy else ("grpc.enable_http_proxy", 0),
-            ("grpc.max_receive_message_length", self._outbound.max_answer_bytes),
+            ("grpc.max_receive_message_length", self._outbound.max_task_bytes),
         ]
         for address in addresses:
             family, place = ("ipv6", f"[{address}]") if ":" in address else ("ipv4", address)
@@ -173,7 +174,7 @@ class Grpc:
             problem = "refused our credentials" if self._auth else "wants credentials"
             return CredentialError(f"{self._agent} {problem}: {words}")
         if code == Code.RESOURCE_EXHAUSTED and "larger than max" in words:
-            return BrokenAnswerError(f"A message to or from {self._agent} is too large: {words}")
+            return TooLargeError(f"A message to or from {self._agent} is too large: {words}")
         if code == Code.RESOURCE_EXHAUSTED:
             wait = read_retry_after(trailers.get("retry-after"))
             return NotDeliveredError(f"{self._agent} is busy: {words}", busy=True, retry_after=wait)

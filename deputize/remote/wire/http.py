@@ -17,6 +17,7 @@ from deputize.remote.errors import (
     NotDeliveredError,
     OutcomeUnknownError,
     TaskLostError,
+    TooLargeError,
     UnsupportedError,
 )
 from deputize.remote.outbound import Outbound, origin_of, read_body
@@ -71,8 +72,8 @@ class _Http:
                     for data in parser.feed(chunk):
                         answered = True
                         yield self._parse(data, response)
-                    if parser.pending > self._outbound.max_answer_bytes:
-                        raise self._too_large()
+                    if parser.pending > self._outbound.max_task_bytes:
+                        raise TooLargeError.of(self.agent, self._outbound.max_task_bytes)
                 for data in parser.feed(b"\n\n"):
                     # The last event may lack its blank line, or a proxy may have cut it short.
                     if not answered or _is_json(data):
@@ -116,13 +117,13 @@ class _Http:
     async def _whole(self, response: httpx.Response) -> bytes:
         if "html" in response.headers.get("content-type", ""):
             # Some frameworks label any string as HTML, so the body decides.
-            limit = min(self._outbound.max_answer_bytes, 1024 * 1024)
+            limit = min(self._outbound.max_task_bytes, 1024 * 1024)
         else:
-            limit = self._outbound.max_answer_bytes
+            limit = self._outbound.max_task_bytes
         try:
             return await read_body(response, limit)
         except BrokenAnswerError:
-            raise self._too_large(limit) from None
+            raise TooLargeError.of(self.agent, limit) from None
 
     def _parse(self, data: bytes, response: httpx.Response) -> Any:
         try:
@@ -160,10 +161,6 @@ class _Http:
         if status in (404, 405):
             return declined(self.agent, "METHOD_NOT_FOUND", f"no A2A at that address {detail}")
         return DeclinedError(f"{self.agent} refused the request {detail}")
-
-    def _too_large(self, limit: int = 0) -> BrokenAnswerError:
-        limit = limit or self._outbound.max_answer_bytes
-        return BrokenAnswerError(f"{self.agent}'s answer is too large: over {limit:,} bytes.")
 
 
 class JsonRpc(_Http):
@@ -256,6 +253,8 @@ class Rest(_Http):
         else:
             # Dots are escaped so that an id of `..` stays one segment of the path.
             path, body = path.format(escape(request.id, safe="").replace(".", "%2E")), {}
+        if isinstance(request, pb.GetTaskRequest) and request.history_length:
+            path += f"?historyLength={request.history_length}"
         for method in methods:
             values = self._request(
                 method,

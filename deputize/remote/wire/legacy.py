@@ -20,6 +20,8 @@ GRPC_SERVICE = old.DESCRIPTOR.services_by_name["A2AService"]
 
 
 def as_params(request: Request) -> dict[str, Any]:
+    if isinstance(request, pb.GetTaskRequest) and request.history_length:
+        return {"id": request.id, "historyLength": request.history_length}
     if not isinstance(request, pb.SendMessageRequest):
         return {"id": request.id}
     params = conversions.to_compat_send_message_request(request, request_id=0).params
@@ -33,7 +35,8 @@ def as_proto(request: Request) -> Message:
     match request:
         case pb.GetTaskRequest():
             # In this form, no length cannot be told from a length of zero.
-            return old.GetTaskRequest(name=f"tasks/{request.id}", history_length=2**31 - 1)
+            length = request.history_length or 2**31 - 1
+            return old.GetTaskRequest(name=f"tasks/{request.id}", history_length=length)
         case pb.CancelTaskRequest():
             return old.CancelTaskRequest(name=f"tasks/{request.id}")
         case pb.SubscribeToTaskRequest():
