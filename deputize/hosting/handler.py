@@ -26,12 +26,10 @@ from deputize.auth.tokens import is_hop
 from deputize.errors import RefusedError, StorageError
 from deputize.hosting.card import Cards
 from deputize.hosting.operations import TaskOperations
-from deputize.protocol import Fold, checks, is_draft, text_of
+from deputize.protocol import Fold, checks, is_draft
 from deputize.tasks import Incoming, PushConfigs
 
 logger = logging.getLogger(__name__)
-
-_GOAL_CHARACTERS = 1000
 
 
 @dataclass
@@ -99,7 +97,8 @@ class Handler(RequestHandler):
     async def on_get_task(self, params: pb.GetTaskRequest, context: ServerCallContext) -> pb.Task:
         with self._operation(params, context, _to_read(context)) as call:
             validate_history_length(params)
-            return apply_history_length(await self._tasks.get(params.id, call.caller), params)
+            history = params.history_length if params.HasField("history_length") else None
+            return await self._tasks.get(params.id, call.caller, history)
 
     async def on_list_tasks(
         self, params: pb.ListTasksRequest, context: ServerCallContext
@@ -111,11 +110,7 @@ class Handler(RequestHandler):
                 validate_page_size(params.page_size)
             if params.status not in pb.TaskState.values():
                 raise InvalidParamsError("status is not a task state.")
-            page = await self._tasks.list(params, call.caller)
-            if params.HasField("history_length"):
-                for task in page.tasks:
-                    _shorten(task, params.history_length)
-            return page
+            return await self._tasks.list(params, call.caller)
 
     async def on_cancel_task(
         self, params: pb.CancelTaskRequest, context: ServerCallContext
@@ -235,14 +230,6 @@ def _to_read(context: ServerCallContext, *, listing: bool = False) -> str:
     caller: Caller = context.state["call"].caller
     acting = is_hop(caller) if listing else bool(caller.actors)
     return RUN if acting and caller.has(RUN) else READ
-
-
-def _shorten(task: pb.Task, length: int) -> None:
-    """A2A keeps the end of a history, and a list of tasks needs its start: what was asked."""
-    if (dropped := len(task.history) - length) > 0:
-        if goal := text_of(task.history[0].parts):
-            task.metadata["goal"] = goal[:_GOAL_CHARACTERS]
-        del task.history[:dropped]
 
 
 def _payload(event: pb.StreamResponse) -> Event:

@@ -94,8 +94,9 @@ class TaskOperations:
                 if event.status_update.status.state in TERMINAL:
                     return
 
-    async def get(self, task_id: str, caller: Caller) -> pb.Task:
-        return (await self._log.get(task_id, caller.owner))[1]
+    async def get(self, task_id: str, caller: Caller, history: int | None = None) -> pb.Task:
+        """The task, with so many of its last messages, or with all."""
+        return (await self._log.get(task_id, caller.owner, history))[1]
 
     async def cancel(self, task_id: str, caller: Caller) -> pb.Task:
         def cancel(connection: sa.Connection) -> Change:
@@ -122,12 +123,16 @@ class TaskOperations:
         def read(connection: sa.Connection) -> pb.ListTasksResponse:
             records = listing.records(connection, size + 1, before)
             page = pb.ListTasksResponse(page_size=size, total_size=listing.count(connection))
-            if len(records) > size:
-                del records[size:]
-                cursor = f"{records[-1].updated_at} {records[-1].id}"
+            done = reading.listed(
+                connection,
+                records[:size],
+                page,
+                artifacts=request.include_artifacts,
+                history=request.history_length if request.HasField("history_length") else None,
+            )
+            if done < len(records):
+                cursor = f"{records[done - 1].updated_at} {records[done - 1].id}"
                 page.next_page_token = base64.urlsafe_b64encode(cursor.encode()).decode()
-            artifacts = request.include_artifacts
-            page.tasks.extend(reading.snapshots(connection, records, artifacts=artifacts))
             return page
 
         return await self._host.database.read(read)

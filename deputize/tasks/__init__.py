@@ -3,6 +3,7 @@
 from deputize.tasks import reading
 from deputize.tasks.capacity import ContendedError
 from deputize.tasks.inbox import Incoming
+from deputize.tasks.large_parts import split_at_large
 from deputize.tasks.log import Follower, TaskLog
 from deputize.tasks.push_configs import PushConfigs, Webhook
 from deputize.tasks.push_sender import PushSender
@@ -29,5 +30,6 @@ __all__ = [
     "owned",
     "reading",
     "span_attributes",
+    "split_at_large",
     "turn_of",
 ]

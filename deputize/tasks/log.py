@@ -128,10 +128,12 @@ class TaskLog:
 
         return await self.write(work)
 
-    async def get(self, task_id: str, owner: str) -> tuple[TaskRecord, pb.Task]:
+    async def get(
+        self, task_id: str, owner: str, history: int | None = None
+    ) -> tuple[TaskRecord, pb.Task]:
         def read(connection: sa.Connection) -> tuple[TaskRecord, pb.Task]:
             record = owned(connection, task_id, owner)
-            return record, reading.snapshot(connection, task_id, record.seq)
+            return record, reading.snapshot(connection, task_id, record.seq, history)
 
         return await self.database.read(read)
 

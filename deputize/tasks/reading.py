@@ -1,20 +1,23 @@
 """Queries on the task log."""
 
-import json
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
+from a2a.utils.errors import TaskNotFoundError
 
 from deputize.protocol import TERMINAL, Fold, reply_in
+from deputize.tasks.large_parts import LargeParts, is_file, parts_of, size_when_filled
 from deputize.tasks.record import REPLIES, Received, TaskRecord
 from deputize.tasks.tables import events, messages, results, tallies, tasks
 
 _PAGE_EVENTS = 1000
 _PAGE_BYTES = 1024 * 1024
+_LISTED_BYTES = 4 * 1024 * 1024
+_GOAL_CHARACTERS = 1000
 _UNENDED = sorted(set(pb.TaskState.values()) - TERMINAL)
 
 _HOLDS_MESSAGE = sa.and_(events.c.task_id == messages.c.task_id, events.c.seq == messages.c.seq)
@@ -39,12 +42,16 @@ def pending(connection: sa.Connection) -> list[TaskRecord]:
     return [TaskRecord(*row) for row in connection.execute(query)]
 
 
-def snapshot(connection: sa.Connection, task_id: str, last: int) -> pb.Task:
-    """The task as it was after its event number `last`."""
-    return latest(connection, task_id, last)[0].task
+def snapshot(
+    connection: sa.Connection, task_id: str, last: int, history: int | None = None
+) -> pb.Task:
+    """The task as it was after its event number `last`, with so many of its last messages."""
+    return latest(connection, task_id, last, history)[0].task
 
 
-def latest(connection: sa.Connection, task_id: str, last: int = 2**31 - 1) -> tuple[Fold, int]:
+def latest(
+    connection: sa.Connection, task_id: str, last: int = 2**31 - 1, history: int | None = None
+) -> tuple[Fold, int]:
     """What a task's events add up to, and the number of the last."""
     fold, reached = Fold(), 0
     for seq, payload in connection.execute(
@@ -52,6 +59,8 @@ def latest(connection: sa.Connection, task_id: str, last: int = 2**31 - 1) -> tu
     ):
         fold.apply(pb.StreamResponse.FromString(payload))
         reached = seq
+    del fold.task.history[: _surplus(fold.task, history)]
+    LargeParts(connection, task_id).fill(parts_of(fold.task))
     return fold, reached
 
 
@@ -67,14 +76,18 @@ def page(
         if total >= _PAGE_BYTES:
             break
         last, total = seq, total + size
-    return [
-        (seq, payload) for seq, payload in connection.execute(_PAYLOADS, where | {"last": last})
-    ]
+    large, rows = (
+        LargeParts(connection, task_id),
+        connection.execute(_PAYLOADS, where | {"last": last}),
+    )
+    return [(seq, large.read_event(payload)) for seq, payload in rows.all()]
 
 
 def event(connection: sa.Connection, task_id: str, seq: int) -> pb.StreamResponse | None:
     row = connection.execute(_PAYLOADS, {"task_id": task_id, "after": seq - 1, "last": seq}).first()
-    return None if row is None else pb.StreamResponse.FromString(row.payload)
+    if row is None:
+        return None
+    return pb.StreamResponse.FromString(LargeParts(connection, task_id).read_event(row.payload))
 
 
 def keys(connection: sa.Connection, task_id: str) -> set[str]:
@@ -86,8 +99,9 @@ def step_results(connection: sa.Connection, task_id: str) -> dict[str, Any]:
     """The results of a task's finished steps by key, oldest first."""
     query = sa.select(results.c.by_key).where(results.c.task_id == task_id)
     found: dict[str, Any] = {}
-    for by_key in connection.scalars(query.order_by(results.c.number)):
-        found |= json.loads(by_key)
+    large = LargeParts(connection, task_id)
+    for by_key in connection.scalars(query.order_by(results.c.number)).all():
+        found |= large.read_results(by_key)
     return found
 
 
@@ -101,28 +115,80 @@ def received(connection: sa.Connection, task_id: str, *, skip: int = 0) -> list[
         .offset(skip)
     )
     found = []
-    for payload, envelope, extensions, replies in connection.execute(query):
+    for payload, envelope, extensions, replies in connection.execute(query).all():
         request = pb.SendMessageRequest.FromString(envelope)
         request.message.CopyFrom(_message_in(pb.StreamResponse.FromString(payload)))
+        LargeParts(connection, task_id).fill(request.message.parts)
         found.append(
             Received(request, frozenset(extensions.split()), REPLIES.validate_json(replies))
         )
     return found
 
 
-def snapshots(
+def listed(
+    connection: sa.Connection,
+    records: Sequence[TaskRecord],
+    page: pb.ListTasksResponse,
+    *,
+    artifacts: bool,
+    history: int | None,
+) -> int:
+    """Put the first tasks on a page, and say how many of the records that has dealt with.
+
+    A task that would take the page past its bytes is left for the next, unless it is the first.
+    """
+    room = _LISTED_BYTES
+    for done, task in enumerate(_outlines(connection, records, artifacts=artifacts)):
+        if not task.id:
+            continue
+        large = LargeParts(connection, task.id)
+        with suppress(TaskNotFoundError):
+            # A2A keeps the end of a history, and a list of tasks needs its start: what was asked.
+            if surplus := _surplus(task, history):
+                if goal := large.start_of_text(task.history[0].parts, _GOAL_CHARACTERS):
+                    task.metadata["goal"] = goal
+                del task.history[:surplus]
+            room -= size_when_filled(task)
+            if room < 0 and page.tasks:
+                return done
+            page.tasks.append(task)
+            try:
+                large.fill(parts_of(page.tasks[-1]))
+            except TaskNotFoundError:
+                del page.tasks[-1]
+    return len(records)
+
+
+def _surplus(task: pb.Task, history: int | None) -> int:
+    return 0 if history is None else max(len(task.history) - history, 0)
+
+
+def _outlines(
     connection: sa.Connection, records: Sequence[TaskRecord], *, artifacts: bool
-) -> list[pb.Task]:
-    last = {record.id: record.seq for record in records}
-    query = sa.select(events.c.task_id, events.c.seq, events.c.payload)
-    query = query.where(events.c.task_id.in_(last)).order_by(events.c.task_id, events.c.seq)
-    if not artifacts:
-        query = query.where(~events.c.artifact)
-    folds: dict[str, Fold] = defaultdict(Fold)
-    for task_id, seq, payload in connection.execute(query):
-        if seq <= last[task_id]:
-            folds[task_id].apply(pb.StreamResponse.FromString(payload))
-    return [folds[record.id].task for record in records if record.id in folds]
+) -> Iterator[pb.Task]:
+    """Each record's task without its large parts, or an empty one if it has been deleted since.
+
+    Small tasks are read together, and no more than about a megabyte ahead.
+    """
+    wanted = sa.true() if artifacts else ~events.c.artifact
+    query = sa.select(events.c.task_id, sa.func.sum(events.c.size)).group_by(events.c.task_id)
+    query = query.where(wanted, events.c.task_id.in_([record.id for record in records]))
+    sizes = dict(connection.execute(query).all())
+    last: dict[str, int] = {}
+    total = 0
+    for record in records:
+        last[record.id] = record.seq
+        total += sizes.get(record.id, 0)
+        if total < _PAGE_BYTES and record is not records[-1]:
+            continue
+        rows = sa.select(events.c.task_id, events.c.seq, events.c.payload)
+        rows = rows.where(wanted, events.c.task_id.in_(last))
+        folds = {task_id: Fold() for task_id in last}
+        for task_id, seq, payload in connection.execute(rows.order_by("task_id", "seq")):
+            if seq <= last[task_id]:
+                folds[task_id].apply(pb.StreamResponse.FromString(payload))
+        yield from (fold.task for fold in folds.values())
+        last, total = {}, 0
 
 
 @dataclass(frozen=True)
@@ -167,13 +233,25 @@ class Listing:
 def earlier(
     connection: sa.Connection, record: TaskRecord, limit: int, *, unfinished: bool
 ) -> list[pb.Task]:
-    """The tasks of a context that had completed, or ended at all, when this one came."""
+    """The tasks of a context that had completed, or ended at all, when this one came.
+
+    They are for reading as text: they have no large files, and no artifact but the answer.
+    """
     query = sa.select(tasks).where(*_ended_before(record))
     if not unfinished:
         query = query.where(tasks.c.state == pb.TASK_STATE_COMPLETED)
     query = query.order_by(tasks.c.updated_at.desc()).limit(limit)
     records = [TaskRecord(*row) for row in connection.execute(query)]
-    return snapshots(connection, records[::-1], artifacts=True)
+    found = []
+    for outline in _outlines(connection, records[::-1], artifacts=True):
+        task = pb.Task(id=outline.id, status=outline.status, history=outline.history)
+        task.artifacts.extend(each for each in outline.artifacts if each.artifact_id == "answer")
+        for part in filter(is_file, parts_of(task)):
+            part.url = ""
+        with suppress(TaskNotFoundError):
+            LargeParts(connection, task.id).fill(parts_of(task))
+            found.append(task)
+    return [task for task in found if task.id]
 
 
 def earlier_messages(

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 
 from deputize.protocol import INTERRUPTED, SETTLED, TERMINAL, Events, is_draft, now_ms
 from deputize.schemas.questions import Question, Reply
+from deputize.tasks.large_parts import LargeParts
 from deputize.tasks.tables import events, tasks
 
 QUESTIONS = TypeAdapter(list[Question])
@@ -186,6 +187,7 @@ class Change:
             connection.execute(_UPDATE, {"task_id": record.id, **changed})
         if record.ended and self._before["state"] not in TERMINAL and not record.direct:
             _tally(connection, record.owner, record.state)
+        large = LargeParts(connection, record.id)
         if self.entries:
             rows = [
                 {
@@ -194,7 +196,7 @@ class Change:
                     "key": entry.key,
                     "artifact": entry.state is None,
                     "size": len(entry.payload),
-                    "payload": entry.payload,
+                    "payload": large.store_event(entry.payload),
                 }
                 for seq, entry in enumerate(self.entries, record.seq - len(self.entries) + 1)
             ]
@@ -202,7 +204,8 @@ class Change:
             if record.state in SETTLED:
                 connection.execute(_DELETE_DRAFTS, {"task_id": record.id})
         if self.results:
-            connection.execute(_INSERT_RESULTS, {"task_id": record.id, "by_key": self.results})
+            by_key = large.store_results(self.results)
+            connection.execute(_INSERT_RESULTS, {"task_id": record.id, "by_key": by_key})
         return self
 
 

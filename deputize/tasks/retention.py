@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from deputize.protocol import TERMINAL, now_ms
 from deputize.storage import Database
+from deputize.tasks import large_parts
 from deputize.tasks.record import untally
 from deputize.tasks.tables import tasks
 
@@ -19,6 +20,8 @@ async def delete_expired(
     delete_workflows: Callable[[Mapping[str, int]], Awaitable[None]],
 ) -> None:
     """A task goes with its events, results, webhooks and workflows. One that waits is kept.
+
+    A large part goes with the last task that has it.
 
     `delete_workflows` is given the tasks' ids, each with its number of turns.
     """
@@ -38,7 +41,9 @@ async def _delete(database: Database, ids: list[str]) -> None:
     delete = tasks.delete().where(tasks.c.id.in_(ids))
 
     def work(connection: sa.Connection) -> None:
+        digests = large_parts.used_by(connection, ids)
         gone = connection.execute(delete.returning(tasks.c.owner, tasks.c.state, tasks.c.direct))
         untally(connection, [(row.owner, row.state) for row in gone if not row.direct])
+        large_parts.delete_unused(connection, digests)
 
     await database.write(work)

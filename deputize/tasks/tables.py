@@ -63,6 +63,7 @@ events = sa.Table(
     sa.Column("seq", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("key", sa.Text),
     sa.Column("artifact", sa.Boolean, nullable=False),
+    # With its large parts, which the payload only refers to.
     sa.Column("size", sa.Integer, nullable=False),
     sa.Column("payload", sa.LargeBinary, nullable=False),
 )
@@ -75,6 +76,21 @@ results = sa.Table(
     _task_id(),
     sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("by_key", sa.Text, nullable=False),
+)
+
+# The contents that events and results refer to, by their SHA-256, and which tasks have them.
+large_parts = sa.Table(
+    "large_parts",
+    metadata,
+    sa.Column("digest", sa.Text, primary_key=True),
+    sa.Column("content", sa.LargeBinary, nullable=False),
+)
+large_part_uses = sa.Table(
+    "large_part_uses",
+    metadata,
+    _task_id(),
+    sa.Column("digest", sa.Text, sa.ForeignKey("large_parts.digest"), primary_key=True),
+    sa.Index("large_part_uses_by_digest", "digest"),
 )
 
 # The caller's messages. The digest covers owner, id and content, and so recognises a repeat.

@@ -14,7 +14,7 @@ from deputize.tasks import TaskLog, migrate
 from support.postgres import Postgres
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def postgres():
     with Postgres() as server:
         yield server

@@ -84,7 +84,9 @@ class _LocalNetwork:
 
     async def tasks(self, *, state: State | None, context: str | None, limit: int) -> list[Task]:
         status = STATES[state] if state else None
-        request = pb.ListTasksRequest(context_id=context, status=status, page_size=limit)
+        request = pb.ListTasksRequest(
+            context_id=context, status=status, page_size=limit, history_length=0
+        )
         return [Task(task) for task in await self._tasks.list(request)]
 
     async def reply(self, task_id: str, text: str, *, question: str | None, **fields: Any) -> Task:
