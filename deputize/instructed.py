@@ -75,6 +75,7 @@ class Instructed:
                 model=self.model,
                 earlier=earlier,
                 question="\n\n".join([*map(describe, task.parts), feedback]) if feedback else None,
+                stream=True,
             )
             toolbox._try_again(toolbox.evidence[before:], ask=False)
             return answer

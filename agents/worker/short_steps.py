@@ -164,7 +164,8 @@ class ShortSteps:
         if passages is None and await self.reader.bears_on(self.assignment.request):
             passages, _ = await self._gather()
         instructions = (_PROMPTS / "write.txt").read_text("utf-8") + self.assignment.guidance
-        return await self.model.ask(instructions, self._posed(show(passages or []), lead=""))
+        posed = self._posed(show(passages or []), lead="")
+        return await self.model.ask(instructions, posed, stream=True)
 
     async def _gather(self) -> tuple[list[Passage], bool]:
         """What to read first, and whether it is all that there is."""

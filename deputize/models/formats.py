@@ -6,8 +6,11 @@ that into what the model reads, and turns the model's reply back.
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import from_json
 
 from deputize.models.messages import Completion, Message, Request, ToolCall, ToolSpec
 from deputize.models.prompts import read_prompt
@@ -17,6 +20,7 @@ from deputize.settings.models import CallFormatName
 _PROMPTS = Path(__file__).parent / "call_prompts"
 _HERMES_CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
 _HERMES_TAG = re.compile(r"<(?=/?tool_(?:call|response)>)")
+_HERMES_TAG_START = re.compile(r"<[a-z_]{0,13}\Z")
 
 
 class MalformedReplyError(ValueError):
@@ -38,6 +42,10 @@ class CallFormat:
     def read(self, reply: Completion) -> Message:
         """A message with calls, or with none and the answer as its text."""
         return reply.as_message()
+
+    def answer_so_far(self, text: str) -> str:
+        """What a reply that is still being written has of an answer."""
+        return text
 
 
 class _InText(CallFormat):
@@ -81,6 +89,11 @@ class Hermes(_InText):
                 raise MalformedReplyError('Write each call as {"name": ..., "arguments": {...}}.')
             calls.append(_call(found["name"], found))
         return Message(role="assistant", text=text.partition("<tool_call>")[0].strip(), calls=calls)
+
+    def answer_so_far(self, text: str) -> str:
+        if "<tool_call>" in text:
+            return ""
+        return _HERMES_TAG_START.sub("", text.partition("<tool_response>")[0]).rstrip()
 
     def _said(self, message: Message) -> str:
         calls = (_dump({"name": each.name, "arguments": each.arguments}) for each in message.calls)
@@ -126,6 +139,13 @@ class Json(_InText):
                 text = answer if isinstance(answer, str) else _dump(answer)
                 return Message(role="assistant", text=text)
         raise MalformedReplyError('Reply {"tool": ..., "arguments": {...}} or {"answer": ...}.')
+
+    def answer_so_far(self, text: str) -> str:
+        with suppress(ValueError):
+            match from_json("{" + text.partition("{")[2], allow_partial="trailing-strings"):
+                case {"answer": str(answer)}:
+                    return answer
+        return ""
 
     def _said(self, message: Message) -> str:
         calls = [_dump({"tool": each.name, "arguments": each.arguments}) for each in message.calls]

@@ -85,10 +85,13 @@ class Model:
         """How many tokens a request and its reply may have together."""
         return self._task.settings.model_context or self._backend.context
 
-    async def ask(self, prompt: str | Path, text: str, **options: Unpack[_Options]) -> str:
+    async def ask(
+        self, prompt: str | Path, text: str, *, stream: bool = False, **options: Unpack[_Options]
+    ) -> str:
+        """`stream` shows the caller the reply as it is written, as a draft of the answer."""
         messages = [*opening(prompt), Message(role="user", text=text)]
         request = Request(messages=messages, **options)
-        return (await self._complete(request, _kind("ask", prompt), text)).text
+        return (await self._complete(request, _kind("ask", prompt), text, stream=stream)).text
 
     async def odds(self, prompt: str | Path, text: str, *, choices: list[str]) -> dict[str, float]:
         """How likely the reply is to start with each choice. A provider's model gives 1 or 0."""
@@ -135,10 +138,14 @@ class Model:
             messages = [*messages, reply.as_message(), retry]
         raise ModelError(f"{self.name} gave {_SHAPE_TRIES} invalid replies. The last: {reason}.")
 
-    async def complete(self, request: Request, *, form: CallFormat | None = None) -> Completion:
+    async def complete(
+        self, request: Request, *, form: CallFormat | None = None, stream: bool = False
+    ) -> Completion:
         """`form` is the format in which the request asks for tool calls."""
         text = next((each.text for each in request.messages[::-1] if each.role == "user"), "")
-        return await self._complete(request, "calls" if form else "complete", text, form)
+        return await self._complete(
+            request, "calls" if form else "complete", text, form, stream=stream
+        )
 
     async def _working_on(self, question: str) -> Self:
         """This model, for a strategy. A resumed task finds its calls by their order."""
@@ -147,23 +154,29 @@ class Model:
         return model
 
     async def _complete(
-        self, request: Request, kind: str, text: str, form: CallFormat | None = None
+        self,
+        request: Request,
+        kind: str,
+        text: str,
+        form: CallFormat | None = None,
+        *,
+        stream: bool = False,
     ) -> Completion:
         self._task.check_budget()
-        ask = partial(self._persist, request)
+        ask = partial(self._persist, request, (form or CallFormat()) if stream else None)
         reply = await self._transcript.reply(request, ask, kind=kind, text=text, form=form)
         await self._task.spend(reply.usage)
         for counted in _counts.get():
             counted.append(reply.usage)
         return reply
 
-    async def _persist(self, request: Request) -> Completion:
+    async def _persist(self, request: Request, streamed_as: CallFormat | None) -> Completion:
         spent = Usage()
         tries = self._task.settings.model_retries + 1
         pauses = backoff(_FIRST_WAIT, _LONGEST_WAIT)
         for attempt in range(1, tries + 1):
             try:
-                reply = await chat(self._backend, request, self._task.progress)
+                reply = await self._try(request, streamed_as)
             except TransientError as error:
                 failure = error
             else:
@@ -182,6 +195,22 @@ class Model:
             if attempt < tries:
                 await asyncio.sleep(wait)
         raise ModelError(f"{failure} Tried {tries} times." if tries > 1 else str(failure))
+
+    async def _try(self, request: Request, streamed_as: CallFormat | None) -> Completion:
+        from deputize.runtime import Draft, current_turn
+
+        if streamed_as is None:
+            return await chat(self._backend, request, self._task.progress)
+
+        async def show(text: str) -> None:
+            draft.show(streamed_as.answer_so_far(text))
+
+        with Draft(current_turn(self._task), "answer") as draft:
+            request = request.model_copy(update={"on_text": show})
+            reply = await chat(self._backend, request, self._task.progress)
+            if reply.calls:
+                draft.show("")
+        return reply
 
 
 def _kind(method: str, prompt: str | Path, *details: str) -> str:

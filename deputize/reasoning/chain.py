@@ -44,9 +44,12 @@ class _Sampled(Written):
             else self.temperature,
         )
         answers: list[str] = []
+        stream = job.stream and not thinking and self.samples == 1
         for seed in range(self.samples):
             try:
-                reply = await job.model.complete(request.model_copy(update={"seed": seed}))
+                reply = await job.model.complete(
+                    request.model_copy(update={"seed": seed}), stream=stream
+                )
                 text = reply.text
                 if thinking and job.model.small and not _FINAL.search(text):
                     reply = await job.model.complete(_ask_for_answer(request, text))

@@ -35,6 +35,8 @@ class Job:
     question: str
     earlier: tuple[tuple[str, str], ...] = ()
     """This context's earlier questions and answers."""
+    stream: bool = False
+    """A reply that may be the answer is shown to the caller as it is written."""
 
     def chat(self, guidance: str = "", shown: list[tuple[str, str]] | None = None) -> list[Message]:
         """The instructions, the `shown` and the earlier exchanges, and then the question."""

@@ -61,7 +61,9 @@ async def _think(
     # The context's size can be a guess, so the provider's refusal has the last word.
     while True:
         try:
-            return await job.model.complete(form.request(history, tools), form=form)
+            return await job.model.complete(
+                form.request(history, tools), form=form, stream=job.stream
+            )
         except ContextError:
             shorter = compact(opening, turns, size(history) // 2)
             if size(shorter) >= size(history):

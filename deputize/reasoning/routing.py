@@ -37,7 +37,9 @@ class Routing(Written):
         form = FORMATS[job.task.settings.call_format or usual]
         history = job.chat(prompt("route"))
         for _ in range(_TRIES):
-            reply = await job.model.complete(form.request(history, experts), form=form)
+            reply = await job.model.complete(
+                form.request(history, experts), form=form, stream=job.stream
+            )
             try:
                 if reply.cut_off:
                     raise MalformedReplyError(prompt("cut_off"))

@@ -62,8 +62,12 @@ async def solve(
     model: str | Backend | Model | None = None,
     earlier: Sequence[Result] = (),
     question: str | None = None,
+    stream: bool = False,
 ) -> str:
-    """Answer the task's message, or `question`, by a strategy."""
+    """Answer the task's message, or `question`, by a strategy.
+
+    `stream` shows the caller the answer as the model writes it.
+    """
     # A caller that can search, and words the question itself, has chosen what the model reads.
     gathered = question is not None and "search_documents" in toolbox.tools
     if question is None:
@@ -89,6 +93,7 @@ async def solve(
         instructions=instructions,
         question=question,
         earlier=tuple((each.input, each.output) for each in earlier),
+        stream=stream,
     )
     return await strategy.run(job)
 

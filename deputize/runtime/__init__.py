@@ -9,6 +9,7 @@ from deputize.runtime.context import (
     steps_of,
 )
 from deputize.runtime.delegation import Answers, Delegation
+from deputize.runtime.draft import Draft
 from deputize.runtime.driver import Driver, FunctionDriver
 from deputize.runtime.executor import ExecutorDriver
 from deputize.runtime.host import Host
@@ -24,6 +25,7 @@ __all__ = [
     "PLACE",
     "Answers",
     "Delegation",
+    "Draft",
     "Driver",
     "Ended",
     "ExecutorDriver",
