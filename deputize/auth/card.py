@@ -11,6 +11,7 @@ from jwt import PyJWK
 
 from deputize.auth.caller import SCOPES, TASK_SCOPES
 from deputize.auth.discovery import OPENID_METADATA, SERVER_METADATA, TOKEN_ENDPOINT
+from deputize.auth.providers import dialect_of
 from deputize.auth.trust import Issuers
 from deputize.auth.vault import Vault
 from deputize.settings import Settings
@@ -46,7 +47,8 @@ def declare_security(
         bearer.scheme, bearer.bearer_format = "Bearer", "JWT"
     if provider:
         oidc = _require(card, "oidc").open_id_connect_security_scheme
-        oidc.description = f"An access token with the audience {settings.oidc_audience or url}."
+        audience = dialect_of(settings.oidc_provider).audience(settings, url)
+        oidc.description = f"An access token with the audience {audience}."
         oidc.open_id_connect_url = provider + OPENID_METADATA
 
 

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from deputize.auth.addresses import is_local, is_private, is_resource
+from deputize.auth.providers import dialect_of
 from deputize.auth.tokens import Published
 from deputize.errors import ConfigError, RemoteError
 from deputize.settings import Settings
@@ -103,8 +104,19 @@ async def fetch_published(settings: Settings, issuer: str, *, may_be_network: bo
             # A network is asked at the address we were given, which may be an internal one.
             if may_be_network and "network" in (key_set := await fetch(http, issuer + KEY_SET)):
                 return Published.by_network(key_set)
-            metadata = await provider_metadata(http, issuer)
-            key_set = await fetch(http, endpoint(settings, metadata, "jwks_uri"))
-            return Published.by_provider(metadata["issuer"], key_set)
+            published = await _published(settings, http, await provider_metadata(http, issuer))
+            dialect = dialect_of(settings.oidc_provider)
+            if second := dialect.second_issuer(issuer):
+                metadata = await fetch(http, second + OPENID_METADATA)
+                if metadata and dialect.may_be_named(metadata["issuer"], issuer):
+                    return published.joined(await _published(settings, http, metadata))
+            return published
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise RemoteError(f"{issuer} publishes no usable key set.") from error
+
+
+async def _published(
+    settings: Settings, http: httpx.AsyncClient, metadata: dict[str, Any]
+) -> Published:
+    key_set = await fetch(http, endpoint(settings, metadata, "jwks_uri"))
+    return Published.by_provider(metadata["issuer"], key_set)

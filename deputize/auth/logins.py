@@ -1,4 +1,4 @@
-"""Signing a person in at their identity provider (RFC 8628), and keeping them signed in."""
+"""Signing a person in at their identity provider, and keeping them signed in."""
 
 import asyncio
 import time
@@ -7,8 +7,7 @@ from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any, Self
 
-import httpx
-from pydantic import AliasChoices, Field, ValidationError
+from pydantic import ValidationError
 
 from deputize.auth import private_files
 from deputize.auth.addresses import canonical, is_resource, same_address
@@ -21,35 +20,24 @@ from deputize.auth.discovery import (
     provider_metadata,
     require_private,
 )
+from deputize.auth.login_flows import Flow, Invitation
+from deputize.auth.providers import dialect_of
 from deputize.auth.records import digest
+from deputize.auth.tokens import Token
 from deputize.auth.vault import Vault
-from deputize.errors import ConfigError, RefusedError, RemoteError, explain
+from deputize.errors import ConfigError, RefusedError, RemoteError
 from deputize.schemas.base import Schema
 from deputize.settings import Settings
-
-_DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
 
 
 class _Offer(Schema):
     """How a network says that its people sign in."""
 
     issuer: str
+    provider: str | None = None
     client_id: str | None = None
     scope: str
     audience: str
-
-
-class Invitation(Schema):
-    """Where a person approves the login (RFC 8628, 3.2)."""
-
-    device_code: str
-    user_code: str
-    verification_uri: str = Field(
-        validation_alias=AliasChoices("verification_uri", "verification_url")
-    )
-    verification_uri_complete: str | None = None
-    expires_in: float
-    interval: float = Field(5, ge=0)
 
 
 class _Login(Schema):
@@ -57,10 +45,16 @@ class _Login(Schema):
     revocation_endpoint: str | None = None
     client_id: str
     resource: str | None = None
+    scope: str | None = None
     access_token: str = ""
     refresh_token: str | None = None
     renew_at: float = 0
     expires: float = 0
+
+    @property
+    def sender(self) -> dict[str, str]:
+        """What goes with each request to the token endpoint."""
+        return self.model_dump(include={"client_id", "resource", "scope"}, exclude_none=True)
 
     def with_reply(self, reply: Mapping[str, Any]) -> Self:
         token, seconds = read_token(self.token_endpoint, reply)
@@ -78,9 +72,15 @@ class Logins:
         self._settings = settings
         self._vault = Vault(settings)
 
-    async def begin(self, url: str, invite: Callable[[Invitation], None]) -> None:
-        """Run the device flow for the network at `url`. `invite` tells the person where to go."""
+    async def begin(
+        self, url: str, invite: Callable[[Invitation], None], *, browser: bool = False
+    ) -> None:
+        """Sign in to the network at `url`. `invite` tells the person where to go.
+
+        It uses the device flow, unless `browser` is set or the provider has none.
+        """
         offer = await self._offer(url)
+        dialect = dialect_of(offer.provider)
         client_id = self._settings.oidc_client_id or offer.client_id
         if not client_id:
             raise ConfigError(
@@ -95,16 +95,25 @@ class Logins:
                     endpoint(self._settings, metadata, "revocation_endpoint") if revocable else None
                 ),
                 client_id=client_id,
-                resource=offer.audience if is_resource(offer.audience) else None,
+                **dialect.redeeming(offer.audience, offer.scope),
             )
-            start = endpoint(self._settings, metadata, "device_authorization_endpoint")
-            form = {"client_id": client_id, "scope": offer.scope, "resource": login.resource}
-            try:
-                invitation = Invitation.model_validate(await post_form(http, start, form))
-            except ValidationError as error:
-                raise RemoteError(f"{start} gave an unusable reply: {explain(error)}.") from error
-            invite(invitation)
-            login = login.with_reply(await _await_approval(http, login, invitation))
+            flow = Flow(
+                http=http,
+                token_endpoint=login.token_endpoint,
+                asking={"client_id": client_id, "scope": offer.scope}
+                | dialect.asking(offer.audience),
+                redeeming=login.sender,
+                invite=invite,
+            )
+            if browser or "device_authorization_endpoint" not in metadata:
+                start = endpoint(self._settings, metadata, "authorization_endpoint")
+                port = self._settings.oidc_login_port
+                reply = await flow.by_browser(start, issuer=metadata["issuer"], port=port)
+            else:
+                start = endpoint(self._settings, metadata, "device_authorization_endpoint")
+                reply = await flow.by_device(start, pkce=dialect.device_pkce)
+        login = login.with_reply(reply)
+        _check_meant_for(login.access_token, offer)
         async with self._locked(url):
             self._save(url, login)
 
@@ -149,7 +158,8 @@ class Logins:
             raise RemoteError(f"{url} names an identity provider that is not an address.")
         require_private(self._settings, offer.issuer)
         # RFC 9728, 7.3: otherwise a service could collect tokens that are meant for another.
-        if not same_address(offer.audience, self._settings.oidc_audience or url):
+        expected = dialect_of(self._settings.oidc_provider).audience(self._settings, url)
+        if not same_address(offer.audience, expected):
             raise ConfigError(
                 f"{url} asks for a token whose audience is {offer.audience[:200]!r}. "
                 "If that name is this network's, log in with --audience set to it."
@@ -173,26 +183,19 @@ class Logins:
         private_files.replace(self._path(url), self._vault.seal(login.model_dump_json().encode()))
 
 
-async def _await_approval(
-    http: httpx.AsyncClient, login: _Login, invitation: Invitation
-) -> dict[str, Any]:
-    form = {"grant_type": _DEVICE_GRANT, "device_code": invitation.device_code}
-    sender = {"client_id": login.client_id, "resource": login.resource}
-    interval, deadline = max(1, invitation.interval), time.monotonic() + invitation.expires_in
-    while time.monotonic() < deadline:
-        await asyncio.sleep(interval)
-        try:
-            return await post_form(http, login.token_endpoint, form | sender)
-        except RemoteError:
-            interval *= 2  # RFC 8628, 3.5.
-        except GrantError as error:
-            if error.code == "slow_down":
-                interval += 5
-            elif error.code == "expired_token":
-                break
-            elif error.code != "authorization_pending":
-                raise
-    raise RefusedError("The code expired before it was approved. Log in again.", status=401)
+def _check_meant_for(token: str, offer: _Offer) -> None:
+    """A provider may ignore the audience that it is asked for, and go by the client and the scope.
+
+    The service chose those, so it could be sent a token that is good elsewhere.
+    """
+    dialect = dialect_of(offer.provider)
+    try:
+        Token.parse(token).require_audience(dialect.spellings(offer.audience), dialect)
+    except RefusedError as error:
+        raise ConfigError(
+            f"{offer.issuer} signed you in, but not to this network. {error} Its operator should "
+            "check `oidc_provider`, `oidc_audience` and the client at the provider."
+        ) from error
 
 
 async def _refreshed(url: str, login: _Login) -> _Login:
@@ -200,9 +203,9 @@ async def _refreshed(url: str, login: _Login) -> _Login:
     try:
         if login.refresh_token:
             form = {"grant_type": "refresh_token", "refresh_token": login.refresh_token}
-            sender = {"client_id": login.client_id, "resource": login.resource}
             async with issuer_client(login.token_endpoint) as http:
-                return login.with_reply(await post_form(http, login.token_endpoint, form | sender))
+                reply = await post_form(http, login.token_endpoint, form | login.sender)
+            return login.with_reply(reply)
     except GrantError:
         usable = False
     except RemoteError:

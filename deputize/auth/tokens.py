@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Self
 
 from joserfc import jws
@@ -12,6 +12,7 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from deputize.auth.addresses import same_address
 from deputize.auth.caller import ORCHESTRATOR, SCOPES, Caller
+from deputize.auth.providers import Dialect, dialect_of
 from deputize.auth.records import NETWORK_PREFIX, digest
 from deputize.errors import RefusedError, explain
 from deputize.schemas.base import Schema
@@ -46,7 +47,7 @@ class Claims(Schema):
 
     iss: _Identifier
     sub: _Identifier
-    aud: str | list[str]
+    aud: str | list[str] = []
     exp: float
     nbf: float = 0
     jti: str = ""
@@ -90,6 +91,21 @@ class Token:
     def kid(self) -> object:
         return self.signed.protected.get("kid")
 
+    def require_audience(self, names: Sequence[str], dialect: Dialect) -> None:
+        addressees = dialect.addressees(dict(self.claims))
+        if not any(same_address(each, name) for each in addressees for name in names):
+            raise invalid(f"is for another service: its audience must be {names[0]}")
+
+    def require_access(self, dialect: Dialect, client_id: str | None) -> None:
+        """Refuse a provider's ID token, which says who signed in and permits nothing."""
+        claims = dict(self.claims)
+        # Where nothing marks it, an ID token is one for the client itself, with no scope.
+        unmarked = type(dialect) is Dialect and not claims.keys() & {"scope", "scp", "client_id"}
+        if not dialect.is_access_token(claims) or (
+            unmarked and client_id in dialect.addressees(claims)
+        ):
+            raise invalid("is not an access token; an ID token cannot be used")
+
 
 @dataclass(frozen=True)
 class Published:
@@ -100,6 +116,8 @@ class Published:
     network: str | None = None
     """Set if the issuer is a Deputize network."""
     revoked: Collection[str] = field(default_factory=frozenset)
+    provider: str = ""
+    """An identity provider's first name. Its people own their tasks under that one."""
 
     @classmethod
     def by_network(cls, key_set: Mapping[str, Any]) -> Self:
@@ -111,7 +129,10 @@ class Published:
 
     @classmethod
     def by_provider(cls, issuer: str, key_set: Mapping[str, Any]) -> Self:
-        return cls({issuer}, _read_keys(key_set))
+        return cls({issuer}, _read_keys(key_set), provider=issuer)
+
+    def joined(self, other: "Published") -> Self:
+        return replace(self, names={*self.names, *other.names}, keys=self.keys + other.keys)
 
     def keys_for(self, token: Token) -> list[Key]:
         return [key for key in self.keys if token.kid in (None, key.kid)]
@@ -133,17 +154,25 @@ class Published:
         if any(digest(party) in self.revoked for party in parties):
             raise invalid("has been revoked")
 
-    def caller(self, token: Token, names: Sequence[str], settings: Settings) -> Caller:
-        """Who a token speaks for, if it is good and is meant for the service of these names."""
+    def caller(
+        self, token: Token, names: Sequence[str], settings: Settings, resource: str = ""
+    ) -> Caller:
+        """Who a token speaks for, if it is good and is meant for the service of these names.
+
+        `resource` is the request's path, if a token may also be meant for that alone.
+        """
         self.check(token)
         claims = token.claims
+        narrower = [names[0] + resource] if resource else []
         if self.network is None:
-            names = [settings.oidc_audience or names[0]]
-        audiences = [claims.aud] if isinstance(claims.aud, str) else claims.aud
-        if not any(same_address(each, name) for each in audiences for name in names):
-            raise invalid(f"is for another service: its audience must be {names[0]}")
-        if self.network is None:
-            return Caller(issuer=claims.iss, subject=claims.sub, scopes=_mapped(claims, settings))
+            dialect = dialect_of(settings.oidc_provider)
+            token.require_access(dialect, settings.oidc_client_id)
+            whole = dialect.spellings(dialect.audience(settings, names[0]))
+            token.require_audience([*whole, *narrower], dialect)
+            return Caller(
+                issuer=self.provider, subject=claims.sub, scopes=_mapped(claims, settings)
+            )
+        token.require_audience([*names, *narrower], Dialect())
         limited = "agents" in (claims.model_extra or {})
         return Caller(
             issuer=self.network,

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, Self
 
 from deputize.auth.addresses import same_address
 from deputize.auth.discovery import fetch_published
+from deputize.auth.providers import dialect_of
 from deputize.auth.records import Records
 from deputize.auth.store import Store
 from deputize.auth.tokens import Published, Token
@@ -89,7 +90,8 @@ class RemoteIssuer:
         return self._published
 
     async def published_for(self, token: Token) -> Published | None:
-        if not self._may_be_network and not same_address(token.claims.iss, self._url):
+        dialect = dialect_of(self._settings.oidc_provider)
+        if not (self._may_be_network or dialect.may_be_named(token.claims.iss, self._url)):
             return None
         arrived = time.monotonic()
         while self._may_be_outdated(token, arrived):

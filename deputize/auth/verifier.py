@@ -14,8 +14,9 @@ _CACHED_TOKENS = 4096
 
 
 class Verifier(Protocol):
-    async def verify(self, token: str) -> Caller:
-        """Raise RefusedError, with status 401, unless the token is good and is for this service."""
+    async def verify(self, token: str, resource: str = "") -> Caller:
+        """Raise RefusedError, with status 401, unless the token is good and is for this service,
+        or for its path `resource`."""
 
 
 class _Verified(NamedTuple):
@@ -34,23 +35,23 @@ class TokenVerifier:
         self._settings = settings
         self._audiences = audiences
         self._issuers = issuers
-        self._verified: dict[str, _Verified] = {}
+        self._verified: dict[tuple[str, str], _Verified] = {}
 
-    async def verify(self, token: str) -> Caller:
-        known = self._verified.get(token)
+    async def verify(self, token: str, resource: str = "") -> Caller:
+        known = self._verified.get((token, resource))
         if known and known.expires > time.time() and await known.issuer.latest() is known.published:
             return known.caller
-        self._verified.pop(token, None)
-        verified = await self._judge(Token.parse(token))
+        self._verified.pop((token, resource), None)
+        verified = await self._judge(Token.parse(token), resource)
         if len(self._verified) >= _CACHED_TOKENS:
             del self._verified[next(iter(self._verified))]
-        self._verified[token] = verified
+        self._verified[token, resource] = verified
         return verified.caller
 
-    async def _judge(self, token: Token) -> _Verified:
+    async def _judge(self, token: Token, resource: str) -> _Verified:
         for issuer in self._issuers:
             if published := await issuer.published_for(token):
-                caller = published.caller(token, self._audiences, self._settings)
+                caller = published.caller(token, self._audiences, self._settings, resource)
                 return _Verified(caller, token.claims.exp, issuer, published)
         raise invalid("is from an issuer that this service does not trust")
 

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from deputize.auth.logins import Invitation, Logins
+from deputize.auth.login_flows import Invitation
+from deputize.auth.logins import Logins
 from deputize.auth.store import Store
 from deputize.cli.terminal import note, one_line, say
 from deputize.errors import ConfigError
@@ -22,6 +23,9 @@ def login(
     audience: Annotated[
         str | None, typer.Option(help="The network's name at the provider, if not its address.")
     ] = None,
+    browser: Annotated[
+        bool, typer.Option("--browser", help="Use a browser on this machine, and no code.")
+    ] = False,
     forget: Annotated[bool, typer.Option("--forget", help="Sign out instead.")] = False,
 ) -> None:
     """Sign in to a network through its identity provider."""
@@ -32,7 +36,7 @@ def login(
         ended = asyncio.run(logins.end(network))
         say(f"Signed out of {network}." if ended else f"You were not signed in to {network}.")
         return
-    asyncio.run(logins.begin(network, _invite))
+    asyncio.run(logins.begin(network, _invite, browser=browser))
     say(f"Signed in to {network}.")
     if settings.token or settings.client_id:
         note("DEPUTIZE_TOKEN and DEPUTIZE_CLIENT_ID come before a login. Unset them to use it.")
@@ -49,4 +53,5 @@ def _own_network(settings: Settings) -> str:
 
 def _invite(invitation: Invitation) -> None:
     note(f"Open {one_line(invitation.verification_uri_complete or invitation.verification_uri)}")
-    note(f"and confirm the code {one_line(invitation.user_code)}")
+    if invitation.user_code:
+        note(f"and confirm the code {one_line(invitation.user_code)}")

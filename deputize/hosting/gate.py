@@ -4,7 +4,6 @@ Every path needs a token unless it is opened, whether or not a route serves it.
 """
 
 import asyncio
-from typing import Any
 from urllib.parse import urlsplit
 
 from starlette.applications import Starlette
@@ -25,7 +24,7 @@ from deputize.auth.verifier import Verifier
 from deputize.errors import RefusedError, StorageError
 from deputize.hosting.browsers import AllowedSites
 from deputize.hosting.json_limits import check_json
-from deputize.hosting.refusals import refusal, resource_metadata
+from deputize.hosting.refusals import challenge, refusal, resource_metadata
 from deputize.runtime import Host
 from deputize.settings import Settings
 from deputize.telemetry.metrics import REFUSED
@@ -43,6 +42,8 @@ class Admission:
 
     def __init__(self, host: Host, verifier: Verifier) -> None:
         self.verifier = verifier
+        self.resources: set[str] = set()
+        """The paths that are protected resources (RFC 9728): a token may be for one alone."""
         self._host = host
         rate = host.settings.rate_limit
         self._requests = Throttle(rate, 60) if rate else None
@@ -55,14 +56,18 @@ class Admission:
         self.count(caller)
         return caller
 
-    async def identify(self, authorization: str | None) -> Caller:
+    def resource_at(self, path: str) -> str:
+        path = path.rstrip("/")
+        return path if path in self.resources else ""
+
+    async def identify(self, authorization: str | None, path: str = "") -> Caller:
         if self._host.settings.no_auth:
             return ANONYMOUS
         scheme, _, token = (authorization or "").strip().partition(" ")
         if scheme.lower() != "bearer" or not (token := token.strip()):
             raise RefusedError("This needs a token: Authorization: Bearer TOKEN.", status=401)
         try:
-            caller = await self.verifier.verify(token)
+            caller = await self.verifier.verify(token, self.resource_at(path))
         except StorageError as error:
             message = "The token cannot be checked, because the service's keys are unavailable."
             raise RefusedError(message, status=503, retry_after=5) from error
@@ -146,8 +151,13 @@ class Gate:
             target = f"{scope['method']} {path}"
             self._admission.refused(error, peer=peer, target=target, caller=scope.get("caller"))
             if not answering:
-                had_token = "authorization" in headers
-                response = refusal(error, url=self._url, rpc=path == "/", had_token=had_token)
+                resource = self._admission.resource_at(path)
+                response = refusal(
+                    error,
+                    challenge=challenge(self._settings, self._url, resource),
+                    rpc=path == "/",
+                    had_token="authorization" in headers,
+                )
                 await response(scope, receive, send)
 
     async def _admit(
@@ -160,7 +170,7 @@ class Gate:
         if public:
             limit = min(limit, _PUBLIC_BODY_BYTES)
         else:
-            scope["caller"] = await self._admission.identify(headers.get("authorization"))
+            scope["caller"] = await self._admission.identify(headers.get("authorization"), path)
             self._admission.count(scope["caller"])
             if path == _METRICS:
                 scope["caller"].require(ADMIN)
@@ -179,16 +189,16 @@ class Gate:
     def _own_answer(self, scope: Scope, path: str) -> JSONResponse | None:
         if scope["method"] not in ("GET", "HEAD") or not path.startswith("/.well-known/"):
             return None
-        document: dict[str, Any]
         if path == CARD_KEYS:
-            document = card_key_set(self._settings)
+            return JSONResponse(card_key_set(self._settings))
         # RFC 9728 (3.1) puts a path prefix after the well-known name, not before it.
-        elif path in (RESOURCE_METADATA, RESOURCE_METADATA + urlsplit(self._url).path):
-            issues_tokens = _is_public(scope["app"], self._settings, TOKEN_ENDPOINT)
-            document = resource_metadata(self._settings, self._url, issues_tokens=issues_tokens)
-        else:
-            return None
-        return JSONResponse(document)
+        for start in (RESOURCE_METADATA + urlsplit(self._url).path, RESOURCE_METADATA):
+            if (resource := path.removeprefix(start)) in ("", *self._admission.resources):
+                issues = _is_public(scope["app"], self._settings, TOKEN_ENDPOINT)
+                return JSONResponse(
+                    resource_metadata(self._settings, self._url, resource, issues_tokens=issues)
+                )
+        return None
 
 
 def _unavailable(error: StorageError, scope: Scope) -> RefusedError:

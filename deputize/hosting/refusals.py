@@ -2,17 +2,20 @@
 
 import json
 import math
+import re
 from typing import Any
 
 from starlette.responses import JSONResponse
 
 from deputize.auth.caller import SCOPES, TASK_SCOPES
 from deputize.auth.discovery import RESOURCE_METADATA
+from deputize.auth.providers import dialect_of
 from deputize.auth.trust import Issuers
 from deputize.errors import RefusedError
 from deputize.hosting.json_limits import UncarriedError
 from deputize.settings import Settings
 
+_SCOPE = re.compile(r"[!#-\[\]-~]+")
 _INVALID_PARAMS = -32602
 _SERVER_ERROR = -32000
 _STATUS_NAMES = {
@@ -28,7 +31,20 @@ _STATUS_NAMES = {
 }
 
 
-def refusal(error: RefusedError, *, url: str, rpc: bool, had_token: bool) -> JSONResponse:
+def challenge(settings: Settings, url: str, resource: str) -> str:
+    """How a client gets past a 401. An MCP client asks for just the scopes that this names."""
+    where = f'resource_metadata="{url}{RESOURCE_METADATA}{resource}"'
+    return f'{where}, scope="{" ".join(_needed(settings))}"' if resource else where
+
+
+def _needed(settings: Settings) -> list[str]:
+    """The scopes for working on tasks, in the words of the first authorization server."""
+    scopes = settings.oidc_login_scopes if settings.oidc_issuer else TASK_SCOPES
+    # A refresh token is the client's own affair. The rest is what RFC 6749 (3.3) allows in a scope.
+    return [each for each in scopes if each != "offline_access" and _SCOPE.fullmatch(each)]
+
+
+def refusal(error: RefusedError, *, challenge: str, rpc: bool, had_token: bool) -> JSONResponse:
     """A JSON-RPC error at the RPC endpoint, and a google.rpc.Status (A2A 11.6) elsewhere."""
     status, message = error.status, str(error)
     headers = {"Cache-Control": "no-store"}
@@ -36,7 +52,7 @@ def refusal(error: RefusedError, *, url: str, rpc: bool, had_token: bool) -> JSO
         # RFC 6750, 3.1: a request that brought no token is not told of an error in it.
         code = "invalid_token" if status == 401 else "insufficient_scope"
         named = f'error="{code}", ' if had_token else ""
-        headers["WWW-Authenticate"] = f'Bearer {named}resource_metadata="{url}{RESOURCE_METADATA}"'
+        headers["WWW-Authenticate"] = f"Bearer {named}{challenge}"
     if error.retry_after is not None or status == 429:
         headers["Retry-After"] = str(max(1, math.ceil(error.retry_after or 0)))
     body: dict[str, Any]
@@ -60,20 +76,28 @@ class _AsciiJSON(JSONResponse):
         return json.dumps(content).encode()
 
 
-def resource_metadata(settings: Settings, url: str, *, issues_tokens: bool) -> dict[str, Any]:
+def resource_metadata(
+    settings: Settings, url: str, resource: str, *, issues_tokens: bool
+) -> dict[str, Any]:
     """RFC 9728. `login` is our own member: what `deputize login` needs to start."""
     _, network, provider = Issuers.of(settings, url, issues_tokens=issues_tokens)
-    servers = [each for each in (issues_tokens and url, network, provider) if each]
+    dialect = dialect_of(settings.oidc_provider)
+    # Clients take the first, and only an identity provider can sign a person in.
+    servers = [provider and dialect.spelt(provider), issues_tokens and url, network]
+    scopes = SCOPES if issues_tokens else TASK_SCOPES
     metadata: dict[str, Any] = {
-        "resource": url,
+        "resource": url + resource,
         "bearer_methods_supported": ["header"],
-        "scopes_supported": list(SCOPES if issues_tokens else TASK_SCOPES),
+        "scopes_supported": _needed(settings) if resource else list(scopes),
     }
     if provider:
         metadata["login"] = {
             "issuer": provider,
+            "provider": settings.oidc_provider,
             "client_id": settings.oidc_client_id,
             "scope": " ".join(settings.oidc_login_scopes),
-            "audience": settings.oidc_audience or url,
+            "audience": dialect.audience(settings, url),
         }
-    return metadata | ({"authorization_servers": servers} if servers else {})
+    if any(servers):
+        metadata["authorization_servers"] = list(filter(None, servers))
+    return metadata

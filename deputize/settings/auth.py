@@ -1,6 +1,6 @@
 """Whom a service trusts, how it is reached, and how a command signs in."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, SecretStr, StringConstraints
 
@@ -27,6 +27,9 @@ class AuthSettings(BaseModel):
     audit_days: int = Field(0, ge=0, description="Days of audit log to keep. 0 keeps all of it.")
 
     oidc_issuer: Url | None = Field(None, description="Your identity provider's issuer URL.")
+    oidc_provider: Literal["auth0", "entra", "keycloak", "cognito"] | None = Field(
+        None, description="The provider, if it departs from the standards."
+    )
     oidc_audience: str | None = Field(
         None, description="The `aud` of its tokens. Unset means the service's public URL."
     )
@@ -40,6 +43,9 @@ class AuthSettings(BaseModel):
     oidc_login_scopes: Words = Field(
         ("openid", "offline_access", "tasks:run", "tasks:read"),
         description="The scopes that `login` asks the provider for.",
+    )
+    oidc_login_port: int = Field(
+        8765, gt=0, le=65535, description="The port to which a browser returns from `login`."
     )
 
     tls_cert: UserPath | None = Field(None, description="Serve TLS with this PEM certificate.")

@@ -8,9 +8,9 @@ import asyncio
 import time
 from typing import Any, NamedTuple
 
-from deputize.auth.addresses import is_resource
 from deputize.auth.bearer import post_form, read_token
 from deputize.auth.discovery import endpoint, issuer_client, provider_metadata
+from deputize.auth.providers import dialect_of
 from deputize.errors import ConfigError
 from deputize.settings import Settings
 
@@ -28,19 +28,20 @@ class Provider:
     def __init__(self, settings: Settings, issuer: str, url: str) -> None:
         self._settings = settings
         self._issuer = issuer
-        audience = settings.oidc_audience or url
-        self._resource = audience if is_resource(audience) else None
+        self._dialect = dialect_of(settings.oidc_provider)
+        self._audience = self._dialect.audience(settings, url)
+        self._scope = " ".join(settings.oidc_login_scopes)
         self._endpoints: _ProviderUrls | None = None
         self._discovering = asyncio.Lock()
 
     async def invitation(self) -> dict[str, Any]:
         """Where the page sends a person, and the parameters that it need not make itself."""
-        parameters = {"scope": " ".join(self._settings.oidc_login_scopes), **self._client()}
+        parameters = {"scope": self._scope} | self._client() | self._dialect.asking(self._audience)
         endpoints = await self._discover()
         return {"issuer": endpoints.issuer, "url": endpoints.authorization, "query": parameters}
 
     async def exchange(self, grant: dict[str, str]) -> dict[str, Any]:
-        form = grant | self._client()
+        form = grant | self._client() | self._dialect.redeeming(self._audience, self._scope)
         url = (await self._discover()).token
         async with issuer_client(url) as http:
             reply = await post_form(http, url, form)
@@ -55,7 +56,7 @@ class Provider:
     def _client(self) -> dict[str, str]:
         if not (client_id := self._settings.oidc_client_id):
             raise ConfigError("The network's operator has not set DEPUTIZE_OIDC_CLIENT_ID.")
-        return {"client_id": client_id} | ({"resource": self._resource} if self._resource else {})
+        return {"client_id": client_id}
 
     async def _discover(self) -> _ProviderUrls:
         async with self._discovering:

@@ -22,6 +22,7 @@ from deputize.auth.exchange import ACCESS_TOKEN_TYPE
 from deputize.auth.throttle import Throttle
 from deputize.errors import RefusedError, StorageError
 from deputize.hosting import WebHost
+from deputize.settings import Settings
 
 from .grants import (
     ClientCredentials,
@@ -137,7 +138,8 @@ class _OAuthEndpoints:
         return reply | ({"issued_token_type": ACCESS_TOKEN_TYPE} if caller.actors else {})
 
     async def _check_agent(self, earned: Earned) -> None:
-        if earned.caller.agents is None or same_address(earned.audience, self._issuer.url):
+        ours = (self._issuer.url + path for path in ("", *self._host.admission.resources))
+        if earned.caller.agents is None or any(same_address(earned.audience, url) for url in ours):
             return
         if await self._issuer.agent_at(earned.audience) not in earned.caller.agents:
             raise InvalidTargetError("That is not one of the agents that this caller may use.")
@@ -152,7 +154,7 @@ class _OAuthEndpoints:
 
     async def _answer(self, request: Request, endpoint: _Endpoint) -> JSONResponse:
         peer = request.client.host if request.client else None
-        form = await _read_form(request)
+        form = await _read_form(request, self._host.settings)
         try:
             return JSONResponse(await self._attempt(form, peer, endpoint), headers=_NO_STORE)
         except OAuth2Error as error:
@@ -186,10 +188,17 @@ class _OAuthEndpoints:
             raise _UnavailableError("The issuer's records are unavailable.", 503, 5) from error
 
 
-async def _read_form(request: Request) -> FormRequest:
+async def _read_form(request: Request, settings: Settings) -> FormRequest:
     # Empty parameters are dropped, as RFC 6749 (3.1) asks.
     fields = parse_qsl((await request.body()).decode(errors="replace").strip())
     # An agent's card names its resource in the token URL, for clients that cannot send one.
     if not any(name == "resource" for name, _ in fields):
         fields += [("resource", url) for url in request.query_params.getlist("resource")]
+    if settings.oidc_issuer:
+        # An MCP client asks for the scopes of the challenge, which are the identity provider's.
+        theirs = set(settings.oidc_login_scopes) - SCOPES.keys()
+        fields = [
+            (name, " ".join(sorted(set(value.split()) - theirs)) if name == "scope" else value)
+            for name, value in fields
+        ]
     return FormRequest(fields, request.headers.get("Authorization", ""))

@@ -37,8 +37,8 @@ class _NetworkVerifier:
         self._verifier = verifier
         self._network = network
 
-    async def verify(self, token: str) -> Caller:
-        caller = await self._verifier.verify(token)
+    async def verify(self, token: str, resource: str = "") -> Caller:
+        caller = await self._verifier.verify(token, resource)
         if caller.issuer == self._network or not caller.issuer.startswith(NETWORK_PREFIX):
             return caller
         # Another network's administrator is a plain caller here, and its agents are not ours.

@@ -9,13 +9,15 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
+from mcp import Client
+from mcp.client.oauth import BrowserAuth, ClientCredentialsAuth, RegisteredClient, ServerSettings
 
 from deputize.auth.logins import Logins
 from deputize.errors import ConfigError, RefusedError
 from deputize.settings import Settings
 from support.commands import Home
 from support.peers import SCRIPTS, node_command, npm_packages, serving
-from support.services import Served
+from support.services import Served, reserve_port
 from support.tokens import Keys, bearer, claims_of
 from support.wire import Rpc, RpcError, artifact, state
 
@@ -170,3 +172,57 @@ async def test_a_login_that_is_denied_or_misdirected_stores_nothing(company, tmp
     with pytest.raises(ConfigError, match="--audience"):
         await Logins(Settings(home=tmp_path, oidc_audience="api://other")).begin(company.url, print)
     assert not list(tmp_path.glob("login-*"))
+
+
+def test_a_login_can_use_this_machines_browser(company, tmp_path):
+    with reserve_port() as holder:
+        env = {"DEPUTIZE_OIDC_CLIENT_ID": "desktop"}
+        env["DEPUTIZE_OIDC_LOGIN_PORT"] = str(holder.getsockname()[1])
+        with Home(tmp_path, DEPUTIZE_URL=company.url, **env) as home:
+            login = home.start("login", "--browser")
+            browse(login.expect(r"Open (\S+)\n")[1], "ada")
+            assert "Signed in" in login.finish().stdout
+
+
+def test_mcp_is_a_resource_of_its_own(company):
+    url, http = f"{company.url}/mcp", company.http
+    named = dict(re.findall(r'(\w+)="([^"]*)"', http.post(url).headers["WWW-Authenticate"]))
+    assert named == {
+        "resource_metadata": f"{company.url}/.well-known/oauth-protected-resource/mcp",
+        "scope": "openid tasks:run tasks:read",
+    }
+    metadata = http.get(named["resource_metadata"]).json()
+    assert metadata["resource"] == url
+    assert metadata["authorization_servers"] == [company.issuer, company.url]
+    for token in (company.token(url), company.keys.token(url)):
+        assert http.get(url, headers=bearer(token)).status_code == 405
+        assert http.get(f"{company.url}/api/agents", headers=bearer(token)).status_code == 401
+    lacking = http.post(url, headers=bearer(company.keys.token(url, scope="")))
+    assert re.search(
+        r'"insufficient_scope".*scope=".*tasks:run', lacking.headers["WWW-Authenticate"]
+    )
+
+
+async def test_the_mcp_sdk_signs_in_a_person_and_a_program(company):
+    url, visits = f"{company.url}/mcp", []
+
+    async def visit(address):
+        visits.append(asyncio.create_task(asyncio.to_thread(browse, address, "ada")))
+
+    with reserve_port() as holder:
+        redirect = f"http://127.0.0.1:{holder.getsockname()[1]}/callback"
+    editor = ServerSettings(
+        client=RegisteredClient(issuer=company.issuer, client_id="desktop"),
+        redirect_uri=redirect,
+        allow_fixed_redirect_uri=True,
+    )
+    client_id, secret = company.keys.add_client("limited", agents=["probe"])
+    program = {"issuer": company.url, "client_id": client_id, "client_secret": secret}
+    for auth in (
+        BrowserAuth("Editor", server_settings={url: editor}, open_url=visit),
+        ClientCredentialsAuth(url, scopes=["openid", "tasks:run", "tasks:read"], **program),
+    ):
+        async with Client(url, auth=auth) as client:
+            listed = await client.call_tool("list_agents")
+            assert [each["name"] for each in listed.structured_content["agents"]] == ["probe"]
+    assert len(await asyncio.gather(*visits)) == 1

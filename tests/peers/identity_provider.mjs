@@ -24,6 +24,13 @@ new Provider(`http://127.0.0.1:${port}`, {
       grant_types: ["authorization_code", "refresh_token"],
       redirect_uris: [process.env.CONSOLE_URL ?? "http://127.0.0.1/console"],
     },
+    {
+      client_id: "desktop",
+      application_type: "native",
+      token_endpoint_auth_method: "none",
+      grant_types: ["authorization_code", "refresh_token"],
+      redirect_uris: ["http://localhost/callback", "http://127.0.0.1/callback"],
+    },
   ],
   issueRefreshToken: (_, client) => client.grantTypeAllowed("refresh_token"),
   extraTokenClaims: (_, token) => ({ groups: GROUPS[token.accountId] }),

@@ -25,6 +25,7 @@ async def open_mcp(host: WebHost, registry: Registry, card: pb.AgentCard) -> Asy
     door = _McpDoor(host, registry, card)
     # Without sessions there is no stream to GET and nothing to DELETE: MCP wants 405 for both.
     host.app.routes.append(Route("/mcp", door, methods=["POST"]))
+    host.admission.resources.add("/mcp")
     try:
         yield
     finally:
