@@ -16,6 +16,7 @@ from deputize.files import suggest
 from deputize.instructed import ToolCheck
 from deputize.reasoning.strategies import StrategySpec
 from deputize.schemas.base import Written
+from deputize.settings.models import ModelChoice
 from deputize.tools.calculator import calculator
 from deputize.tools.documents import Documents
 from deputize.tools.mcp import McpServers
@@ -57,6 +58,13 @@ def _short_for(key: str, whole: Any) -> BeforeValidator:
         lambda given: {key: given} if isinstance(given, str) else given,
         json_schema_input_type=whole,
     )
+
+
+class ModelEntry(ModelChoice):
+    name: Expanded | None = None
+    """`provider:name`."""
+    fallbacks: tuple[Expanded, ...] | None = None
+    """Models to ask, in order, when this one fails."""
 
 
 class ToolEntry(Written):
@@ -104,8 +112,8 @@ class AgentFile(Written):
     version: str = "1.0.0"
     opening: str = ""
     """Its first words: the answer to an empty message."""
-    model: Expanded | None = None
-    """`provider:name`. Unset means the `model` setting."""
+    model: Annotated[ModelEntry, _short_for("name", str | ModelEntry)] | None = None
+    """`provider:name`, or that `name` with options. Unset means the settings."""
     strategy: StrategySpec = Field("react")  # type: ignore[assignment]
     tools: list[Annotated[ToolEntry, _short_for("name", Literal[_BUILT_IN] | str | ToolEntry)]] = []
     documents: Expanded | None = None
@@ -149,7 +157,7 @@ def load_agent(path: Path) -> Agent:
             version=spec.version,
             instructions=spec.instructions,
             opening=spec.opening.strip(),
-            model=spec.model and _model_under(folder, spec.model),
+            model=_model_under(folder, spec.model),
             strategy=spec.strategy,
             tools=tools,
             policy=spec.policy,
@@ -229,7 +237,7 @@ class _Tools:
     def _documents_with(self, name: str) -> Documents:
         """The toolset, which offers only the tools that have been asked for."""
         if self._documents is None:
-            model = self._spec.model and _model_under(self._folder, self._spec.model)
+            model = _model_under(self._folder, self._spec.model)
             self._documents = Documents(self._documents_folder, model=model)
             self._documents.names = ()
         self._documents.names = (*self._documents.names, name)
@@ -262,7 +270,15 @@ def _under(folder: Path, path: str) -> Path:
     return folder / Path(path).expanduser()
 
 
-def _model_under(folder: Path, model: str) -> str:
+def _model_under(folder: Path, model: ModelEntry | None) -> ModelChoice | None:
+    if model is None:
+        return None
+    name = model.name and _name_under(folder, model.name)
+    others = model.fallbacks and tuple(_name_under(folder, each) for each in model.fallbacks)
+    return model.model_copy(update={"name": name, "fallbacks": others})
+
+
+def _name_under(folder: Path, model: str) -> str:
     """After `local:` comes a file or a repository, and only a file's being there tells which."""
     provider, _, source = model.partition(":")
     file = _under(folder, source)

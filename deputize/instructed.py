@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field, JsonValue, ValidationError
 
 from deputize.errors import ConfigError, RejectedError, TaskError, explain
-from deputize.models.messages import Backend
+from deputize.models.choice import ModelSource, read_choice
 from deputize.reasoning.job import describe
 from deputize.reasoning.strategies import Strategy, solve
 from deputize.schemas.base import Schema, Written
@@ -51,10 +51,13 @@ def read_check(
 class Instructed:
     instructions: str
     opening: str
-    model: str | Backend | None
+    model: ModelSource
     strategy: Strategy
     acceptance: ToolCheck | None
     toolsets: Sequence[Toolset]
+
+    def __post_init__(self) -> None:
+        read_choice(self.model)
 
     async def run(self, task: TaskContext, toolbox: Toolbox) -> str:
         if self.opening and not (task.text.strip() or task.data or task.files):

@@ -259,7 +259,7 @@ def _chat_request(body: dict[str, Any]) -> Request:
         json_schema=body.get("response_format", {}).get("json_schema", {}).get("schema"),
         temperature=body.get("temperature"),
         max_tokens=body.get("max_tokens") or body.get("max_completion_tokens"),
-        thinking={"none": "off"}.get(effort := body.get("reasoning_effort"), effort),
+        thinking="off" if (effort := body.get("reasoning_effort")) == "none" else effort,
     )
 
 

@@ -55,6 +55,6 @@ async def review(task: TaskContext) -> Verdict:
         checks += [*check_quotations(step), *check_calculation(step, request)]
     checks += await check_acceptance(request)
     if all(check.outcome != "failed" for check in checks):
-        model = Model(task)
+        model = await Model(task).ready()
         checks += await (ask_about_steps if model.small else judge)(model, request)
     return decide(checks)

@@ -47,7 +47,7 @@ def create() -> Agent:
 
 
 async def work(documents: Documents, tables: Tables, task: TaskContext, toolbox: Toolbox) -> str:
-    model = Model(task)
+    model = await Model(task).ready()
     asked = await Assignment.read(task)
     reader = Reader(task, toolbox, documents, room_of(model))
     columns = await tables.briefing(task)

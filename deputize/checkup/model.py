@@ -1,49 +1,131 @@
-"""Checks of the model. A provider is asked for one word; a local model is never loaded."""
+"""Checks of the models. A provider's is asked to call a tool; a local one is never loaded."""
 
 import asyncio
+import json
 import os
+import subprocess
 import time
 from collections.abc import Iterator
+from dataclasses import asdict, replace
 from importlib.util import find_spec
 
 from rich.filesize import decimal
 
 from deputize.checkup.finding import Finding
 from deputize.checkup.machine import free_bytes
+from deputize.errors import DeputizeError, ModelError
+from deputize.models.choice import ROLES, choose
 from deputize.models.embedded import weights
 from deputize.models.embedded.weights import EMBEDDED
-from deputize.models.messages import Backend, Message, Request
+from deputize.models.formats import FORMATS, MalformedReplyError
+from deputize.models.messages import Backend, Message, ToolSpec
+from deputize.models.provider import ProviderBackend
+from deputize.models.replies import without_thinking
+from deputize.models.servers import MORE_CONTEXT
 from deputize.models.sources import open_backend
+from deputize.models.tries import with_options
 from deputize.settings import Settings
+from deputize.settings.models import ModelChoice
+from deputize.supervisor.child import python
+from deputize.supervisor.control import agents_launch
 
 # The download and its converted copy are on disk together for a while.
 _EMBEDDED_DISK = 8_100_000_000
 _EMBEDDED_MEMORY = 5_000_000_000
-_REPLY_SECONDS = 60
+_REPLY_SECONDS = 120
+# The worker's instructions and tools, a few passages and a reply.
+_USEFUL_CONTEXT = 8192
+_ECHO = ToolSpec(
+    name="echo",
+    description="Repeat a word.",
+    parameters={"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]},
+)
+_OTHER_FORMAT = "Use a model that calls tools, or try DEPUTIZE_CALL_FORMAT=json."
 
 
 def check_model(settings: Settings) -> Iterator[Finding]:
+    """A running network may have other models and keys than this shell, so use its variables."""
+    if (launch := asyncio.run(agents_launch(settings.home))) is None:
+        yield from _check_models(settings)
+        return
+    env, cwd = launch
+    done = subprocess.run(python(__name__), env=env, cwd=cwd, capture_output=True, text=True)
+    if done.returncode:
+        said = "".join(done.stderr.strip().splitlines()[-1:])
+        raise ModelError(f"The running network's model could not be checked: {said}")
+    yield from (Finding(**each) for each in json.loads(done.stdout))
+
+
+def _check_models(settings: Settings) -> Iterator[Finding]:
     timeout = min(settings.model_timeout_seconds, _REPLY_SECONDS)
-    backend = open_backend(None, settings.model_copy(update={"model_timeout_seconds": timeout}))
-    yield _check_local(backend, settings) if backend.local else asyncio.run(_ask(backend))
+    settings = settings.model_copy(update={"model_timeout_seconds": timeout})
+    users: dict[ModelChoice, list[str]] = {}
+    for role in ROLES:
+        choice = choose(None, settings, role)
+        for name in (choice.name, *(choice.fallbacks or ())):
+            alone = choice.model_copy(update={"name": name, "fallbacks": None})
+            users.setdefault(alone, []).append(role if name == choice.name else "fallback")
+    with asyncio.Runner() as runner:
+        for choice, roles in users.items():
+            try:
+                backend = open_backend(choice.name, settings)
+                if isinstance(backend, ProviderBackend):
+                    found = runner.run(_ask(backend, choice, settings))
+                else:
+                    found = [_check_local(choice.name or "", backend, settings)]
+            except DeputizeError as error:
+                fix = _OTHER_FORMAT if "tools" in str(error) else ""
+                found = [Finding("model", "failed", str(error), fix)]
+            label = f"{', '.join(dict.fromkeys(roles))}: " if len(users) > 1 else ""
+            yield from (replace(each, detail=label + each.detail) for each in found)
 
 
-async def _ask(backend: Backend) -> Finding:
+async def _ask(backend: ProviderBackend, choice: ModelChoice, settings: Settings) -> list[Finding]:
     async def ignore(_: object) -> None:
         pass
 
-    began = time.monotonic()
-    request = Request(messages=[Message(role="user", text="Reply with OK.")], max_tokens=16)
-    await backend.complete(request, ignore)
-    return Finding("model", "ok", f"{backend.name} answered in {time.monotonic() - began:.1f} s.")
+    await backend.prepare()
+    began, form = time.monotonic(), FORMATS[settings.call_format or "native"]
+    request = form.request([Message(role="user", text="Call echo with the word ready.")], [_ECHO])
+    reply = await backend.complete(with_options(request, choice), ignore)
+    took = f"in {time.monotonic() - began:.1f} s"
+    try:
+        calls = form.read(reply.model_copy(update={"text": without_thinking(reply.text)})).calls
+    except MalformedReplyError:
+        calls = []
+    if any(call.name == _ECHO.name for call in calls):
+        called = Finding("model", "ok", f"{backend.name} called a tool {took}.")
+    else:
+        detail = f"{backend.name} answered {took}, but did not call the tool that it was told to."
+        called = Finding("model", "warning", detail, _OTHER_FORMAT)
+    return [called, _context(backend, settings), *_retirement(backend)]
 
 
-def _check_local(backend: Backend, settings: Settings) -> Finding:
+def _context(backend: ProviderBackend, settings: Settings) -> Finding:
+    detail = f"{backend.name} has a context of {backend.context} tokens"
+    if backend.context < _USEFUL_CONTEXT:
+        by_ollama = backend.served.ollama and backend.served.context == backend.context
+        fix = MORE_CONTEXT if by_ollama else f"Give it {_USEFUL_CONTEXT} or more."
+        return Finding("context", "warning", f"{detail}, which is too few for most work.", fix)
+    if settings.model_context or backend.served.context or backend.profile.get("context_window"):
+        return Finding("context", "ok", f"{detail}.")
+    detail = f"The context of {backend.name} is not known, so {backend.context} tokens are assumed."
+    return Finding("context", "ok", detail, "If it has another, set DEPUTIZE_MODEL_CONTEXT.")
+
+
+def _retirement(backend: ProviderBackend) -> Iterator[Finding]:
+    if not backend.route.self_hosted and (notice := backend.profile.get("deprecation")):
+        day = f", with {notice.retirement_date} as its last day" if notice.retirement_date else ""
+        fix = f"Change to {notice.replacement or 'a newer model'}."
+        yield Finding("model", "warning", f"{backend.name} is deprecated{day}.", fix)
+
+
+def _check_local(name: str, backend: Backend, settings: Settings) -> Finding:
     other = "or set DEPUTIZE_MODEL to a hosted model."
     if not all(map(find_spec, ("xllamacpp", "gguf", "huggingface_hub"))):
         fix = f"Run pip install 'deputize[local]', {other}"
         return Finding("model", "failed", f"{backend.name} needs the `local` extra.", fix)
-    source = weights.resolve((settings.model or "").partition(":")[2].strip() or EMBEDDED)
+    source = weights.resolve(name.partition(":")[2].strip() or EMBEDDED)
     file = weights.location(source, settings.model_cache or weights.default_cache())
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     if source == EMBEDDED and memory < _EMBEDDED_MEMORY:
@@ -54,9 +136,14 @@ def _check_local(backend: Backend, settings: Settings) -> Finding:
             if opened.read(4) != b"GGUF":
                 fix = "Name a GGUF file. If Deputize fetched this one, delete it."
                 return Finding("model", "failed", f"{file} is not a GGUF file.", fix)
-        return Finding("model", "ok", f"{backend.name} is at {file}.")
+        detail = f"{backend.name} is at {file}. Its context is {backend.context} tokens."
+        return Finding("model", "ok", detail)
     if source == EMBEDDED and (free := free_bytes(file)) < _EMBEDDED_DISK:
         detail = f"{backend.name} needs {decimal(_EMBEDDED_DISK)} of disk; {decimal(free)} is free."
         return Finding("model", "warning", detail, f"Set DEPUTIZE_MODEL_CACHE, {other}")
     size = " (1.9 to 6.2 GB)" if source == EMBEDDED else ""
     return Finding("model", "ok", f"{backend.name} is downloaded{size} on first use.")
+
+
+if __name__ == "__main__":
+    print(json.dumps([asdict(each) for each in _check_models(Settings.load())]))

@@ -30,7 +30,7 @@ _ELSEWHERE = [_AT_HOME[0], _AT_HOME[-1]]
 def doctor(as_json: JsonFlag = False) -> None:
     """Check the settings, database, issuer, model and agents, and say how to fix each.
 
-    A hosted model is sent one short request. Exits with 1 if a check fails.
+    Each hosted model is asked to call a tool. Exits with 1 if a check fails.
     """
     findings = []
     for finding in _examine():

@@ -14,6 +14,7 @@ from deputize.auth.store import Store
 from deputize.cli.options import DocsOption, ModelOption, load_settings
 from deputize.cli.terminal import note, one_line, say
 from deputize.errors import ConfigError
+from deputize.models.choice import ROLES, choose
 from deputize.models.provider import ProviderBackend
 from deputize.models.sources import open_backend
 from deputize.settings import Settings
@@ -51,11 +52,13 @@ def up(
 
 def _check_model(settings: Settings) -> None:
     """Say what can be known without a request. A model's server may well start after us."""
-    if not (settings.model or settings.model_url):
+    choices = [choose(None, settings, role) for role in ROLES]
+    names = (name for each in choices for name in (each.name, *(each.fallbacks or ())))
+    backends = [open_backend(name, settings) for name in dict.fromkeys(names)]
+    if not (hosted := [each for each in backends if isinstance(each, ProviderBackend)]):
         return
-    if not isinstance(backend := open_backend(None, settings), ProviderBackend):
-        return
-    backend.require_key()
+    for backend in hosted:
+        backend.require_key()
     if settings.model_url and (url := urlsplit(settings.model_url)).port:
         with suppress(OSError):  # Other faults may not be those of a request through a proxy.
             try:

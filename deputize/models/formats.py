@@ -57,9 +57,11 @@ class _InText(CallFormat):
                 turns.append(Message(role="assistant", text=self._said(message)))
                 continue
             text = self._observed(message) if message.role == "tool" else message.text
+            files = message.files
             if turns[-1].role == "user":  # Many chat templates insist that the roles alternate.
-                text = f"{turns.pop().text}\n{text}"
-            turns.append(Message(role="user", text=text))
+                before = turns.pop()
+                text, files = f"{before.text}\n{text}", [*before.files, *files]
+            turns.append(Message(role="user", text=text, files=files))
         return turns
 
     def _said(self, message: Message) -> str:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import asyncio
 import copy
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
@@ -14,23 +13,24 @@ from typing import TYPE_CHECKING, Self, TypedDict, TypeVar, Unpack
 
 from pydantic import BaseModel, ValidationError
 
-from deputize.errors import ModelError, explain
-from deputize.models.formats import CallFormat
-from deputize.models.messages import Backend, Completion, Message, Request, TransientError
+from deputize.errors import ConfigError, ModelError, TaskError, explain
+from deputize.models.choice import ModelSource, choose
+from deputize.models.formats import FORMATS, CallFormat
+from deputize.models.messages import Backend, Completion, Message, Request
+from deputize.models.pictures import viewable
 from deputize.models.prompts import opening
-from deputize.models.replies import find_object, without_thinking
+from deputize.models.replies import find_object
 from deputize.models.sources import open_backend
 from deputize.models.telemetry import chat
 from deputize.models.transcript import Transcript
-from deputize.retry import backoff
+from deputize.models.tries import Tries, tell
+from deputize.protocol import File
 from deputize.schemas.usage import Usage
 
 if TYPE_CHECKING:
     from deputize.runtime import TaskContext
 
 Shape = TypeVar("Shape", bound=BaseModel)
-_FIRST_WAIT = 0.625
-_LONGEST_WAIT = 60
 _SHAPE_TRIES = 3
 _counts: ContextVar[tuple[list[Usage], ...]] = ContextVar("counts", default=())
 
@@ -54,17 +54,21 @@ class _Options(TypedDict, total=False):
 
 
 class Model:
-    """The model of a task. `source` is `provider:name` or a scripted model; None means settings.
+    """The model of a task. Without a `source`, it is the one in the settings.
 
+    `source` is `provider:name`, a mapping of `name` and options, or a scripted model.
     A prompt is a string of instructions, or the path of a prompt file.
     """
 
-    def __init__(self, task: TaskContext, source: str | Backend | None = None) -> None:
-        from deputize.runtime import steps_of
+    def __init__(self, task: TaskContext, source: ModelSource = None) -> None:
+        from deputize.runtime import host_of, steps_of
 
         self._task = task
         self._transcript = Transcript(steps_of(task))
-        self._backend = open_backend(source, task.settings)
+        choice = choose(source, task.settings, host_of(task).name)
+        scripted = source if isinstance(source, Backend) else None
+        self._backend = open_backend(scripted or choice.name, task.settings)
+        self._tries = Tries(task, self._backend, choice)
 
     @property
     def name(self) -> str:
@@ -82,20 +86,35 @@ class Model:
 
     @property
     def context(self) -> int:
-        """How many tokens a request and its reply may have together."""
-        return self._task.settings.model_context or self._backend.context
+        """How many tokens a request and its reply may have together. A guess until `ready`."""
+        given = self._task.settings.model_context
+        return min(given, self._backend.context) if given else self._backend.context
+
+    async def ready(self) -> Self:
+        """Learn the model's real `context`, from its provider or its server."""
+        with suppress(ConfigError):  # A call will say so, and a resumed task may make none.
+            await self._backend.prepare()
+        return self
 
     async def ask(
-        self, prompt: str | Path, text: str, *, stream: bool = False, **options: Unpack[_Options]
+        self,
+        prompt: str | Path,
+        text: str,
+        *,
+        files: Iterable[File] = (),
+        stream: bool = False,
+        **options: Unpack[_Options],
     ) -> str:
         """`stream` shows the caller the reply as it is written, as a draft of the answer."""
-        messages = [*opening(prompt), Message(role="user", text=text)]
+        messages = [*opening(prompt), _question(text, files)]
         request = Request(messages=messages, **options)
         return (await self._complete(request, _kind("ask", prompt), text, stream=stream)).text
 
-    async def odds(self, prompt: str | Path, text: str, *, choices: list[str]) -> dict[str, float]:
+    async def odds(
+        self, prompt: str | Path, text: str, *, choices: list[str], files: Iterable[File] = ()
+    ) -> dict[str, float]:
         """How likely the reply is to start with each choice. A provider's model gives 1 or 0."""
-        messages = [*opening(prompt), Message(role="user", text=text)]
+        messages = [*opening(prompt), _question(text, files)]
         request = Request(messages=messages, odds=self.local, max_tokens=1 if self.local else None)
         reply = await self._complete(request, _kind("odds", prompt, *choices), text)
         weights = dict.fromkeys(choices, 0.0)
@@ -116,11 +135,12 @@ class Model:
         shape: type[Shape],
         *,
         check: Callable[[Shape], object] | None = None,
+        files: Iterable[File] = (),
     ) -> Shape:
         """Ask for JSON of a shape. A reply that it or `check` refuses goes back with the reason."""
         schema = shape.model_json_schema()
         wanted = f"{text}\n\nReply with one JSON object of this schema:\n{json.dumps(schema)}"
-        messages = [*opening(prompt), Message(role="user", text=wanted)]
+        messages = [*opening(prompt), _question(wanted, files)]
         for _ in range(_SHAPE_TRIES):
             request = Request(messages=messages, json_schema=schema)
             reply = await self._complete(request, _kind("extract", prompt, shape.__name__), text)
@@ -147,9 +167,12 @@ class Model:
             request, "calls" if form else "complete", text, form, stream=stream
         )
 
+    def _takes(self, file: File) -> bool | None:
+        return self._backend.takes(file.media_type)
+
     async def _working_on(self, question: str) -> Self:
         """This model, for a strategy. A resumed task finds its calls by their order."""
-        model = copy.copy(self)
+        model = copy.copy(await self.ready())
         model._transcript = await self._transcript.about(question)
         return model
 
@@ -163,54 +186,42 @@ class Model:
         stream: bool = False,
     ) -> Completion:
         self._task.check_budget()
-        ask = partial(self._persist, request, (form or CallFormat()) if stream else None)
+        send = partial(self._try, (form or CallFormat()) if stream else None)
+        ask = partial(self._tries.complete, request, send)
         reply = await self._transcript.reply(request, ask, kind=kind, text=text, form=form)
         await self._task.spend(reply.usage)
         for counted in _counts.get():
             counted.append(reply.usage)
         return reply
 
-    async def _persist(self, request: Request, streamed_as: CallFormat | None) -> Completion:
-        spent = Usage()
-        tries = self._task.settings.model_retries + 1
-        pauses = backoff(_FIRST_WAIT, _LONGEST_WAIT)
-        for attempt in range(1, tries + 1):
-            try:
-                reply = await self._try(request, streamed_as)
-            except TransientError as error:
-                failure = error
-            else:
-                spent += reply.usage
-                text = without_thinking(reply.text)
-                if text or reply.calls or reply.odds:
-                    return reply.model_copy(update={"text": text, "usage": spent})
-                if reply.cut_off:
-                    raise ModelError(f"{self.name} reached its output limit before it replied.")
-                failure = TransientError(f"{self.name} gave an empty reply.", retry_after=0)
-            wait = failure.retry_after
-            if wait is None:
-                wait = next(pauses)
-            elif wait > _LONGEST_WAIT:
-                raise ModelError(f"{failure} It asks to wait {wait:.0f} s.") from failure
-            if attempt < tries:
-                await asyncio.sleep(wait)
-        raise ModelError(f"{failure} Tried {tries} times." if tries > 1 else str(failure))
-
-    async def _try(self, request: Request, streamed_as: CallFormat | None) -> Completion:
+    async def _try(
+        self, streamed_as: CallFormat | None, backend: Backend, request: Request
+    ) -> Completion:
         from deputize.runtime import Draft, current_turn
 
+        report = partial(tell, self._task)
         if streamed_as is None:
-            return await chat(self._backend, request, self._task.progress)
+            return await chat(backend, request, report)
+        # A local fallback is asked for its calls as JSON.
+        form = FORMATS["json"] if request.json_schema and backend.local else streamed_as
 
         async def show(text: str) -> None:
-            draft.show(streamed_as.answer_so_far(text))
+            draft.show(form.answer_so_far(text))
 
         with Draft(current_turn(self._task), "answer") as draft:
-            request = request.model_copy(update={"on_text": show})
-            reply = await chat(self._backend, request, self._task.progress)
+            reply = await chat(backend, request.model_copy(update={"on_text": show}), report)
             if reply.calls:
                 draft.show("")
         return reply
+
+
+def _question(text: str, files: Iterable[File]) -> Message:
+    seen = []
+    for file in files:
+        if (picture := viewable(file)) is None:
+            raise TaskError(f"{file.name} is not a PNG, JPEG, GIF, WebP or PDF file.")
+        seen.append(picture)
+    return Message(role="user", text=text, files=seen)
 
 
 def _kind(method: str, prompt: str | Path, *details: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
-from deputize.models.messages import Message, Request
+from deputize.models.messages import Backend, Message, Request
 from deputize.protocol import File
 
 PDF = "application/pdf"
@@ -30,12 +30,35 @@ def viewable(file: object) -> File | None:
     if isinstance(file, File) and file.content:
         for media_type, signature in _SIGNATURES.items():
             if re.match(signature, file.content, re.DOTALL):
+                if media_type == PDF and b"%%EOF" not in file.content:
+                    return None  # It was cut short.
                 return replace(file, name=file.name or "attachment", media_type=media_type)
     return None
 
 
 def files_in(request: Request) -> list[File]:
     return [file for message in request.messages for file in message.files]
+
+
+def fit_files(request: Request, backend: Backend) -> tuple[Request, list[str]]:
+    """Keep the files that a model takes, the last message's first. Say why the others go."""
+    reasons: dict[File, str] = {}
+    tokens, size = backend.context // 2, MAX_BYTES
+    for file in (file for message in request.messages[::-1] for file in message.files):
+        if backend.takes(file.media_type) is False:
+            reasons[file] = cannot_see(backend.name, file)
+        elif tokens_of(file) > tokens or len(file.content or b"") > size:
+            reasons[file] = f"Left out, since {backend.name} has no room for it: {file.name}."
+        else:
+            tokens, size = tokens - tokens_of(file), size - len(file.content or b"")
+    if not reasons:
+        return request, []
+    return without_files(request, reasons.__contains__), list(reasons.values())
+
+
+def cannot_see(model: str, file: File) -> str:
+    kind = "PDFs" if file.media_type == PDF else "such pictures"
+    return f"Left out, since {model} cannot look at {kind}: {file.name}."
 
 
 def without_files(request: Request, unwanted: Callable[[File], bool] = bool) -> Request:

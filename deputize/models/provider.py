@@ -66,13 +66,14 @@ class ProviderBackend(Backend):
             await asyncio.shield(self._asking)
 
     def takes(self, media_type: str) -> bool | None:
-        if self.route.self_hosted:
-            pictures = self.served.pictures  # The servers that tell of this take no PDFs.
-            return False if media_type == PDF and pictures is not None else pictures
         kind = "document" if media_type == PDF else "image"
         profile = self.profile
         listed = profile.get(f"supported_{kind}_media_types") or [media_type]
-        return bool(profile.get(f"supports_{kind}_input", True)) and media_type in listed
+        known = bool(profile.get(f"supports_{kind}_input", True)) and media_type in listed
+        if not self.route.self_hosted:
+            return known
+        pictures = self.served.pictures  # The servers that tell of this take no PDFs.
+        return pictures if media_type != PDF or (known and pictures is None) else False
 
     async def complete(self, request: Request, report: Report) -> Completion:
         await self.prepare()

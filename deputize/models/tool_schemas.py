@@ -24,7 +24,9 @@ def _merged(schema: Any, root: Schema, depth: int) -> Schema:
     if not schema.keys() & {*_COMBINERS, "$ref"}:
         return schema
     whole = {key: value for key, value in schema.items() if key not in (*_COMBINERS, "$ref")}
-    listed = {key: schema[key] if isinstance(schema.get(key), list) else [] for key in _COMBINERS}
+    listed: dict[str, list[Any]] = {
+        key: schema[key] if isinstance(schema.get(key), list) else [] for key in _COMBINERS
+    }
     listed["allOf"] = [*listed["allOf"], _referred(schema.get("$ref"), root)]
     parts = {key: [_merged(e, root, depth - 1) for e in some] for key, some in listed.items()}
     properties, required = _properties(whole), _required(whole)

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from deputize.errors import BudgetError, ModelError
 from deputize.models.messages import Message, Request
-from deputize.reasoning.history import compact
+from deputize.reasoning.history import History
 from deputize.reasoning.job import Example, Job, prompt
 from deputize.schemas.base import Written
 
@@ -37,8 +37,10 @@ class _Sampled(Written):
             chat = replace(job, question=f"{job.question}\n\n{prompt('think')}").chat()
         else:
             chat = job.chat(prompt("chain") if thinking else "", shown)
+        history = History(chat, [])
+        await job.fit(history, job.model.context * 3 // 4)
         request = Request(
-            messages=compact(chat, [], job.model.context * 3 // 4),
+            messages=history.messages,
             temperature=_SAMPLING
             if self.temperature is None and self.samples > 1
             else self.temperature,

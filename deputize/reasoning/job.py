@@ -11,6 +11,7 @@ from deputize.models.messages import Message
 from deputize.models.model import Model
 from deputize.models.prompts import read_prompt
 from deputize.protocol import File, Part
+from deputize.reasoning.history import History
 from deputize.schemas.base import Written
 
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ class Job:
     question: str
     earlier: tuple[tuple[str, str], ...] = ()
     """This context's earlier questions and answers."""
+    files: tuple[File, ...] = ()
+    """The pictures and PDFs that go with the question."""
     stream: bool = False
     """A reply that may be the answer is shown to the caller as it is written."""
 
@@ -47,7 +50,13 @@ class Job:
                 Message(role="user", text=question or "(no text)"),
                 Message(role="assistant", text=answer or "(no text)"),
             ]
-        return [*messages, Message(role="user", text=self.question)]
+        return [*messages, Message(role="user", text=self.question, files=list(self.files))]
+
+    async def fit(self, history: History, room: int) -> None:
+        """Fit a history into `room` tokens, and tell the caller what that cost."""
+        if losses := history.fit(room):
+            name = self.model.name
+            await self.task.progress(f"The context of {name} is full ({'; '.join(losses)}).")
 
 
 def prompt(name: str) -> str:

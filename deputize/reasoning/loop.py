@@ -6,8 +6,9 @@ from typing import Any
 
 from deputize.errors import ModelError, TaskError
 from deputize.models.formats import CallFormat, MalformedReplyError
-from deputize.models.messages import Completion, ContextError, Message, ToolCall, ToolSpec
-from deputize.reasoning.history import compact, size
+from deputize.models.messages import Completion, ContextError, Message, Request, ToolCall, ToolSpec
+from deputize.models.tokens import size, size_of_request
+from deputize.reasoning.history import History
 from deputize.reasoning.job import Job, prompt
 from deputize.schemas.evidence import Evidence
 
@@ -26,10 +27,13 @@ async def run_loop(job: Job, opening: list[Message], form: CallFormat, max_steps
         for tool in job.toolbox.tools.values()
     ]
     turns = [_as_turn(each, number) for number, each in enumerate(job.toolbox._done)]
+    history = History(opening, turns)
+    listed = size_of_request(Request(messages=[], tools=tools))
+    room = int(job.model.context * (1 - _REPLY_SHARE)) - listed
     seen: Counter[str] = Counter()
     malformed = 0
     for number in range(max_steps):
-        reply = await _think(job, form, opening, turns, tools)
+        reply, room = await _think(job, form, history, tools, room)
         try:
             message = _read(form, reply, number)
         except MalformedReplyError as error:
@@ -38,37 +42,32 @@ async def run_loop(job: Job, opening: list[Message], form: CallFormat, max_steps
                 fault = "was cut off at its output limit" if reply.cut_off else "was malformed"
                 raise ModelError(f"{job.model.name} gave another reply that {fault}.") from error
             said = Message(role="assistant", text=reply.text[:400] or "...")
-            turns.append([said, Message(role="user", text=str(error))])
+            history.turns.append([said, Message(role="user", text=str(error))])
             continue
         if not message.calls:
             return message.text
         if message.text:
             await job.task.progress(message.text)
-        turns.append([message, *await _act(job, message.calls, seen)])
+        history.turns.append([message, *await _act(job, message.calls, seen)])
     raise StuckError(f"The agent found no answer in {max_steps} steps.")
 
 
 async def _think(
-    job: Job,
-    form: CallFormat,
-    opening: list[Message],
-    turns: list[list[Message]],
-    tools: list[ToolSpec],
-) -> Completion:
-    listed = Message(role="system", text=json.dumps([tool.model_dump() for tool in tools]))
-    room = int(job.model.context * (1 - _REPLY_SHARE)) - size([listed])
-    history = compact(opening, turns, room)
+    job: Job, form: CallFormat, history: History, tools: list[ToolSpec], room: int
+) -> tuple[Completion, int]:
+    """Return the reply, and the room that the history has proved to have."""
+    await job.fit(history, room)
     # The context's size can be a guess, so the provider's refusal has the last word.
     while True:
+        request = form.request(history.messages, tools)
         try:
-            return await job.model.complete(
-                form.request(history, tools), form=form, stream=job.stream
-            )
+            return await job.model.complete(request, form=form, stream=job.stream), room
         except ContextError:
-            shorter = compact(opening, turns, size(history) // 2)
-            if size(shorter) >= size(history):
+            refused = size(history.messages)
+            await job.fit(history, refused // 2)
+            if size(history.messages) >= refused:
                 raise
-            history = shorter
+            room = min(room, refused * 3 // 4)
 
 
 def _read(form: CallFormat, reply: Completion, number: int) -> Message:
@@ -99,7 +98,8 @@ async def _act(job: Job, calls: list[ToolCall], seen: Counter[str]) -> list[Mess
         text = _observed(evidence)
         if seen[mark] > 1:
             text += f"\n{prompt('repeated')}"
-        results.append(Message(role="tool", text=text or "(empty)", calls=[call]))
+        files = job.toolbox._files_of(evidence)
+        results.append(Message(role="tool", text=text or "(empty)", calls=[call], files=files))
     return results
 
 

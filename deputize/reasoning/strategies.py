@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from deputize.errors import ConfigError, RejectedError, explain
 from deputize.files import suggest
-from deputize.models.messages import Backend
+from deputize.models.choice import ModelSource
 from deputize.models.model import Model
 from deputize.reasoning.chain import ChainOfThought, Direct
 from deputize.reasoning.job import Job, describe
@@ -59,7 +59,7 @@ async def solve(
     toolbox: Toolbox,
     instructions: str = "",
     strategy: str | dict[str, Any] | Strategy = "react",
-    model: str | Backend | Model | None = None,
+    model: ModelSource | Model = None,
     earlier: Sequence[Result] = (),
     question: str | None = None,
     stream: bool = False,
@@ -77,14 +77,17 @@ async def solve(
     strategy = read_strategy(strategy)
     model = model if isinstance(model, Model) else Model(task, model)
     model = await model._working_on(question)
-    if (task.files or earlier) and not gathered:
-        from deputize.tools.documents.attachments import attachments, show_attachments
+    files = []
+    if task.files or earlier or gathered:
+        from deputize.tools.documents.attachments import attachments, originals, show_attachments
 
-        files = await attachments(task, earlier=bool(earlier))
+        documents = await attachments(task, earlier=bool(earlier) or gathered)
+        files = await originals(task, model, documents)
         # A token is three bytes or more, so this is at most half of the context.
         room = model.context * 3 // 2
         tools = toolbox.tools if _calls_tools(strategy) else ()
-        if shown := await show_attachments(task, files, question, room, tools):
+        texts = [each for each in documents if not (each.skipped and each.original in files)]
+        if not gathered and (shown := await show_attachments(task, texts, question, room, tools)):
             question = f"{shown}\n\n{question}"
     job = Job(
         task=task,
@@ -93,6 +96,7 @@ async def solve(
         instructions=instructions,
         question=question,
         earlier=tuple((each.input, each.output) for each in earlier),
+        files=tuple(files),
         stream=stream,
     )
     return await strategy.run(job)

@@ -104,7 +104,9 @@ class _Search:
         if self.options.judge != "value":
             return float(await self._call("judge", thoughts) or 0)
         guidance = f"{self.job.instructions}\n\n{prompt('value')}"
-        odds = await self.job.model.odds(guidance, await self._state(thoughts), choices=[*_WORTH])
+        odds = await self.job.model.odds(
+            guidance, await self._state(thoughts), choices=[*_WORTH], files=self.job.files
+        )
         if not any(odds.values()):
             return _WORTH["Likely"]  # A reply that is no verdict is no reason to prune.
         return sum(_WORTH[word] * chance for word, chance in odds.items())
@@ -119,6 +121,7 @@ class _Search:
             reply = await self.job.model.ask(
                 f"{self.job.instructions}\n\n{prompt('vote')}",
                 f"{self.job.question}\n\n{listed}",
+                files=self.job.files,
                 grammar=f"root ::= {numbers}",
                 temperature=0.7,
                 seed=seed,
@@ -139,7 +142,8 @@ class _Search:
         return f"{self.job.question}\n\nSteps so far:\n{steps}"
 
     async def _ask(self, guidance: str, text: str) -> str:
-        return await self.job.model.ask(f"{self.job.instructions}\n\n{guidance}", text)
+        instructions = f"{self.job.instructions}\n\n{guidance}"
+        return await self.job.model.ask(instructions, text, files=self.job.files)
 
     async def _call(self, name: str, thoughts: Thoughts) -> Any:
         function = getattr(self.options, name)

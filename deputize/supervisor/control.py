@@ -7,7 +7,7 @@ import os
 import socket
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ LINE_LIMIT = 4 * 1024 * 1024
 """A request carries a whole environment."""
 _SOCKET = "control.sock"
 _MAX_SOCKET_PATH = 100
+_DESCRIBE_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,19 @@ async def dial(home: Path) -> tuple[asyncio.StreamReader, asyncio.StreamWriter] 
     """Connect to a home's supervisor, if it has one that is not on its way out."""
     with suppress(OSError), _socket_path(folder_of(home)) as path:
         return await asyncio.open_unix_connection(path, limit=LINE_LIMIT)
+    return None
+
+
+async def agents_launch(home: Path) -> tuple[dict[str, str], str] | None:
+    """The variables and the folder that this home's running agents were started with."""
+    if (connection := await dial(home)) is None:
+        return None
+    reader, writer = connection
+    with closing(writer), suppress(TimeoutError):
+        send(writer, describe=True)
+        match await asyncio.wait_for(receive(reader), _DESCRIBE_SECONDS):
+            case {"env": dict(env), "cwd": str(cwd)}:
+                return env, cwd
     return None
 
 

@@ -23,7 +23,8 @@ class Supervisor:
         self._sockets = ExitStack()
         self._services: Services | None = None
         self._url = ""
-        self._options: dict[str, str | None] | None = None
+        self._agents: Launch | None = None
+        """How the three agents were started, while they run."""
         self._lasting = False
         self._holders: dict[asyncio.StreamWriter, bool] = {}
         """Each lease, and whether it needs the three agents."""
@@ -82,14 +83,14 @@ class Supervisor:
             # Commands need not go through a proxy, but a certificate holds only the public name.
             self._url = local if is_plain_loopback(local) else launch.public_url or local
         self._services.start([ORCHESTRATOR], launch)
-        if agents and self._options is None:
-            self._options = launch.options
+        if agents and self._agents is None:
+            self._agents = launch
             self._services.start(AGENTS, launch)
         self._note_idle(self._services)
         return self._services
 
     def _note_idle(self, services: Services) -> None:
-        mark_idle(self._home, [] if self._options else [services.urls[name] for name in AGENTS])
+        mark_idle(self._home, [] if self._agents else [services.urls[name] for name in AGENTS])
 
     async def _provide(self, launch: Launch, *, agents: bool) -> Running:
         async with self._changing:
@@ -97,14 +98,18 @@ class Supervisor:
                 raise asyncio.CancelledError
             services = self._start(launch, agents=agents)
         await services.ready([ORCHESTRATOR, *AGENTS] if agents else [ORCHESTRATOR])
-        urls = {name: services.urls[name] for name in AGENTS} if self._options else {}
-        return Running(self._url, self._lasting, urls, self._options)
+        urls = {name: services.urls[name] for name in AGENTS} if self._agents else {}
+        options = self._agents.options if self._agents else None
+        return Running(self._url, self._lasting, urls, options)
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._holders[writer] = False
         # Raised where the supervisor is ending, which the command learns from the closed socket.
         with suppress(asyncio.CancelledError):
-            if request := await receive(reader):
+            request = await receive(reader)
+            if request and "describe" in request:
+                send(writer, **asdict(self._agents) if self._agents else {})
+            elif request:
                 self._holders[writer] = request["agents"]
                 granting = asyncio.create_task(self._grant(writer, Launch(**request["launch"])))
                 await receive(reader)
@@ -130,7 +135,7 @@ class Supervisor:
         async with self._changing:
             if self._services and not self._lasting and not any(self._holders.values()):
                 # The next command that needs them may bring other documents or another model.
-                self._options = None
+                self._agents = None
                 self._note_idle(self._services)
                 await self._services.stop(AGENTS)
         writer.close()

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import base64
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
+from pydantic import Field
+
+from deputize.protocol import File
 from deputize.schemas.base import Schema
 from deputize.schemas.evidence import Evidence
 from deputize.schemas.usage import Usage
@@ -14,6 +18,20 @@ if TYPE_CHECKING:
     from deputize.runtime import Steps
 
 MAYBE = "It may or may not have taken effect."
+
+
+class SavedFile(Schema):
+    name: str
+    media_type: str
+    base64: str
+
+    @classmethod
+    def of(cls, file: File) -> Self:
+        encoded = base64.b64encode(file.content or b"").decode()
+        return cls(name=file.name, media_type=file.media_type, base64=encoded)
+
+    def read(self) -> File:
+        return File(self.name, base64.b64decode(self.base64), self.media_type)
 
 
 class Outcome(Schema):
@@ -28,6 +46,8 @@ class Outcome(Schema):
     usage: Usage = Usage()
     model_usage: Usage | None = None
     """Of the tool's own model calls. They count themselves, unless a replay skips the tool."""
+    files: list[SavedFile] = Field([], exclude_if=lambda files: not files)
+    """The pictures and PDFs in its result. They are for the model, and are not in the evidence."""
 
 
 class Order(Schema):

@@ -18,7 +18,8 @@ from pydantic_core import to_jsonable_python
 from deputize.errors import BudgetError, ConfigError, DeputizeError, StorageError
 from deputize.files import suggest
 from deputize.models.model import counting_calls
-from deputize.protocol import valid_text
+from deputize.models.pictures import MAX_BYTES, viewable
+from deputize.protocol import File, valid_text
 from deputize.remote.errors import OutcomeUnknownError
 from deputize.schemas.evidence import Evidence
 from deputize.schemas.progress import ToolCalled, ToolReturned
@@ -28,6 +29,7 @@ from deputize.tools.calls import (
     MAYBE,
     Order,
     Outcome,
+    SavedFile,
     evidence_of,
     recorded_actions,
     recorded_orders,
@@ -73,6 +75,7 @@ class Toolbox:
         self.tools = {name: t for name, t in self._all.items() if not self._policy.hides(name)}
         """The tools to offer a model, by name."""
         self._evidence: list[Evidence | None] = []
+        self._files: dict[int, list[SavedFile]] = {}
         self._sequence = asyncio.current_task(), self._steps.enclosing
         self._recorded_ids = {order.id for order in recorded_orders(self._steps)}
         self._recorded_actions = recorded_actions(self._steps, self._all)
@@ -112,6 +115,10 @@ class Toolbox:
         self._done += [each for each in done if each.acted and each not in self._done]
         if ask and self._done:
             self._done_is_final, self._approved = True, set()
+
+    def _files_of(self, evidence: Evidence) -> list[File]:
+        """The pictures and PDFs that came with a call's result."""
+        return [each.read() for each in self._files.get(id(evidence), ())]
 
     def _missed(self) -> list[Evidence]:
         """The actions of this task that were made before it was resumed, and not met since."""
@@ -195,6 +202,7 @@ class Toolbox:
         await self._task.progress(called)
         outcome = order.refusal or await self._perform(call)
         evidence = self._evidence[call.position] = evidence_of(order, outcome)
+        self._files[id(evidence)] = outcome.files
         await self._task.progress(ToolReturned(call=order.id, evidence=evidence))
         return evidence
 
@@ -305,13 +313,13 @@ async def _run(tool: Tool, call: Invocation) -> Outcome:
     try:
         async with asyncio.timeout(tool.timeout):
             result = await tool.run(call)
-        text = _as_text(result)
+        text, files = _read_result(result)
         if len(text) > tool.max_output:
             await call.task.progress(
                 f"The result of {tool.name} was cut from {len(text)} characters to "
                 f"{tool.max_output}. To keep it whole, raise the tool's max_output."
             )
-        return Outcome(text=_cap(text, tool), failed=False)
+        return Outcome(text=_cap(text, tool), failed=False, files=files)
     except (BudgetError, StorageError):
         raise
     except OutcomeUnknownError as error:
@@ -347,6 +355,26 @@ def _plain(arguments: Any) -> Any:
 
 def _shown(order: Order) -> str:
     return f"{order.tool} {json.dumps(order.arguments, ensure_ascii=False, sort_keys=True)}"
+
+
+def _read_result(result: Any) -> tuple[str, list[SavedFile]]:
+    """A picture or a PDF, alone or in a list, is kept as a file and named in the text."""
+    pieces = result if isinstance(result, list | tuple) else [result]
+    if not any(map(viewable, pieces)):
+        return _as_text(result), []
+    lines, files, room = [], [], MAX_BYTES
+    for piece in pieces:
+        if (file := viewable(piece)) is None or file.content is None:
+            lines.append(_as_text(piece))
+        elif len(file.content) > room:
+            lines.append(f"[{file.name} is left out: a result may have {MAX_BYTES} bytes of files]")
+        else:
+            room -= len(file.content)
+            # Without the hash, two screenshots would look like the same result twice.
+            mark = hashlib.sha256(file.content).hexdigest()[:8]
+            lines.append(f"[{file.name}, {file.media_type}, {mark}]")
+            files.append(SavedFile.of(file))
+    return "\n".join(lines), files
 
 
 def _as_text(result: Any) -> str:

@@ -12,6 +12,8 @@ import httpx
 
 from deputize.errors import ConfigError, RemoteError
 from deputize.files import decode
+from deputize.models.pictures import viewable
+from deputize.protocol import File
 from deputize.remote.outbound import Outbound, read_body
 from deputize.runtime import TaskContext, host_of
 from deputize.settings import Settings
@@ -29,7 +31,7 @@ _ADDRESSES = {
 
 
 @tool(effect="read-only")
-async def fetch_url(task: TaskContext, url: str, start: int = 0) -> str:
+async def fetch_url(task: TaskContext, url: str, start: int = 0) -> str | File:
     """Read a web page or an online document as text, from the character `start` onwards."""
     client = host_of(task).outbound.client
     try:
@@ -40,6 +42,8 @@ async def fetch_url(task: TaskContext, url: str, start: int = 0) -> str:
     try:
         text = await asyncio.to_thread(_page_text, response, body)
     except ValueError as error:
+        if picture := viewable(File(str(response.url), body)):
+            return picture
         raise ValueError(f"Cannot read {url}: {error}.") from error
     if not 0 <= start < max(len(text), 1):
         raise ValueError(f"The page has {len(text)} characters.")

@@ -16,6 +16,8 @@ from typing import Any
 
 from deputize.errors import ConfigError
 from deputize.files import decode, encoding_of, files_in
+from deputize.models.pictures import viewable
+from deputize.protocol import File
 from deputize.runtime import TaskContext
 from deputize.tools.command import command_tool
 from deputize.tools.paths import inside
@@ -73,10 +75,13 @@ class Workspace:
         more = [f"... and {len(names) - _LISTED} more"] if len(names) > _LISTED else []
         return "\n".join(names[:_LISTED] + more) or "The folder is empty."
 
-    def _read_file(self, task: TaskContext, path: str, line: int = 1) -> str:
+    def _read_file(self, task: TaskContext, path: str, line: int = 1) -> str | File:
         """Read a text file of the workspace, from a line onwards."""
         with self._folder(task, Path(path).parent, about=path) as folder:
-            lines = decode(_read(folder, Path(path).name), strict=True).split("\n")
+            content = _read(folder, Path(path).name)
+            if picture := viewable(File(path, content)):
+                return picture
+            lines = decode(content, strict=True).split("\n")
         if not 1 <= line <= len(lines):
             raise ValueError(f"{path} has lines 1 to {len(lines)}.")
         end, size = line, len(lines[line - 1])

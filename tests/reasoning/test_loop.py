@@ -1,5 +1,6 @@
 import asyncio
 import json
+from itertools import pairwise
 
 import jsonschema
 import pytest
@@ -10,10 +11,11 @@ from pydantic import BaseModel
 from deputize import calculator, tool
 from deputize.errors import BudgetError, ModelError, TaskError
 from deputize.models.messages import Completion, ContextError, Message
+from deputize.models.tokens import size
 from deputize.protocol import File, Part
-from deputize.reasoning.history import compact, size
+from deputize.reasoning.history import History
 from deputize.testing import ScriptedModel, ToolCall
-from support.thinking import new_task, resumed, think
+from support.thinking import new_task, reported, resumed, think
 
 SUM = ToolCall(name="calculator", arguments={"expression": "6*7"})
 HERMES = '<tool_call>{"name": "calculator", "arguments": {"expression": "6*7"}}</tool_call>'
@@ -154,6 +156,21 @@ async def test_a_history_that_the_provider_refuses_is_compacted():
     assert "shortened" in json.dumps(model.requests[-1].model_dump())
 
 
+async def test_a_long_loop_gives_up_its_oldest_results_in_batches_and_says_so():
+    page = tool(lambda n: f"{n:03} " * 150, name="page", description="Read.", effect="read-only")
+    model = ScriptedModel(*(ToolCall(name="page", arguments={"n": n}) for n in range(40)), "Read.")
+    task = new_task("Read all", model_context=4096)
+    await think(task, model, tools=[page], strategy={"max_steps": 41})
+    sent = [each.messages for each in model.requests]
+    assert max(map(size, sent)) <= 3072
+    assert sent[-1][-1].text == "039 " * 150
+    assert 'page {"n": 0}' in sent[-1][1].text
+    changed = sum(after[: len(before)] != before for before, after in pairwise(sent))
+    notes = [each for each in await reported(task) if "context" in each]
+    assert len(notes) == changed <= 16
+    assert "tool results shortened" in notes[0] and any("steps left out" in n for n in notes)
+
+
 @given(st.lists(st.integers(0, 5000), max_size=12), st.integers(300, 3000))
 def test_compaction_fits_and_keeps_calls_with_their_results(lengths, room):
     opening = [Message(role="system", text="Rules."), Message(role="user", text="Question?")]
@@ -161,8 +178,10 @@ def test_compaction_fits_and_keeps_calls_with_their_results(lengths, room):
         [Message(role="assistant", calls=[SUM]), Message(role="tool", text="x" * n, calls=[SUM])]
         for n in lengths
     ]
-    kept = compact(opening, turns, room)
+    history = History(opening, turns)
+    history.fit(room)
+    kept = history.messages
     assert size(kept) <= room
-    assert kept[:2] == opening
+    assert kept[0] == opening[0] and kept[1].text.startswith("Question?")
     assert [each.role for each in kept[2:]] == ["assistant", "tool"] * (len(kept) // 2 - 1)
     assert len(kept) > 2 or not lengths

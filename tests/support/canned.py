@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 
 @contextmanager
-def canned(reply):
+def canned(reply, tls=None):
     """`reply(request)` gives `(status, headers, body)`. Yields the `url` and the `requests`."""
     requests = []
 
@@ -39,9 +39,12 @@ def canned(reply):
             pass
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+    url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
     threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
     try:
-        yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}", requests=requests)
+        yield SimpleNamespace(url=url, requests=requests)
     finally:
         server.shutdown()
         server.server_close()

@@ -1,5 +1,6 @@
 """Replies in each model provider's wire format, and a local server that gives them."""
 
+import base64
 import json
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -7,6 +8,9 @@ from types import SimpleNamespace
 from support.canned import canned
 
 KEY = "secret-key-123"
+PNG = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC"
+)
 SUM = {"expression": "6*7"}
 
 
@@ -42,11 +46,11 @@ def responses(text=None):
     }
 
 
-def anthropic(text=None):
+def anthropic(text=None, **counts):
     """Anthropic is asked to stream, since it refuses to make a long reply in one piece."""
     thinking = {"type": "thinking", "thinking": "Hm.", "signature": "c2lnbmVk"}
     call = {"type": "tool_use", "id": "c1", "name": "calculator", "input": SUM}
-    usage = {"input_tokens": 100, "output_tokens": 10}
+    usage = {"input_tokens": 100, "output_tokens": 10} | counts
     message = {"id": "msg_1", "type": "message", "role": "assistant", "content": [], "usage": usage}
     events = [("message_start", {"message": message | {"model": "claude-sonnet-5-5"}})]
     for at, block in enumerate(

@@ -53,7 +53,7 @@ def test_a_models_file_is_beside_the_agents(load, tmp_path):
     models = [
         load(f"model: local:{name}")._function.__self__.model for name in ("small.gguf", "a/b")
     ]
-    assert models == [f"local:{tmp_path / 'small.gguf'}", "local:a/b"]
+    assert [each.name for each in models] == [f"local:{tmp_path / 'small.gguf'}", "local:a/b"]
 
 
 @pytest.mark.parametrize(

@@ -13,14 +13,14 @@ from weakref import WeakKeyDictionary
 from deputize.errors import ConfigError
 from deputize.files import listed
 from deputize.models.model import Model
-from deputize.tools.documents.attachments import attachments
+from deputize.tools.documents.attachments import attachments, looks_at
 from deputize.tools.documents.corpus import Corpus, Document
 from deputize.tools.documents.folder import Folder
 from deputize.tools.documents.passages import MAX_LENGTH, show, split_passages
 from deputize.tools.tool import Tool, Toolset, tool
 
 if TYPE_CHECKING:
-    from deputize.models.messages import Backend
+    from deputize.models.choice import ModelSource
     from deputize.runtime import TaskContext
     from deputize.settings import Settings
 
@@ -46,7 +46,7 @@ class Documents(Toolset):
         folder: str | os.PathLike[str] | None = None,
         *,
         passages: int = 3,
-        model: str | Backend | None = None,
+        model: ModelSource = None,
     ) -> None:
         if passages < 1:
             raise ConfigError("A search must return at least one passage.")
@@ -88,7 +88,7 @@ class Documents(Toolset):
             if document.skipped:
                 raise ValueError(f"{document.name} cannot be read: {document.skipped}.")
             parts = await asyncio.to_thread(
-                document.parts, self._part_size(task), page=page, heading=heading
+                document.parts, await self._part_size(task), page=page, heading=heading
             )
             section = f", page {page}" if page else f", under {heading!r}" if heading else ""
             if not 1 <= part <= len(parts):
@@ -127,14 +127,17 @@ class Documents(Toolset):
             lines.append(f"Documents: {await self._describe(task, stored)}.")
         if attached:
             lines.append(f"Attached files: {await self._describe(task, attached)}.")
-        if corpus.skipped:
-            lines.append(f"Could not be read: {listed(corpus.skipped)}.")
+        skipped = [each for each in corpus.documents if each.skipped]
+        if any(each.original for each in skipped) and (model := await self._reader(task)):
+            skipped = [each for each in skipped if not looks_at(model, each)]
+        if skipped:
+            lines.append(f"Could not be read: {listed(Corpus(skipped).skipped)}.")
         return "\n".join(lines)
 
     async def _describe(self, task: TaskContext, documents: Sequence[Document]) -> str:
         if "read_document" not in self.names:
             return listed([each.name for each in documents], _FEW)
-        size = self._part_size(task)
+        size = await self._part_size(task)
         counts = await asyncio.to_thread(lambda: [len(each.parts(size)) for each in documents])
         names = [
             f"{each.name} ({count} part{'s' * (count != 1)})"
@@ -142,10 +145,14 @@ class Documents(Toolset):
         ]
         return listed(names, _FEW)
 
-    def _part_size(self, task: TaskContext) -> int:
+    async def _reader(self, task: TaskContext) -> Model | None:
         try:
-            model = Model(task, self._model)
+            return await Model(task, self._model).ready()
         except ConfigError:  # An agent that names its own model may never use the settings'.
+            return None
+
+    async def _part_size(self, task: TaskContext) -> int:
+        if (model := await self._reader(task)) is None:
             return _SMALL_PART
         # A token is three bytes or more, so a large part takes at most a quarter of the context.
         quarter = model.context * 3 // 4

@@ -10,6 +10,9 @@ from pathlib import PurePosixPath
 from weakref import WeakKeyDictionary
 
 from deputize.files import listed
+from deputize.models.model import Model
+from deputize.models.pictures import cannot_see, viewable
+from deputize.models.tries import tell
 from deputize.protocol import File
 from deputize.runtime import TaskContext, earlier_files
 from deputize.tools.documents.corpus import Corpus, Document
@@ -29,6 +32,23 @@ async def attachments(task: TaskContext, *, earlier: bool) -> list[Document]:
     if task not in _earlier:
         _earlier[task] = await _read((await earlier_files(task))[::-1])
     return [*_own[task], *_earlier[task]]
+
+
+def looks_at(model: Model, document: Document) -> bool:
+    """A server that may not take PDFs is tried only with one that has no text."""
+    if document.original is None:
+        return False
+    takes = model._takes(document.original)
+    return bool(document.skipped) if takes is None else takes
+
+
+async def originals(task: TaskContext, model: Model, documents: Sequence[Document]) -> list[File]:
+    """The pictures and PDFs to put before a model. The task is told of the others."""
+    for each in documents:
+        if each.original and not looks_at(model, each):
+            text_only = f"Only the text of {each.name} is shown to {model.name}, not its pages."
+            await tell(task, cannot_see(model.name, each.original) if each.skipped else text_only)
+    return [each.original for each in documents if each.original and looks_at(model, each)]
 
 
 async def show_attachments(
@@ -86,5 +106,7 @@ def _read_files(files: Sequence[File]) -> list[Document]:
             document = Document(name, skipped="it was sent as an address, without its content")
         else:
             document = Document.read(name, file.content, file.media_type)
-        documents.append(replace(document, attached=True))
+        documents.append(
+            replace(document, attached=True, original=viewable(replace(file, name=name)))
+        )
     return documents

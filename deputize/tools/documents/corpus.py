@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import PurePath
 
 from deputize.files import listed, suggest
+from deputize.protocol import File
 from deputize.schemas.evidence import quotes
 from deputize.search import phrase
 from deputize.tools.documents.formats import read_document
@@ -24,6 +25,8 @@ class Document:
     """Why it could not be read."""
     attached: bool = False
     """It came with the task, or with an earlier one in its context."""
+    original: File | None = None
+    """An attached picture or PDF as it is, for a model that can look at it."""
 
     @classmethod
     def read(cls, name: str, raw: bytes, media_type: str = "") -> Document:

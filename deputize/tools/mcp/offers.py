@@ -10,10 +10,11 @@ from typing import Any
 from mcp import Client, types
 
 from deputize.errors import RemoteError
+from deputize.protocol import File
 from deputize.runtime import TaskContext
 from deputize.tools.mcp.calls import Call, has_asked
 from deputize.tools.mcp.connection import Connection, pages
-from deputize.tools.mcp.results import as_text
+from deputize.tools.mcp.results import as_result, as_text
 from deputize.tools.tool import NAME, Effect, Invocation, Tool, tool
 
 _LISTED = 30
@@ -67,7 +68,7 @@ def _tool(connection: Connection, offered: types.Tool) -> Tool:
     effect = connection.server.effects.get(offered.name, claimed)
     name = qualified(connection.name, offered.name)
 
-    async def run(call: Invocation) -> str:
+    async def run(call: Invocation) -> str | list[str | File]:
         result = await Call(
             connection=connection,
             name=offered.name,
@@ -76,10 +77,9 @@ def _tool(connection: Connection, offered: types.Tool) -> Tool:
             task=call.task,
             repeatable=effect != "neither",
         ).run()
-        text = as_text(result.content)
         if result.is_error:
-            raise RemoteError(text or f"{offered.name} failed.")
-        return text or "Done."
+            raise RemoteError(as_text(result.content) or f"{offered.name} failed.")
+        return as_result(result.content) or "Done."
 
     return _ServersTool(
         name=name,
@@ -92,9 +92,9 @@ def _tool(connection: Connection, offered: types.Tool) -> Tool:
 
 
 def _resource_tool(connection: Connection, lines: list[str]) -> Tool:
-    async def read_resource(uri: str) -> str:
+    async def read_resource(uri: str) -> str | list[str | File]:
         result = await connection.read(lambda client: client.read_resource(uri))
-        return as_text(result.contents)
+        return as_result(result.contents)
 
     return _reader(connection, read_resource, "Read one of these resources by its URI.", lines)
 

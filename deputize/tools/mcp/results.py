@@ -1,12 +1,17 @@
 """What a server answers, made readable. A tool that ran is never failed for its result's form."""
 
+import base64
 import json
 import logging
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 from mcp import types
 from pydantic import TypeAdapter, ValidationError
+
+from deputize.models.pictures import viewable
+from deputize.protocol import File
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +32,26 @@ async def tolerate(message: Any, send: Callable[[Any], Awaitable[dict[str, Any]]
 
 def as_text(contents: Iterable[Any]) -> str:
     return "\n".join(filter(None, map(_piece, contents)))
+
+
+def as_result(contents: Iterable[Any]) -> str | list[str | File]:
+    """Text, or a list of texts and files if any is a picture or a PDF."""
+    pieces = [piece for each in contents if (piece := _file(each) or _piece(each))]
+    texts = [each for each in pieces if isinstance(each, str)]
+    return "\n".join(texts) if texts == pieces else pieces
+
+
+def _file(content: Any) -> File | None:
+    with suppress(ValueError):  # It is not base64.
+        match content:
+            case types.ImageContent():
+                return viewable(File("picture", base64.b64decode(content.data)))
+            case types.BlobResourceContents():
+                name = str(content.uri).rpartition("/")[2]
+                return viewable(File(name, base64.b64decode(content.blob)))
+            case types.EmbeddedResource():
+                return _file(content.resource)
+    return None
 
 
 def _listed(tool: Any) -> dict[str, Any] | None:
