@@ -67,4 +67,5 @@ class Administration:
             client=client.name,
             client_id=client.client_id,
             scope=" ".join(client.scopes),
+            roles=", ".join(client.roles) or None,
         )

@@ -31,6 +31,8 @@ class Caller(Schema):
     """The agents that this caller may use. None means all of them."""
     actors: tuple[str, ...] = ()
     """The services that act on the subject's behalf, the latest first (RFC 8693, 4.1)."""
+    roles: tuple[str, ...] = ()
+    """What the caller is in the organisation. No scope implies one, and no actor inherits one."""
 
     @property
     def owner(self) -> str:

@@ -24,7 +24,8 @@ def with_actor(caller: Caller, actor: str) -> Caller:
     if len(caller.actors) >= MAX_ACTORS:
         raise RefusedError(f"A request may pass through {MAX_ACTORS} agents at most.", status=403)
     scopes = tuple(scope for scope in TASK_SCOPES if caller.has(scope))
-    return caller.model_copy(update={"scopes": scopes, "actors": (actor, *caller.actors)})
+    actors = (actor, *caller.actors)
+    return caller.model_copy(update={"scopes": scopes, "actors": actors, "roles": ()})
 
 
 class Minter:
@@ -49,6 +50,8 @@ class Minter:
         }
         if caller.agents is not None:
             claims["agents"] = list(caller.agents)
+        if caller.roles:
+            claims["roles"] = list(caller.roles)  # RFC 9068, 2.2.3.1.
         for actor in reversed(caller.actors):
             claims["act"] = {"sub": actor} | ({"act": claims["act"]} if "act" in claims else {})
         key = self.signing_key(records)

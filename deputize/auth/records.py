@@ -46,6 +46,12 @@ def _check_name(name: str) -> str:
     return name
 
 
+def _check_role(role: str) -> str:
+    if not role.isprintable():
+        raise ValueError("expected printable characters")
+    return role
+
+
 def _check_resource(url: str) -> str:
     if not is_resource(url):
         raise ValueError("expected an address that starts with http:// or https://")
@@ -57,6 +63,11 @@ _Name = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=100),
     AfterValidator(_check_name),
 ]
+_Role = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=100),
+    AfterValidator(_check_role),
+]
 
 
 class NewClient(Written):
@@ -66,6 +77,7 @@ class NewClient(Written):
     )
     agents: Annotated[tuple[_Name, ...], Field(max_length=50)] | None = None
     """The agents that it may use. None means all of them."""
+    roles: Annotated[tuple[_Role, ...], Field(max_length=50)] = ()
     serves: Annotated[str, AfterValidator(_check_resource)] | None = None
     """For an agent, its public URL: it may exchange the tokens that were sent there."""
 
@@ -155,6 +167,7 @@ class Records(Schema):
             subject=client.client_id,
             scopes=client.scopes,
             agents=client.agents,
+            roles=client.roles,
         )
 
     def check_standing(self, caller: Caller) -> None:

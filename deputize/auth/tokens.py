@@ -170,7 +170,10 @@ class Published:
             whole = dialect.spellings(dialect.audience(settings, names[0]))
             token.require_audience([*whole, *narrower], dialect)
             return Caller(
-                issuer=self.provider, subject=claims.sub, scopes=_mapped(claims, settings)
+                issuer=self.provider,
+                subject=claims.sub,
+                scopes=_mapped(claims, settings),
+                roles=_roles(claims, settings.oidc_role_claims),
             )
         token.require_audience([*names, *narrower], Dialect())
         limited = "agents" in (claims.model_extra or {})
@@ -180,6 +183,7 @@ class Published:
             scopes=tuple(scope for scope in SCOPES if scope in claims.values("scope")),
             agents=tuple(claims.values("agents")) if limited else None,
             actors=_actors(claims.act),
+            roles=_roles(claims, ["roles"]),
         )
 
 
@@ -197,6 +201,10 @@ def _mapped(claims: Claims, settings: Settings) -> tuple[str, ...]:
     if mapping := settings.oidc_scopes:
         held = {scope for value in held | {"*"} for scope in mapping.get(value, ())}
     return tuple(scope for scope in SCOPES if scope in held)
+
+
+def _roles(claims: Claims, names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(sorted({role for name in names for role in claims.values(name) if role}))
 
 
 def _verifies(token: Token, key: Key) -> bool:

@@ -29,6 +29,9 @@ def add(
     agent: Annotated[
         list[str] | None, typer.Option(help="Let it use only this agent. Repeat it for more.")
     ] = None,
+    role: Annotated[
+        list[str] | None, typer.Option(help="Give it this role. Repeat it for more.")
+    ] = None,
     serves: Annotated[
         str | None,
         typer.Option(metavar="URL", help="It is the agent at URL, and may act for its callers."),
@@ -37,7 +40,7 @@ def add(
 ) -> None:
     """Add a client, and show its secret this once."""
     settings = Settings.load()
-    given = {"scopes": _words(scope), "agents": _words(agent), "serves": serves}
+    given = {"scopes": _words(scope), "agents": _words(agent), "roles": role, "serves": serves}
     try:
         new = NewClient.model_validate(
             {"name": name} | {key: value for key, value in given.items() if value is not None}
@@ -45,7 +48,7 @@ def add(
     except ValidationError as error:
         raise ConfigError(f"Bad client {explain(error)}.") from error
     if is_remote(settings):
-        client = call(settings, "POST", "/api/clients", json=new.model_dump())
+        client = call(settings, "POST", "/api/clients", json=new.model_dump(exclude_unset=True))
     else:
         client = at_home(settings).add_client(new)
     if as_json:
@@ -73,12 +76,13 @@ def list_clients(as_json: JsonFlag = False) -> None:
                 client["client_id"],
                 " ".join(client["scopes"]),
                 "all" if client["agents"] is None else " ".join(client["agents"]),
+                ", ".join(client.get("roles", ())),
                 client["created"][:10],
                 client["serves"],
             )
             for client in listed["clients"]
         ]
-        print_table(("name", "client id", "scopes", "agents", "added", "serves"), rows)
+        print_table(("name", "client id", "scopes", "agents", "roles", "added", "serves"), rows)
 
 
 @app.command()

@@ -39,6 +39,7 @@ class AuthSettings(BaseModel):
     oidc_scopes: dict[str, Words] = Field(
         {}, description="The scopes that each value of those claims grants. `*` is everyone."
     )
+    oidc_role_claims: Words = Field((), description="The claims whose values are a caller's roles.")
     oidc_client_id: str | None = Field(None, description="The public client that `login` uses.")
     oidc_login_scopes: Words = Field(
         ("openid", "offline_access", "tasks:run", "tasks:read"),

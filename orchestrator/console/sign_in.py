@@ -96,6 +96,7 @@ class _SignInEndpoints:
             "subject": caller.subject,
             "issuer": caller.issuer,
             "scopes": [scope for scope in SCOPES if caller.has(scope)],
+            "roles": caller.roles,
             "no_auth": self._host.settings.no_auth,
             "max_body_bytes": self._host.settings.max_body_bytes,
         }

@@ -41,6 +41,7 @@ class _NetworkVerifier:
         caller = await self._verifier.verify(token, resource)
         if caller.issuer == self._network or not caller.issuer.startswith(NETWORK_PREFIX):
             return caller
-        # Another network's administrator is a plain caller here, and its agents are not ours.
+        # Another network's administrator is a plain caller here, and its agents and roles
+        # are not ours.
         scopes = tuple(scope for scope in TASK_SCOPES if caller.has(scope))
-        return caller.model_copy(update={"scopes": scopes, "agents": None})
+        return caller.model_copy(update={"scopes": scopes, "agents": None, "roles": ()})

@@ -133,3 +133,15 @@ async def test_a_home_is_set_up_before_its_first_start_and_moves_to_another_port
         assert status(moved, token) == 401
         token = grant(moved, client).json()["access_token"]
         assert (await Rpc(moved.url, token=token).get(task_id))["id"] == task_id
+
+
+def test_a_client_has_the_roles_that_it_was_given(deputize, network):
+    roles = ["--role", "manager", "--role", "Refund desk"]
+    client = deputize("clients", "add", "boss", *roles, "--json")
+    token = grant(network, client).json()["access_token"]
+    session = httpx.get(f"{network.url}/api/session", headers=bearer(token), trust_env=False)
+    assert session.json()["roles"] == ["Refund desk", "manager"]
+    assert "manager, Refund desk" in deputize("clients", "list")
+    deputize("clients", "remove", "boss")
+    with pytest.raises(DeputizeError, match="roles"):
+        deputize("clients", "add", "boss", "--role", " ")

@@ -68,6 +68,7 @@ def network(provider, tmp_path):
             oidc_issuer=provider.issuer,
             oidc_client_id=CLIENT,
             oidc_scopes={"managers": "tasks:run"},
+            oidc_role_claims=RECIPES[type(provider)]["oidc_claims"],
             **RECIPES[type(provider)] | changes,
         )
         url = f"{provider.url}/network"
@@ -137,6 +138,7 @@ async def test_a_recipe_signs_in_both_ways_and_refuses_the_id_token(provider, ne
     for token in (first, renewed, await sign_in_to_console(network)):
         caller = await network.verify(token)
         assert (caller.owner, caller.scopes) == (f"{provider.issuer}#ada", ("tasks:run",))
+        assert caller.roles == ("managers",)
     with pytest.raises(RefusedError, match="an ID token cannot be used"):
         await network.verify(provider.id_token)
 

@@ -148,6 +148,13 @@ def test_a_hop_holds_no_more_than_its_caller(held, passed_on):
     assert with_actor(Caller(issuer="i", subject="s", scopes=held), "next").scopes == passed_on
 
 
+def test_a_role_is_not_passed_on(keys):
+    records = keys.store.load()
+    caller = Caller(issuer=records.network, subject="s", roles=("manager",))
+    for each, roles in [(caller, ("manager",)), (with_actor(caller, "next"), ())]:
+        assert judge(keys, Minter(keys.store.vault).mint(records, each, URL, 60)).roles == roles
+
+
 def test_the_chain_of_actors_survives_and_ends(keys):
     records = keys.store.load()
     caller = Caller(issuer=records.network, subject="s", scopes=("tasks:run",))
@@ -182,7 +189,7 @@ def test_audiences_compare_as_addresses(one, other, same):
     [
         ({}, {"scope": "openid tasks:run"}, ("tasks:run",)),
         ({}, {"scp": ["tasks:read"]}, ("tasks:read",)),
-        ({}, {"groups": ["admin"]}, ()),
+        ({}, {"groups": ["admin"], "roles": ["manager"]}, ()),
         (
             {"oidc_claims": "realm.roles", "oidc_scopes": {"On call": "tasks:run agents:write"}},
             {"realm": {"roles": ["On call", "admin"]}},
