@@ -131,6 +131,16 @@ def origin_of(url: httpx.URL) -> tuple[str, str, int]:
     return url.scheme, url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80)
 
 
+async def release(response: httpx.Response) -> None:
+    """Close a streamed response, and let its request's body be freed at once.
+
+    httpx's response and its stream refer to each other. They would keep the body, however large,
+    until the cycle collector ran, and that counts objects, not bytes.
+    """
+    await response.aclose()
+    response.stream = httpx.ByteStream(b"")
+
+
 async def read_body(response: httpx.Response, limit: int) -> bytes:
     """Read a streamed response, and stop as soon as it passes `limit` bytes."""
     body = bytearray()

@@ -16,7 +16,7 @@ from google.protobuf.json_format import MessageToDict
 from deputize.auth.vault import Vault
 from deputize.errors import DeputizeError
 from deputize.protocol import is_draft
-from deputize.remote.outbound import Outbound
+from deputize.remote.outbound import Outbound, release
 from deputize.retry import backoff, until_stored
 from deputize.storage import PROCESS, REPLICAS
 from deputize.tasks import reading
@@ -165,6 +165,7 @@ class PushSender:
         )
         try:
             async with asyncio.timeout(_TIMEOUT_SECONDS), request as response:
+                await release(response)
                 return None if response.is_success else f"HTTP {response.status_code}"
         except (httpx.HTTPError, DeputizeError, TimeoutError) as error:
             return type(error).__name__

@@ -20,7 +20,7 @@ from deputize.remote.errors import (
     TooLargeError,
     UnsupportedError,
 )
-from deputize.remote.outbound import Outbound, origin_of, read_body
+from deputize.remote.outbound import Outbound, origin_of, read_body, release
 from deputize.remote.wire import STREAMING, Operation, Request
 from deputize.remote.wire.faults import declined, quote, read_error, read_retry_after
 from deputize.remote.wire.reading import Reader
@@ -44,7 +44,14 @@ class _Http:
         self._auth = auth
 
     async def _request(
-        self, method: str, url: httpx.URL, body: Any, *, version: str, stream: bool, patient: bool
+        self,
+        method: str,
+        url: httpx.URL,
+        body: bytes | None,
+        *,
+        version: str,
+        stream: bool,
+        patient: bool,
     ) -> AsyncGenerator[Any]:
         """Yield each event of a stream, or the one value of a plain answer."""
         headers = {
@@ -53,8 +60,10 @@ class _Http:
             "User-Agent": "deputize",
             **trace_headers(),
         }
+        if body is not None:
+            headers["Content-Type"] = "application/json"
         extensions = _PATIENT if patient else _PROMPT
-        request = httpx.Request(method, url, headers=headers, json=body, extensions=extensions)
+        request = httpx.Request(method, url, headers=headers, content=body, extensions=extensions)
         try:
             response = await self._send(request)
             try:
@@ -82,7 +91,7 @@ class _Http:
                 if not answered:
                     raise BrokenAnswerError(f"{self.agent} closed its stream without an event.")
             finally:
-                await response.aclose()
+                await release(response)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.LocalProtocolError) as error:
             place = url.netloc.decode()
             raise NotDeliveredError(f"Cannot reach {self.agent} at {place}: {error}.") from error
@@ -105,7 +114,7 @@ class _Http:
             if moved is None or response.status_code not in (307, 308):
                 break
             # Credentials are for one origin. Within it, `/a2a` often redirects to `/a2a/`.
-            await response.aclose()
+            await release(response)
             if origin_of(moved.url) != origin_of(request.url):
                 raise DeclinedError(
                     f"{self.agent} redirects to {quote(moved.url.netloc.decode())}, another "
@@ -190,7 +199,9 @@ class JsonRpc(_Http):
             stream, patient = operation in STREAMING, operation not in ("GetTask", "CancelTask")
             answered = False
             try:
-                async with aclosing(self._post(method, params, version, stream, patient)) as values:
+                values = self._post(method, params, version, stream, patient)
+                del params  # It is a copy of the message, and the answer may take hours.
+                async with aclosing(values):
                     async for value in values:
                         read = _READER.later_event if answered else _READER.event
                         answered, self._versions = True, [version]
@@ -213,7 +224,7 @@ class JsonRpc(_Http):
     def _post(
         self, method: str, params: Any, version: str, stream: bool, patient: bool
     ) -> AsyncGenerator[Any]:
-        body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        body = _encode({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
         return self._request(
             "POST", self._url, body, version=version, stream=stream, patient=patient
         )
@@ -249,10 +260,10 @@ class Rest(_Http):
     ) -> AsyncGenerator[pb.StreamResponse]:
         path, methods = _ROUTES[operation]
         if isinstance(request, pb.SendMessageRequest):
-            body = self._body(request)
+            body = _encode(self._body(request))
         else:
             # Dots are escaped so that an id of `..` stays one segment of the path.
-            path, body = path.format(escape(request.id, safe="").replace(".", "%2E")), {}
+            path, body = path.format(escape(request.id, safe="").replace(".", "%2E")), b"{}"
         if isinstance(request, pb.GetTaskRequest) and request.history_length:
             path += f"?historyLength={request.history_length}"
         for method in methods:
@@ -293,6 +304,10 @@ class Rest(_Http):
         from deputize.remote.wire import legacy
 
         return MessageToDict(legacy.as_proto(request))
+
+
+def _encode(value: Any) -> bytes:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode()
 
 
 def _is_json(data: bytes) -> bool:
