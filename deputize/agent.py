@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from a2a.types import a2a_pb2 as pb
 
 from deputize.errors import ConfigError
+from deputize.protocol import DONE
 from deputize.tools.policy import Policy
 from deputize.tools.skills import Skill, SkillFolders
 from deputize.tools.tool import Tool, Toolset, require_tool, tool
@@ -151,7 +152,9 @@ class Agent:
 
     def _card(self) -> pb.AgentCard:
         description = self.description or f"The {self.name} agent."
+        done = pb.AgentExtension(uri=DONE, description="It can be told what it has already done.")
         return pb.AgentCard(
+            capabilities=pb.AgentCapabilities(extensions=[done] if self._instructed else []),
             name=self.name,
             description=description,
             version=self._version,

@@ -30,6 +30,8 @@ from deputize.runtime import (
     FunctionDriver,
     Host,
     Ledger,
+    OpenDelegation,
+    Sent,
     TaskContext,
     current_turn,
 )
@@ -107,7 +109,7 @@ class _WorkflowDriver(FunctionDriver):
         options = to_part(asked.options.model_dump(exclude_defaults=True))
         turn.usage += Ledger(turn.journal).usage()
         ended = await _WorkflowDelegation(
-            peer=await self._network(task, _NETWORK),
+            peer=await self._network(task),
             slots=self._slots,
             turn=turn,
             key="workflow/1",
@@ -122,17 +124,18 @@ class _WorkflowDriver(FunctionDriver):
             raise TaskError(ended.reason)
         turn.writer.add(turn.events.artifact("answer", ended.unpacked or [""]), "answer")
         if ended.evidence:
-            evidence = turn.events.artifact("evidence", [{"evidence": ended.evidence}])
+            unseen = {"acted_unseen": True} if ended.acted_unseen else {}
+            evidence = turn.events.artifact("evidence", [{"evidence": ended.evidence, **unseen}])
             turn.writer.add(evidence, "evidence")
 
-    async def _network(self, task: TaskContext, name: str) -> Peer:
+    async def _network(self, task: TaskContext, _: OpenDelegation | None = None) -> Peer:
         if task.caller == ANONYMOUS:
             auth = sign_in(task.settings, self._url)
         else:
             auth = on_behalf_of(
                 task.caller, self._url, settings=task.settings, actor=self._host.name
             )
-        card = pb.AgentCard(name=name)
+        card = pb.AgentCard(name=_NETWORK)
         card.supported_interfaces.add(
             url=f"{self._url}/", protocol_binding="JSONRPC", protocol_version="1.0"
         )
@@ -173,7 +176,7 @@ class _WorkflowDelegation(Delegation):
     peer: Peer
     slots: Slots
 
-    async def connect(self, key: str) -> Peer:
+    async def connect(self, key: str, sent: Sent) -> Peer:
         return self.peer
 
     async def exchange(self, key: str, answers: Answers | None) -> Ended:

@@ -140,9 +140,13 @@ def search(
 
 @app.command()
 def remove(name: Name) -> None:
-    """Remove an agent, and its credentials with it."""
+    """Remove an agent. It gets no new work, and keeps the tasks that it has open."""
+    count = _request("GET", _path(name), params={"open_tasks": "true"}).get("open_tasks", 0)
     _request("DELETE", _path(name))
     say(one_line(f"Removed {name}."))
+    if count:
+        tasks = "1 open task, which goes" if count == 1 else f"{count} open tasks, which go"
+        say(f"It has {tasks} on there until ended or canceled.")
 
 
 def _credentials(kind: str | None, **fields: str | None) -> dict[str, str] | None:

@@ -150,7 +150,8 @@ class TaskOperations:
             try:
                 if self._runner.draining:
                     raise RefusedError("The service is stopping.", status=503, retry_after=1)
-                await self._driver.admit(incoming.request, incoming.caller)
+                if task_id := await self._driver.admit(incoming.request, incoming.caller):
+                    incoming = replace(incoming, task_id=task_id)
             except Exception:
                 # What was accepted once stays accepted, whatever has changed since.
                 if await self._host.database.read(incoming.repeated) is None:

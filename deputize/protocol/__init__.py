@@ -13,7 +13,7 @@ from deputize.protocol.events import (
     reply_in,
     state_name,
 )
-from deputize.protocol.extensions import REPEATS, SPOKEN
+from deputize.protocol.extensions import DONE, REPEATS, SPOKEN
 from deputize.protocol.media import accepts, input_modes
 from deputize.protocol.parts import (
     JSON,
@@ -32,6 +32,7 @@ from deputize.protocol.parts import (
 )
 
 __all__ = [
+    "DONE",
     "INTERRUPTED",
     "JSON",
     "REPEATS",

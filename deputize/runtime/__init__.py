@@ -13,7 +13,8 @@ from deputize.runtime.draft import Draft
 from deputize.runtime.driver import Driver, FunctionDriver
 from deputize.runtime.executor import ExecutorDriver
 from deputize.runtime.host import Host
-from deputize.runtime.ledger import Ended, Ledger, Sent, entries, pack
+from deputize.runtime.ledger import Begun, Ended, Ledger, OpenDelegation, Sent, entries, pack
+from deputize.runtime.open_delegations import open_at
 from deputize.runtime.recovery import ReplicaWatcher, reconcile
 from deputize.runtime.relay import Relayed, announce, as_text, ask_approval
 from deputize.runtime.runner import TurnRunner
@@ -24,6 +25,7 @@ from deputize.runtime.workflows import detached
 __all__ = [
     "PLACE",
     "Answers",
+    "Begun",
     "Delegation",
     "Draft",
     "Driver",
@@ -32,6 +34,7 @@ __all__ = [
     "FunctionDriver",
     "Host",
     "Ledger",
+    "OpenDelegation",
     "Relayed",
     "ReplicaWatcher",
     "Sent",
@@ -47,6 +50,7 @@ __all__ = [
     "earlier_files",
     "entries",
     "host_of",
+    "open_at",
     "pack",
     "question_for",
     "reconcile",

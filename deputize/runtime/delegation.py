@@ -122,7 +122,7 @@ class Delegation(ABC):
                 reply.cancel()
 
     @abstractmethod
-    async def connect(self, key: str) -> Peer:
+    async def connect(self, key: str, sent: Sent) -> Peer:
         """The agent, for the exchange with this key."""
 
     def entry(self, key: str, answers: Answers | None) -> Sent:
@@ -131,6 +131,7 @@ class Delegation(ABC):
             delegation=self.key,
             agent=self.agent,
             message_id=str(uuid.uuid5(uuid.UUID(self.turn.record.id), key)),
+            idempotent=self.idempotent,
             task_id=answers.to.task_id if answers else "",
             answers=[each.question.id for each in answers.questions] if answers else [],
         )
@@ -154,7 +155,7 @@ class Delegation(ABC):
 
     async def exchange(self, key: str, answers: Answers | None) -> Ended:
         sent = self.ledger.get(Sent, key) or self.entry(key, answers)
-        peer = await self.connect(key)
+        peer = await self.connect(key, sent)
         self.turn.check_running()
         modes = input_modes(peer.card)
         if modes and answers and any(each.remote_id for each in answers.questions):
@@ -314,11 +315,11 @@ class Exchange:
                     await self._relay(message)
                 return None
             case Completed(_, output):
-                return Ended(state="completed", parts=pack(output), evidence=_evidence(task))
+                return Ended(state="completed", parts=pack(output), **_evidence(task))
             case Failed(_, reason) if state == pb.TASK_STATE_FAILED:
-                return Ended(state="failed", reason=reason, reported=True)
+                return Ended(state="failed", reason=reason, reported=True, **_evidence(task))
             case Failed(_, reason) if state == pb.TASK_STATE_REJECTED:
-                return Ended(state="declined", reason=reason, reported=True)
+                return Ended(state="declined", reason=reason, reported=True, **_evidence(task))
             case Failed(_, reason):
                 return Ended(state="abandoned", reason=reason, reported=True)
         return Ended(
@@ -378,9 +379,12 @@ class Exchange:
         return False
 
 
-def _evidence(task: pb.Task) -> list[Evidence] | None:
+def _evidence(task: pb.Task) -> dict[str, Any]:
+    """The fields of `Ended` that a task's artifact `evidence` fills."""
     for artifact in task.artifacts:
         if artifact.artifact_id == "evidence":
             with suppress(ValidationError, LookupError, TypeError):
-                return _EVIDENCE.validate_python(data_of(artifact.parts)[0]["evidence"])
-    return None
+                given = data_of(artifact.parts)[0]
+                evidence = _EVIDENCE.validate_python(given["evidence"])
+                return {"evidence": evidence, "acted_unseen": given.get("acted_unseen") is True}
+    return {}

@@ -14,7 +14,7 @@ from deputize.errors import DeputizeError, RejectedError
 from deputize.remote.peer import Peer
 from deputize.retry import accepted_work
 from deputize.runtime.context import TaskContext
-from deputize.runtime.ledger import Ledger
+from deputize.runtime.ledger import Ledger, OpenDelegation
 from deputize.runtime.open_delegations import cancel_open_delegations
 from deputize.runtime.turn import Turn
 from deputize.tasks import turn_of
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 
 AgentFunction = Callable[[TaskContext], Awaitable[Any]]
-Connect = Callable[[TaskContext, str], Awaitable[Peer]]
+Connect = Callable[[TaskContext, OpenDelegation], Awaitable[Peer]]
 
 
 class Driver(ABC):
@@ -44,8 +44,12 @@ class Driver(ABC):
     async def drive(self, turn: Turn) -> None:
         """Work until the task ends or waits. An exception fails the task."""
 
-    async def admit(self, request: pb.SendMessageRequest, caller: Caller) -> None:  # noqa: B027
-        """Raise an A2A error to refuse a new task before it is stored."""
+    async def admit(self, request: pb.SendMessageRequest, caller: Caller) -> str | None:
+        """Raise an A2A error to refuse a new task before it is stored.
+
+        It may give the task's id. If that task exists, the message starts nothing and leads to it.
+        """
+        return None
 
     async def clean_up(self, turn: Turn) -> None:  # noqa: B027
         """Undo what a cancelled task left running elsewhere. A crash runs this again."""
@@ -54,7 +58,7 @@ class Driver(ABC):
 class FunctionDriver(Driver):
     """Drives an async function.
 
-    One that delegates gives `connect`, which reaches an agent by its name in the ledger. However
+    One that delegates gives `connect`, which reaches the agent of an open delegation. However
     its task ends, the remote tasks that it leaves open are then cancelled.
     """
 

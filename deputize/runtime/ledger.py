@@ -42,6 +42,13 @@ class Sent(Schema):
     """In a run, a digest of the work, by which a later round finds it done."""
     background: bool = False
     """In a run, it carries the call's background. Older releases sent none."""
+    idempotent: bool = False
+    done: list[Evidence] = []
+    """In a run, the earlier actions that the agent is told of."""
+    registration: int = 0
+    """In a run, the registry's revision. It says which agent had the name at the time."""
+    tool: str = ""
+    """Of an agent that is used as a tool, the tool's name."""
 
 
 class Begun(Schema):
@@ -67,6 +74,8 @@ class Ended(Schema):
     parts: str | list[str] = ""
     """The output or the question, packed."""
     evidence: list[Evidence] | None = None
+    acted_unseen: bool = False
+    """The agent may have acted in ways that its evidence does not show."""
     usage: Usage = Usage()
     """Of the whole delegation so far."""
     task_id: str = ""
@@ -86,6 +95,8 @@ class OpenDelegation(NamedTuple):
     task_id: str
     """Empty if the agent has not named its task. The message's id may still find it."""
     message_id: str = ""
+    registration: int = 0
+    tool: str = ""
 
 
 class Ledger:
@@ -113,20 +124,26 @@ class Ledger:
         return sum(latest.values(), Usage())
 
     def open_delegations(self) -> list[OpenDelegation]:
-        """Those whose remote task may be running or waiting."""
-        results, found = self._journal.results, []
-        latest = {sent.delegation: (key, sent) for key, sent in entries(results, Sent)}
-        for key, sent in latest.values():
-            ended, begun = self.get(Ended, key), self.get(Begun, key)
-            if ended is None or ended.left_open:
-                known = (ended and ended.task_id) or (begun and begun.task_id) or sent.task_id
-                found.append(OpenDelegation(sent.agent, known, sent.message_id))
-        for key, old in results.items():
-            if old and key.startswith(_OLD_TOOL_TASK):
-                taken_over = (begun.task_id for _, begun in entries(results, Begun))
-                if old["task"] not in taken_over:
-                    found.append(OpenDelegation(old["url"], old["task"]))
-        return found
+        return open_delegations(self._journal.results)
+
+
+def open_delegations(results: Mapping[str, Any]) -> list[OpenDelegation]:
+    """Those among a journal's results whose remote task may be running or waiting."""
+    endings, beginnings = dict(entries(results, Ended)), dict(entries(results, Begun))
+    latest = {sent.delegation: (key, sent) for key, sent in entries(results, Sent)}
+    found = []
+    for key, sent in latest.values():
+        ended, begun = endings.get(key), beginnings.get(key)
+        if ended is None or ended.left_open:
+            known = (ended and ended.task_id) or (begun and begun.task_id) or sent.task_id
+            found.append(
+                OpenDelegation(sent.agent, known, sent.message_id, sent.registration, sent.tool)
+            )
+    taken_over = {begun.task_id for begun in beginnings.values()}
+    for key, old in results.items():
+        if old and key.startswith(_OLD_TOOL_TASK) and old["task"] not in taken_over:
+            found.append(OpenDelegation(old["url"], old["task"]))
+    return found
 
 
 def entries(results: Mapping[str, Any], kind: type[E]) -> Iterator[tuple[str, E]]:

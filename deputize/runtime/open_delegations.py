@@ -1,8 +1,8 @@
-"""Cancelling the remote tasks that an ended task has left running or waiting."""
+"""The remote tasks that are running or waiting: finding them, and cancelling those left behind."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
 
 from a2a.types import a2a_pb2 as pb
 
@@ -16,8 +16,10 @@ from deputize.remote.errors import (
 from deputize.remote.patience import Patience, until_delivered
 from deputize.remote.peer import Peer
 from deputize.runtime.delegation import SETTLE_SECONDS
-from deputize.runtime.ledger import Ledger, OpenDelegation
+from deputize.runtime.host import Host
+from deputize.runtime.ledger import Ledger, OpenDelegation, open_delegations
 from deputize.runtime.turn import Turn
+from deputize.tasks import unfinished_with
 from deputize.telemetry.content import describe
 
 logger = logging.getLogger(__name__)
@@ -26,12 +28,20 @@ _PATIENCE_SECONDS = 3600
 _LOOK_SECONDS = 60
 
 
-async def cancel_open_delegations(turn: Turn, connect: Callable[[str], Awaitable[Peer]]) -> None:
-    """`connect` reaches an agent by the name that the ledger has for it."""
+async def open_at(host: Host, agent: str) -> AsyncGenerator[OpenDelegation]:
+    """The open delegations to an agent, of all the service's tasks."""
+    for task_id in await host.database.read(lambda db: unfinished_with(db, agent)):
+        for each in open_delegations(await host.log.results(task_id)):
+            if each.agent == agent:
+                yield each
 
+
+async def cancel_open_delegations(
+    turn: Turn, connect: Callable[[OpenDelegation], Awaitable[Peer]]
+) -> None:
     async def cancel(left: OpenDelegation) -> None:
         try:
-            peer = await until_delivered(lambda: connect(left.agent), _PATIENCE_SECONDS)
+            peer = await until_delivered(lambda: connect(left), _PATIENCE_SECONDS)
             if task_id := left.task_id or await _look_up(peer, left.message_id):
                 await _cancel(peer, task_id)
         except DeclinedError:

@@ -12,6 +12,7 @@ from typing import Any
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from deputize.errors import TaskError
+from deputize.runtime.journal import Journal
 from deputize.runtime.turn import Turn
 
 PLACE = "place "
@@ -25,12 +26,15 @@ class Steps:
     """The steps of one run of an agent's function, from its top."""
 
     def __init__(self, turn: Turn) -> None:
-        self.journal = turn.journal
         self.reached: set[str] = set()
         """The keys of the steps that this run has come to."""
         self._turn = turn
         self._occurrences: Counter[str] = Counter()
         self._lent: set[str] = set()
+
+    @property
+    def journal(self) -> Journal:
+        return self._turn.journal
 
     @property
     def enclosing(self) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from deputize.tasks import reading
 from deputize.tasks.capacity import ContendedError
+from deputize.tasks.finding import referring_to, unfinished_with
 from deputize.tasks.inbox import Incoming
 from deputize.tasks.large_parts import split_at_large
 from deputize.tasks.log import Follower, TaskLog
@@ -29,7 +30,9 @@ __all__ = [
     "observe_change",
     "owned",
     "reading",
+    "referring_to",
     "span_attributes",
     "split_at_large",
     "turn_of",
+    "unfinished_with",
 ]

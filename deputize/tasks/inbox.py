@@ -32,6 +32,8 @@ class Incoming:
     caller: Caller
     extensions: frozenset[str]
     trace: str = ""
+    task_id: str | None = None
+    """The id for its new task. If there is such a task already, the message is led to it."""
 
     @cached_property
     def digest(self) -> str:
@@ -54,6 +56,10 @@ class Incoming:
         _lock(connection, self.digest)
         if record := self.repeated(connection):
             return Change(record)
+        if self.task_id:
+            _lock(connection, self.task_id)
+            if connection.scalar(sa.select(tasks.c.id).where(tasks.c.id == self.task_id)):
+                return Change(owned(connection, self.task_id, self.caller.owner))
         replies: list[Reply] = []
         if self.request.message.task_id:
             change, replies = self._reply(connection, must_answer)
@@ -83,7 +89,8 @@ class Incoming:
             if holder not in (None, owner):
                 raise TaskNotFoundError("Context not found")
         context_id = message.context_id or str(uuid.uuid4())
-        record = TaskRecord(str(uuid.uuid4()), context_id, owner, self.caller.model_dump_json())
+        task_id = self.task_id or str(uuid.uuid4())
+        record = TaskRecord(task_id, context_id, owner, self.caller.model_dump_json())
         record.trace = self.trace
         change = Change(record, new=True)
         change.append(_readable(record.events.submitted(message)))

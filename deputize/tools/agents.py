@@ -16,14 +16,16 @@ from deputize.auth.exchange import on_behalf_of
 from deputize.errors import ConfigError, DeputizeError, RemoteError
 from deputize.protocol import data_of, files_of, text_of, to_part
 from deputize.remote.credentials import HeaderAuth
-from deputize.remote.errors import OutcomeUnknownError
+from deputize.remote.errors import NotDeliveredError, OutcomeUnknownError
 from deputize.remote.outbound import Outbound
+from deputize.remote.patience import until_delivered
 from deputize.remote.peer import Peer
 from deputize.runtime import (
     Answers,
     Delegation,
     Ended,
     Ledger,
+    OpenDelegation,
     Relayed,
     Sent,
     TaskContext,
@@ -81,7 +83,7 @@ class AgentTool(Toolset):
 
     async def tools(self, task: TaskContext) -> Sequence[Tool]:
         try:
-            card = self._card = self._card or (await self._find(task)).card
+            card = self._card = self._card or (await self._find_patiently(task)).card
         except DeputizeError as error:
             await task.progress(f"The agent at {self._url} is left out. {error}")
             return []
@@ -106,6 +108,7 @@ class AgentTool(Toolset):
             raise RemoteError(f"Agents have handed this task on {depth} times, which is max_depth.")
         ended = await _ToolDelegation(
             url=self._url,
+            tool=self.names[0],
             peer=peer,
             call=call,
             turn=current_turn(task),
@@ -121,9 +124,21 @@ class AgentTool(Toolset):
         call.spent.append(ended.usage)
         if ended.state == "completed":
             return _conclusion(ended.unpacked)
+        if acted := ", ".join(dict.fromkeys(e.tool for e in ended.evidence or () if e.acted)):
+            raise OutcomeUnknownError(f"The agent failed after it called {acted}: {ended.reason}")
         if ended.reported:
             raise RemoteError(f"The agent failed: {ended.reason}")
         raise (OutcomeUnknownError if ended.state == "abandoned" else RemoteError)(ended.reason)
+
+    async def _find_patiently(self, task: TaskContext) -> Peer:
+        """An agent that holds one of the task's calls is waited for, as it may be restarting."""
+        try:
+            return await self._find(task)
+        except NotDeliveredError:
+            held = Ledger(current_turn(task).journal).open_delegations()
+            if all(each.agent != self._url for each in held):
+                raise
+        return await until_delivered(partial(self._find, task), self._timeout)
 
     async def _find(self, task: TaskContext) -> Peer:
         # Given credentials, this keeps the card's addresses to the origin that was configured.
@@ -137,11 +152,11 @@ class AgentTool(Toolset):
         return HeaderAuth("Authorization", f"Bearer {self._token}") if self._token else None
 
 
-async def connect_tool(tools: Sequence[AgentTool], task: TaskContext, url: str) -> Peer:
-    """The agent at an address in the ledger, with the credentials of the tool that called it."""
-    for tool in tools:
-        if tool._url == url:
-            return await tool._find(task)
+async def connect_tool(tools: Sequence[AgentTool], task: TaskContext, left: OpenDelegation) -> Peer:
+    """The agent of an open delegation, with the credentials of the tool that called it."""
+    same_url = [tool for tool in tools if tool._url == left.agent]
+    for tool in [each for each in same_url if left.tool in each.names] or same_url:
+        return await tool._find(task)
     raise RemoteError("It is no longer one of this agent's tools.")
 
 
@@ -155,10 +170,11 @@ class _ToolDelegation(Delegation):
     """Its ids come from the tool call. Stored tasks depend on how they are made."""
 
     url: str
+    tool: str
     peer: Peer
     call: Invocation
 
-    async def connect(self, key: str) -> Peer:
+    async def connect(self, key: str, sent: Sent) -> Peer:
         return self.peer
 
     def entry(self, key: str, answers: Answers | None) -> Sent:
@@ -167,7 +183,7 @@ class _ToolDelegation(Delegation):
             [asked] = answers.questions
             name = f"{message_id} {asked.remote_id or asked.question.id}"
             message_id = hashlib.sha256(name.encode()).hexdigest()[:32]
-        ours = {"agent": self.url, "message_id": message_id}
+        ours = {"agent": self.url, "tool": self.tool, "message_id": message_id}
         return super().entry(key, answers).model_copy(update=ours)
 
     def questions(self, waiting: Ended, number: int) -> list[Relayed]:

@@ -12,6 +12,7 @@ from deputize.hosting import WebHost
 
 from .registrar import Registrar
 from .registry import HopToken, Registry
+from .removed import sweep
 from .routes import agent_routes
 from .routing import UnroutableError
 from .store import AgentStore, Entry
@@ -35,7 +36,7 @@ async def open_registry(host: WebHost, hop_token: HopToken) -> AsyncIterator[Reg
     registry = Registry(host, store, vetting, hop_token)
     registrar = Registrar(host, store, vetting, registry.health)
     host.app.include_router(agent_routes(registry, registrar))
-    upkeep = asyncio.create_task(registry.upkeep.run())
+    upkeep = asyncio.gather(registry.upkeep.run(), sweep(host, store))
     try:
         yield registry
     finally:
@@ -50,5 +51,5 @@ async def _reseal(host: WebHost, store: AgentStore) -> None:
     def resealed(entry: Entry | None) -> Entry | None:
         return entry and replace(entry, sealed=host.vault.seal(host.vault.open(entry.sealed)))
 
-    for name in list(store.entries):
+    for name in [*store.entries, *store.removed]:
         await store.change(name, resealed)

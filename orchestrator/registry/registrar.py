@@ -119,7 +119,7 @@ class Registrar:
                     status=409,
                 )
 
-        old = await self._store.change(name, decide)
+        old = await self._store.change(name, decide, keep=True)
         audit(self._host, "agent.removed", caller, agent=name, url=old.record.url if old else None)
 
     async def _fetch(self, asked: Registration, credentials: Credentials) -> Fetched:

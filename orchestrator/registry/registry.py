@@ -6,6 +6,7 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Protocol
 from weakref import WeakKeyDictionary
 
@@ -13,8 +14,10 @@ import httpx
 
 from deputize.auth.addresses import same_address
 from deputize.auth.caller import Caller
-from deputize.errors import ConfigError
+from deputize.errors import ConfigError, RemoteError
+from deputize.protocol import DONE
 from deputize.remote.credentials import CREDENTIALS, HopTokens, auth_for
+from deputize.remote.errors import NotDeliveredError
 from deputize.remote.peer import Peer
 from deputize.runtime import Host
 from deputize.schemas.planning import Candidate
@@ -22,6 +25,7 @@ from deputize.supervisor.idle import idle_agents
 
 from .health import Health, WatchedPeer
 from .registrar import OWN, WORKER
+from .removed import count_open_tasks
 from .routing import Routes, UnroutableError, shortlist
 from .skills import Match, SkillIndex
 from .store import AgentStore, Entry
@@ -96,12 +100,48 @@ class Registry:
                 "its orchestrator. Use `deputize up`"
             )
 
+    def can_be_told_done(self, name: str) -> bool:
+        """Whether an agent can be told of its earlier actions, and so will not repeat them."""
+        entry = self.store.entries.get(name)
+        return entry is not None and any(
+            each.uri == DONE for each in entry.card.capabilities.extensions
+        )
+
+    def only_reads(self, name: str) -> bool:
+        """Whether it is the built-in worker, which has no tool that acts."""
+        entry = self.store.entries.get(name)
+        return entry is not None and entry.record.own and entry.card.name == WORKER
+
+    async def open_tasks(self, name: str) -> int:
+        return await count_open_tasks(self._host, self.store, name)
+
     async def peer(self, name: str, caller: Caller) -> Peer:
         """The client for an agent. It reports the agent's health and load by itself."""
         if name not in self.store.entries or (self.upkeep.awaited and self._is_starting(name)):
             await self.resolve(None, agent=name)
         if (entry := self.store.entries.get(name)) is None:
             raise UnroutableError(f"No agent is registered as {name[:80]!r}.")
+        return self._peer(entry, caller, self.health(name))
+
+    async def holder(self, name: str, caller: Caller, revision: int, task_id: str) -> Peer:
+        """The client for the agent that had a name at a revision, though it was removed since."""
+        if revision > self.store.revision or name not in self.store.entries:
+            await self.store.sync()
+        current = self.store.entries.get(name)
+        if (key := self.store.removed_after(name, revision)) is None:
+            return await self.peer(name, caller)
+        removed = self.store.removed[key]
+        if current and same_address(current.record.url, removed.record.url):
+            return await self.peer(name, caller)  # It may have been given new credentials.
+        former = self._peer(removed, caller, Health())
+        if current and task_id and await _is_down(former, task_id):
+            with suppress(RemoteError):
+                await (moved := await self.peer(name, caller)).get(task_id, history=0)
+                return moved  # It has taken its tasks to the new address.
+        return former
+
+    def _peer(self, entry: Entry, caller: Caller, health: Health) -> Peer:
+        name = entry.record.name
         peers = self._peers.setdefault(entry, {})
         key = caller if entry.record.auth == "network" else None
         if key not in peers:
@@ -110,7 +150,7 @@ class Registry:
             if len(peers) >= _PEERS_PER_AGENT:
                 del peers[next(iter(peers))]
             auth = self._auth(entry, caller)
-            peers[key] = WatchedPeer(entry, self._host.outbound, auth, self.health(name))
+            peers[key] = WatchedPeer(entry, self._host.outbound, auth, health)
         return peers[key]
 
     async def shortlist(self, goal: str, caller: Caller, limit: int = 8) -> list[Candidate]:
@@ -209,3 +249,11 @@ class Registry:
         ranked = sorted(names, key=fitness)
         self._last_chosen[ranked[0]] = next(self._choices)
         return ranked
+
+
+async def _is_down(peer: Peer, task_id: str) -> bool:
+    try:
+        await peer.get(task_id, history=0)
+    except RemoteError as error:
+        return isinstance(error, NotDeliveredError)
+    return False

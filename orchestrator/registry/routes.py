@@ -57,7 +57,11 @@ def agent_routes(registry: Registry, registrar: Registrar) -> APIRouter:
     async def show_agent(request: Request, name: str) -> Response:
         caller = _reader(request)
         await registry.store.sync()
-        return JSONResponse(_details(registry, _entry(registry, name, caller)))
+        details = _details(registry, _entry(registry, name, caller))
+        if "open_tasks" in request.query_params:  # Counting reads every task that is open.
+            caller.require(AGENTS)
+            details["open_tasks"] = await registry.open_tasks(name)
+        return JSONResponse(details)
 
     @router.delete("/{name}")
     async def remove_agent(request: Request, name: str) -> Response:

@@ -73,10 +73,23 @@ class AgentStore:
     def __init__(self, database: Database) -> None:
         self.entries: dict[str, Entry] = {}
         """Replaced whole at each change, so that its identity says whether anything changed."""
+        self.removed: dict[str, Entry] = {}
+        """Removed agents that may hold open tasks, under keys that are no agent's name."""
+        self._rows: dict[str, Entry] = {}
         self._database = database
         self._revision = -1
         self._synced = 0.0
         self._lock = asyncio.Lock()
+
+    @property
+    def revision(self) -> int:
+        return self._revision
+
+    def removed_after(self, name: str, revision: int) -> str | None:
+        """The key of the agent that had a name at some revision, if it was removed since."""
+        keys = (key for key, entry in self.removed.items() if entry.record.name == name)
+        later = {at: key for key in keys if (at := int(key.partition("/")[2])) > revision}
+        return later[min(later)] if later else None
 
     async def sync(self, *, older_than: float = 0) -> None:
         """Take in what other replicas changed. With SQLite there are none."""
@@ -92,14 +105,15 @@ class AgentStore:
                     await self._load()
 
     async def change(
-        self, name: str, decide: Callable[[Entry | None], Entry | None]
+        self, name: str, decide: Callable[[Entry | None], Entry | None], *, keep: bool = False
     ) -> Entry | None:
         """Replace an agent by what `decide` makes of it, None being no agent. Returns the old one.
 
         `decide` runs inside the transaction, maybe twice, and may raise to change nothing.
+        With `keep`, an agent that is taken away goes to `removed`.
         """
 
-        def work(connection: sa.Connection) -> tuple[Entry | None, Entry | None, int]:
+        def work(connection: sa.Connection) -> tuple[Entry | None, dict[str, Entry], int]:
             raise_it = sa.update(_COUNTER).values(value=_COUNTER.c.value + 1)
             connection.execute(raise_it)
             revision = connection.execute(sa.select(_COUNTER.c.value)).scalar_one()
@@ -107,27 +121,26 @@ class AgentStore:
             old = _entry(row) if row else None
             new = decide(old)
             connection.execute(sa.delete(_AGENTS).where(_AGENTS.c.name == name))
-            if new is not None:
-                new = replace(new, revision=revision)
-                row_values = (name, new.record.model_dump_json(), new.sealed, revision)
-                connection.execute(sa.insert(_AGENTS).values(row_values))
-            return old, new, revision
+            rows = {name: replace(new, revision=revision)} if new else {}
+            if keep and old and not new:
+                rows = {f"{name}/{revision}": replace(old, revision=revision)}
+            for key, entry in rows.items():
+                values = (key, entry.record.model_dump_json(), entry.sealed, revision)
+                connection.execute(sa.insert(_AGENTS).values(values))
+            return old, rows, revision
 
         async with self._lock:
-            old, new, revision = await self._database.write(work)
+            old, written, revision = await self._database.write(work)
             if revision != self._revision + 1:
                 await self._load()
                 return old
-            entries = self.entries.copy()
-            if new is None:
-                entries.pop(name, None)
-            else:
-                entries[name] = new
-            self.entries, self._revision = entries, revision
+            rows = self._rows.copy()
+            rows.pop(name, None)
+            self._take(revision, rows | written)
         return old
 
     async def _load(self) -> None:
-        known, since, began = self.entries, self._revision, time.monotonic()
+        known, since, began = self._rows, self._revision, time.monotonic()
 
         def read(connection: sa.Connection) -> tuple[int, dict[str, Entry]]:
             revision = connection.execute(sa.select(_COUNTER.c.value)).scalar_one()
@@ -138,8 +151,14 @@ class AgentStore:
             kept = {name: known[name] for name in names if name in known}
             return revision, kept | {row.name: _entry(row) for row in rows}
 
-        self._revision, self.entries = await self._database.read(read)
+        self._take(*await self._database.read(read))
         self._synced = began
+
+    def _take(self, revision: int, rows: dict[str, Entry]) -> None:
+        if rows is not self._rows:
+            self.entries = {key: entry for key, entry in rows.items() if "/" not in key}
+            self.removed = {key: entry for key, entry in rows.items() if "/" in key}
+        self._revision, self._rows = revision, rows
 
 
 def _entry(row: sa.Row[tuple[str, str, bytes, int]]) -> Entry:

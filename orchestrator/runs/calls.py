@@ -12,19 +12,23 @@ from itertools import count
 from a2a.types import a2a_pb2 as pb
 
 from deputize.errors import DeputizeError
-from deputize.protocol import label_of
+from deputize.protocol import Part, label_of, to_part
 from deputize.remote.errors import OutcomeUnknownError
 from deputize.remote.peer import Peer
 from deputize.retry import backoff
-from deputize.runtime import Answers, Delegation, Ended, Sent
+from deputize.runtime import Answers, Begun, Delegation, Ended, Sent, ask_approval
 from deputize.schemas.base import Schema
+from deputize.schemas.evidence import Evidence
 from deputize.schemas.progress import Note
 from deputize.schemas.questions import Question, Reply
 from deputize.schemas.usage import Usage
 
+from .actions import Action, acted
 from .byte_limit import SMALL_BYTES
 from .context import RunContext, StepError
 from .values import Output
+
+_SHOWN_CHARACTERS = 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,13 +94,21 @@ async def signature_of(context: RunContext, call: AgentCall) -> str:
             return await asyncio.to_thread(lambda: call.signature)
 
 
-async def call_agent(context: RunContext, call: AgentCall) -> CallResult:
-    """Raises StepError if the work cannot be done. A resumed run gets the same result."""
+async def call_agent(
+    context: RunContext,
+    call: AgentCall,
+    earlier: Sequence[Action] = (),
+    left_out: Sequence[Action] = (),
+) -> CallResult:
+    """Raises StepError if the work cannot be done. A resumed run gets the same result.
+
+    The call would repeat the `earlier` actions, and may repeat those of its agent in `left_out`.
+    """
     if gave_up := context.ledger.get(GaveUp, call.key):
         raise StepError(gave_up.reason, final=gave_up.final)
     with context.turn.activity.busy():
         try:
-            return await _attempts(context, call)
+            return await _attempts(context, call, list(earlier), left_out)
         except (StepError, OutcomeUnknownError) as error:
             final = not isinstance(error, StepError) or error.final
             await context.ledger.record(call.key, GaveUp(reason=str(error), final=final))
@@ -119,7 +131,9 @@ def next_agent(
     return tried[-1] if may_retry else None
 
 
-async def _attempts(context: RunContext, call: AgentCall) -> CallResult:
+async def _attempts(
+    context: RunContext, call: AgentCall, earlier: list[Action], left_out: Sequence[Action]
+) -> CallResult:
     tried: list[str] = []
     pauses: dict[str, Iterator[float]] = defaultdict(lambda: backoff(0.5, 30))
     ended, usage = None, Usage()
@@ -128,11 +142,14 @@ async def _attempts(context: RunContext, call: AgentCall) -> CallResult:
         if sent := context.ledger.get(Sent, f"{key}.0"):
             # A message that is repeated must be exactly as it was.
             agent, parts = sent.agent, call.parts if sent.background else call.work
+            done = sent.done
         else:
             candidates = await _candidates(context, call)
             if (chosen := next_agent(tried, ended, candidates, call.retries)) is None:
                 break
             agent, parts = chosen, call.parts
+            repeated = [*earlier, *(each for each in left_out if each.agent in candidates)]
+            done = await _prevent_repeat(context, call, key, agent, repeated)
             if set(candidates) - {*tried, agent}:
                 patience = 0
             if ended is not None:
@@ -148,7 +165,8 @@ async def _attempts(context: RunContext, call: AgentCall) -> CallResult:
             turn=context.turn,
             key=key,
             agent=agent,
-            parts=parts,
+            done=done,
+            parts=[*parts, to_part(Part({"evidence": done}, "done"))] if done else parts,
             timeout=call.timeout,
             patience=patience,
             budget=context.budget,
@@ -160,11 +178,41 @@ async def _attempts(context: RunContext, call: AgentCall) -> CallResult:
         ended = await delegation.run()
         usage += ended.usage
         if ended.state == "completed":
-            output = Output(ended.unpacked, ended.evidence)
+            output = Output(
+                ended.unpacked, [*done, *(ended.evidence or ())] if done else ended.evidence
+            )
             return CallResult(output, agent, usage, delegation.replied)
         if not may_send_again(ended, idempotent=call.idempotent):
             raise StepError(ended.reason, final=ended.state == "abandoned")
+        if evidence := acted(ended.evidence):
+            earlier.append(Action(part=call.label or "", agent=agent, evidence=evidence))
     raise StepError(ended.reason if ended else "No agent can take it.")
+
+
+async def _prevent_repeat(
+    context: RunContext, call: AgentCall, key: str, agent: str, actions: Sequence[Action]
+) -> list[Evidence]:
+    """The earlier actions to tell the agent of. If it cannot be told, the caller must approve."""
+    registry = context.registry
+    unknown = [
+        each.agent
+        for each in actions
+        if not (each.evidence or call.idempotent or registry.only_reads(each.agent))
+    ]
+    # A reworded answer's evidence begins with the actions that its agent was told of.
+    done = list({e.model_dump_json(): e for each in actions for e in each.evidence}.values())
+    if not unknown and (not done or registry.can_be_told_done(agent)):
+        return done
+    tools = ", ".join(dict.fromkeys(each.tool for each in done))
+    reason = (
+        f"{unknown[0]} may have done the work of step {call.label} already."
+        if unknown
+        else f"An earlier try at step {call.label} has already called {tools}."
+    )
+    text = f"{reason} Run it again?\n{agent}: {call.parts[0].text[:_SHOWN_CHARACTERS]}"
+    if not (reply := await ask_approval(context.turn, f"{key} again", call.label, text)).approve:
+        raise StepError(f"{reason} It was not run again. {reply.text}".strip(), final=True)
+    return []
 
 
 async def _candidates(context: RunContext, call: AgentCall) -> list[str]:
@@ -182,6 +230,7 @@ class _RunDelegation(Delegation):
 
     context: RunContext
     call: AgentCall
+    done: list[Evidence]
 
     async def exchange(self, key: str, answers: Answers | None) -> Ended:
         async with (
@@ -195,15 +244,29 @@ class _RunDelegation(Delegation):
         call = self.call
         step_call = None if call.label is None else call.key
         self.context.check_room(step_call)
-        background = len(self.parts) > len(call.work)
-        notes = {"step_call": step_call, "signature": call.signature, "background": background}
+        notes = {
+            "step_call": step_call,
+            "signature": call.signature,
+            "background": len(self.parts) - bool(self.done) > len(call.work),
+            "done": self.done,
+            "registration": self.context.registry.store.revision,
+        }
+        name, _, number = key.rpartition(".")
+        if answers and (last := self.ledger.get(Sent, f"{name}.{int(number) - 1}")):
+            notes["registration"] = last.registration
         return super().entry(key, answers).model_copy(update=notes)
 
-    async def connect(self, key: str) -> Peer:
+    async def connect(self, key: str, sent: Sent) -> Peer:
+        begun = self.ledger.get(Begun, key)
+        task_id = begun.task_id if begun else sent.task_id
         try:
-            return await self.context.registry.peer(self.agent, self.turn.caller)
+            return await self.context.registry.holder(
+                self.agent, self.turn.caller, sent.registration, task_id
+            )
         except DeputizeError as error:
-            raise StepError(str(error), final=self.ledger.get(Sent, key) is not None) from error
+            raise StepError(
+                str(error), final=bool(task_id or self.ledger.get(Sent, key))
+            ) from error
 
     def on_progress(self) -> None:
         self.context.check_usage()

@@ -14,6 +14,7 @@ from deputize.runtime import Ledger, Sent, Turn, entries
 from deputize.schemas.usage import Budget
 from deputize.settings import Settings
 
+from .actions import Actions
 from .byte_limit import ByteLimit
 from .request import RunRequest
 
@@ -56,6 +57,7 @@ class RunContext:
         self.turn, self.request, self.registry, self.slots = turn, request, registry, slots
         self.settings = turn.host.settings
         self.ledger = Ledger(turn.journal)
+        self.actions = Actions()
         self.budget = request.options.budget or Budget()
         self.parallel = asyncio.Semaphore(self.settings.max_parallel_per_run)
         self.bytes_out = ByteLimit(self.settings.max_parallel_bytes_per_run)

@@ -6,12 +6,13 @@ from a2a.utils.errors import InvalidParamsError
 from deputize.auth.caller import Caller
 from deputize.protocol import state_name
 from deputize.remote.peer import Peer
-from deputize.runtime import FunctionDriver, Host, TaskContext, current_turn
+from deputize.runtime import FunctionDriver, Host, OpenDelegation, TaskContext, current_turn
 
 from ..registry import Registry
 from .context import RunContext, Slots
 from .conversation import Conversation
 from .request import RunRequest
+from .retries import has_failed, line_of, retry_id
 from .reuse import FinishedCalls, inherit
 from .run import Run, check_agents
 from .values import bind_inputs
@@ -25,14 +26,14 @@ class RunDriver(FunctionDriver):
         """Called once, before any task runs."""
         self._host, self._registry, self._slots = host, registry, Slots(host.settings)
 
-    async def admit(self, request: pb.SendMessageRequest, caller: Caller) -> None:
+    async def admit(self, request: pb.SendMessageRequest, caller: Caller) -> str | None:
         settings, registry = self._host.settings, self._registry
         try:
             asked = RunRequest.read(request, settings.max_plan_steps)
             asked.check_depth(settings.max_depth)
             if asked.options.retry is not None:
-                await self._admit_retry(asked.options.retry, request.message, caller)
-            elif (plan := asked.given_plan) is not None:
+                return await self._admit_retry(asked.options.retry, request.message, caller)
+            if (plan := asked.given_plan) is not None:
                 bind_inputs(plan, asked.options.inputs, asked.goal)
                 registry.check_started(agent for step in plan.steps for agent in step.agents)
                 await check_agents(plan, registry, caller)
@@ -42,28 +43,35 @@ class RunDriver(FunctionDriver):
                 registry.check_started([settings.planner])
         except ValueError as error:
             raise InvalidParamsError(f"Cannot run this message: {error}.") from None
+        return None
 
-    async def _admit_retry(self, task_id: str, message: pb.Message, caller: Caller) -> None:
+    async def _admit_retry(self, task_id: str, message: pb.Message, caller: Caller) -> str:
+        """The id of the task that goes on with the work: a new one, or a retry that exists."""
         old = await self._host.log.record(task_id, caller.owner)
-        if not old.ended or old.state == pb.TASK_STATE_COMPLETED:
+        if not has_failed(old):
             raise ValueError(f"the task to retry is {state_name(old.state)}, and has not failed")
         if message.context_id not in ("", old.context_id):
             raise ValueError("a retry belongs in the context of the task that it retries")
         message.context_id = old.context_id
         if task_id not in message.reference_task_ids:
             message.reference_task_ids.append(task_id)
+        last = (await line_of(self._host, old))[-1]
+        return retry_id(last.id) if has_failed(last) else last.id
 
     async def _run(self, task: TaskContext) -> None:
         turn = current_turn(task)
         request = RunRequest.read(turn.received[0].request)
         plan, finished, conversation = request.given_plan, FinishedCalls(), Conversation()
+        actions = []
         if request.options.retry is not None:
             inheritance = await inherit(turn, request.options.retry)
             request = request.retrying(RunRequest.read(inheritance.original))
             plan = request.given_plan or inheritance.plan
             finished.add(inheritance.finished)
+            actions = inheritance.actions
             conversation.clarifications += inheritance.clarifications
         context = RunContext(turn, request, self._registry, self._slots)
+        context.actions.all += actions
         await conversation.read(context, task)
         run = Run(context, conversation, finished)
         try:
@@ -73,5 +81,5 @@ class RunDriver(FunctionDriver):
             run.announce_stop()
             raise
 
-    async def _peer(self, task: TaskContext, agent: str) -> Peer:
-        return await self._registry.peer(agent, task.caller)
+    async def _peer(self, task: TaskContext, left: OpenDelegation) -> Peer:
+        return await self._registry.holder(left.agent, task.caller, left.registration, left.task_id)

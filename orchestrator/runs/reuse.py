@@ -12,6 +12,9 @@ from deputize.runtime import Ended, Host, Sent, Turn, entries
 from deputize.schemas.base import Schema
 from deputize.schemas.plan import Plan, Step
 
+from .actions import Action, actions_in
+from .retries import tried_before
+
 MAX_PARTIAL_PLANS = 5
 _INHERITANCE = "inheritance"
 
@@ -46,6 +49,9 @@ def finished_in(results: Mapping[str, Any], round_: int) -> Iterator[FinishedCal
         if number == str(round_):
             ended = endings.get(key)
             if ended and ended.state == "completed":
+                if sent.done:
+                    evidence = [*sent.done, *(ended.evidence or ())]
+                    ended = ended.model_copy(update={"evidence": evidence})
                 yield FinishedCall(
                     part=part, signature=sent.signature, agent=sent.agent, ended=ended
                 )
@@ -60,6 +66,10 @@ class FinishedCalls:
 
     def __iter__(self) -> Iterator[FinishedCall]:
         return (call for parts in self._calls.values() for call in parts.values())
+
+    @property
+    def signatures(self) -> Collection[str]:
+        return self._calls.keys()
 
     def add(self, calls: Iterable[FinishedCall]) -> None:
         for call in calls:
@@ -137,6 +147,7 @@ class Inheritance(Schema):
     """The request that first asked for the work, serialized."""
     plan: Plan | None = None
     finished: list[FinishedCall] = []
+    actions: list[Action] = []
     clarifications: list[str] = []
 
     @property
@@ -146,13 +157,13 @@ class Inheritance(Schema):
 
 async def inherit(turn: Turn, task_id: str) -> Inheritance:
     if _INHERITANCE not in turn.journal.results:
-        inheritance = await _read_inheritance(turn.host, task_id, turn.record.owner)
+        tried = await tried_before(turn.host, turn.record, task_id)
+        inheritance = await _read_inheritance(turn.host, tried)
         turn.journal.put(_INHERITANCE, inheritance.model_dump(mode="json", exclude_defaults=True))
     return Inheritance.model_validate(turn.journal.results[_INHERITANCE])
 
 
-async def _read_inheritance(host: Host, task_id: str, owner: str) -> Inheritance:
-    await host.log.record(task_id, owner)  # Raises unless the task is this caller's.
+async def _read_inheritance(host: Host, task_id: str) -> Inheritance:
     received = await host.log.received(task_id)
     results = await host.log.results(task_id)
     if _INHERITANCE in results:
@@ -162,11 +173,18 @@ async def _read_inheritance(host: Host, task_id: str, owner: str) -> Inheritance
         before = Inheritance(request=request)
     plan, clarifications = before.plan, before.clarifications
     finished = FinishedCalls(before.finished)
+    actions, ran = list(before.actions), None
     for number, round_ in entries(results, Round):
+        ran = round_.plan or ran
+        actions += actions_in(results, int(number), ran)
         plan = None if round_.plan_rejected else round_.plan or plan
         clarifications = round_.clarifications or clarifications
         finished.add(finished_in(results, int(number)))
         finished.discard(round_.rejected)
     return Inheritance(
-        request=before.request, plan=plan, finished=list(finished), clarifications=clarifications
+        request=before.request,
+        plan=plan,
+        finished=list(finished),
+        actions=actions,
+        clarifications=clarifications,
     )

@@ -18,6 +18,7 @@ from deputize.schemas.progress import Note, Planned, PlannedStep, Reviewed
 from deputize.schemas.review import ReviewRequest, Verdict
 
 from ..registry import Registry
+from .actions import acted, actions_in
 from .calls import AgentCall, CallResult, call_agent
 from .context import RunContext, StepError
 from .conversation import Conversation
@@ -72,6 +73,8 @@ class Run:
                 self._execution, self._kept = execution, self._kept & finished
             self._note(entry)
             await execution.run(self._round, self._finished_calls)
+            written = execution.plan if request.planned else None
+            context.actions.all += actions_in(context.turn.journal.results, self._round, written)
 
             rejected: set[str] = set()
             if failure := execution.failure:
@@ -139,6 +142,7 @@ class Run:
             reply = await ask_approval(context.turn, f"{self._round} plan", None, text, shown)
             if not reply.approve:
                 raise TaskError(f"The caller denied the plan. {reply.text}".strip())
+        context.actions.begin(plan)
         if plan.max_parallel:
             limit = min(plan.max_parallel, context.settings.max_parallel_per_run)
             context.parallel = asyncio.Semaphore(limit)
@@ -217,7 +221,11 @@ class Run:
         # An empty list replaces the evidence of an answer that was rejected.
         if (evidence or self._evidence_attached) and "evidence" not in execution.results:
             self._evidence_attached = True
-            self._context.attach(f"{self._round} evidence", "evidence", [{"evidence": evidence}])
+            shown: dict[str, Any] = {"evidence": evidence}
+            # Another network that has this one as an agent must not take the run for harmless.
+            if self._context.actions.all and not acted(evidence):
+                shown["acted_unseen"] = True
+            self._context.attach(f"{self._round} evidence", "evidence", [shown])
 
 
 async def check_agents(plan: Plan, registry: Registry, caller: Caller) -> None:

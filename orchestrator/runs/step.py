@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Coroutine, Iterable, Mapping
+from collections.abc import Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from deputize.schemas.plan import Improve, Step
 from deputize.schemas.template import references
 from deputize.schemas.usage import Usage
 
+from .actions import Action, acted
 from .calls import AgentCall, call_agent, signature_of
 from .context import RunContext, StepError
 from .reuse import FinishedCalls
@@ -150,9 +151,13 @@ class StepRun:
     ) -> StepResult:
         results: list[StepResult] = []
         notes: list[pb.Part] = []
+        drafted: list[Action] = []
         for number in range(1, loop.rounds + 1):
             writing, judging = f"{label}[draft {number}]", f"{label}[critic {number}]"
-            draft = await self._announced(writing, self._call(writing, target, [*parts, *notes]))
+            writer = self._call(writing, target, [*parts, *notes], drafted)
+            draft = await self._announced(writing, writer)
+            if evidence := acted(draft.output.evidence):
+                drafted = [*drafted, Action(part=writing, agent=draft.agent, evidence=evidence)]
             question = [to_part(values.having(draft=draft.output.text).render(loop.input))]
             critic = replace(self, feeds_step=False)._call(judging, (loop.agent, None), question)
             critique = await self._announced(judging, critic)
@@ -165,7 +170,9 @@ class StepRun:
         self.context.attach(f"{self.round}:{label} draft", self.step.id, draft.output.parts)
         raise StepError(f"No draft passed in {loop.rounds} rounds. The critic said: {words[:1000]}")
 
-    async def _call(self, label: str, target: _Target, parts: list[pb.Part]) -> StepResult:
+    async def _call(
+        self, label: str, target: _Target, parts: list[pb.Part], drafted: Sequence[Action] = ()
+    ) -> StepResult:
         step, planned = self.step, self.context.request.planned
         call = AgentCall(
             key=f"{self.round}:{label}",
@@ -181,11 +188,14 @@ class StepRun:
             feeds_step=self.feeds_step,
             artifact=label if label == step.id else None,
         )
-        signature = await signature_of(self.context, call)
+        signature, actions = await signature_of(self.context, call), self.context.actions
         if kept := self.finished_calls.find(signature, label, renamed=planned):
+            actions.reuse(signature)
             output = Output(kept.ended.unpacked, kept.ended.evidence)
             return StepResult(output, kept.agent, parts[0].text, Usage())
-        done = await call_agent(self.context, call)
+        reusable = self.finished_calls.signatures
+        earlier = [*actions.of_step(label, reusable), *drafted]
+        done = await call_agent(self.context, call, earlier, actions.left_out(reusable))
         return StepResult(done.output, done.agent, parts[0].text, done.usage)
 
 

@@ -13,17 +13,19 @@ from deputize import Agent
 
 SCHEMA = """
 PRAGMA journal_mode = WAL;
-CREATE TABLE effects (key TEXT PRIMARY KEY, name TEXT, task TEXT);
-CREATE TABLE calls (name TEXT, after_finish INTEGER);
-CREATE TABLE finished (name TEXT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS effects (key TEXT PRIMARY KEY, name TEXT, task TEXT);
+CREATE TABLE IF NOT EXISTS calls (name TEXT, after_finish INTEGER);
+CREATE TABLE IF NOT EXISTS finished (name TEXT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS counted (name TEXT);
+CREATE INDEX IF NOT EXISTS counted_by_name ON counted (name);
 """
 
 
 def write(*statements):
+    """Returns the first row that the first statement gives."""
     with closing(sqlite3.connect(os.environ["WORLD"], timeout=60)) as world, world:
         world.execute("PRAGMA synchronous = OFF")
-        for statement, *values in statements:
-            world.execute(statement, values)
+        return [world.execute(each, values).fetchone() for each, *values in statements][0]  # noqa: RUF015
 
 
 async def effect(task, name, seconds):
@@ -45,4 +47,6 @@ async def add(task):
     return str(sum(map(int, numbers)))
 
 
+with closing(sqlite3.connect(os.environ["WORLD"], timeout=60)) as connection:
+    connection.executescript(SCHEMA)
 agent = Agent(add, name=os.environ.get("WORKER_NAME", "adder"), description="Adds numbers.")

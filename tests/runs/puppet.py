@@ -74,6 +74,10 @@ async def act(task):
         return advice
     verb, _, rest = first.partition(" ")
     feedback = [part.content for part in task.parts if part.label == "feedback"]
+    if verb in ("say", "redo", "count", "cite", "mail"):
+        # An agent that gives no evidence at all may have done anything.
+        mail = {"tool": "send", "result": "Sent.", "acted": True}
+        await task.attach("evidence", {"evidence": [mail] if verb == "mail" else []})
     match verb:
         case "say":
             return rest
@@ -94,7 +98,7 @@ async def act(task):
                 call = {"tool": "cite", "arguments": {"quotation": rest}, "result": result}
                 await task.attach("evidence", {"evidence": [call]})
             return f"{rest}, unsupported" if feedback else rest
-        case "count":
+        case "count" | "mail" | "do":
             return str(repeats + 1)
         case "hold":
             await task.progress("holding")

@@ -5,11 +5,14 @@ import hashlib
 import math
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 import pytest
 
 from deputize import AgentTool, Toolbox
+from deputize.runtime import FunctionDriver, Ledger, Sent
 from deputize.settings import Settings
+from deputize.tools.agents import connect_tool
 from support.archive import FOLDER, stand_in
 from support.mock_agent import CUT, HANG, MockAgent, mock_agent, said, task
 from support.services import TESTS, Served, reserve_port
@@ -192,3 +195,36 @@ async def tasks_in(rpc, status=None):
 
 def callers_ids(remote):
     return [each["messageId"] for each in remote["history"] if each["role"] == "ROLE_USER"]
+
+
+async def test_a_task_is_canceled_with_the_token_of_the_tool_that_started_it(theirs):
+    theirs.on(SEND, [{"task": task("working")}, HANG])
+    tools = [AgentTool(theirs.url, name=name, token=name) for name in ("first", "second")]
+    caller = new_task("When?")
+    async with tools[0].running(caller.settings), tools[1].running(caller.settings):
+        toolbox = Toolbox(caller, await tools[1].tools(caller))
+        call = asyncio.create_task(toolbox.call("second", {"task": "When?"}))
+        await eventually(lambda: "Begun" in str(caller._turn.journal.results))
+        call.cancel()
+        await FunctionDriver(None, connect=partial(connect_tool, tools)).clean_up(caller._turn)
+    assert theirs.calls["CancelTask"] == [{"id": "t1"}]
+    assert theirs.requests[-1].headers["Authorization"] == "Bearer second"
+
+
+async def test_an_agent_that_holds_a_call_is_waited_for_and_not_left_out(theirs, port):
+    caller, toolset = new_task("When?"), AgentTool(theirs.url)
+    Ledger(caller._turn.journal).put("a.0", Sent(delegation="a", agent=theirs.url, message_id="m"))
+    await theirs.stop()
+    async with toolset.running(caller.settings):
+        assert await toolset.tools(new_task("Other")) == []
+        offered = asyncio.create_task(toolset.tools(caller))
+        await asyncio.wait([offered], timeout=0.2)
+        await theirs.start(port)
+        assert [each.name for each in await offered] == ["ask_tide_tables"]
+
+
+async def test_an_agent_that_acted_before_it_failed_may_have_done_the_work(rpc, theirs):
+    evidence = {"evidence": [{"tool": "pay", "result": "Paid.", "acted": True}]}
+    artifacts = [{"artifactId": "evidence", "parts": [{"data": evidence}]}]
+    theirs.on(SEND, [{"task": task("failed", "Oops.", artifacts=artifacts)}])
+    assert "after it called pay: Oops. It may or may not" in text(await rpc.send("theirs Pay."))
