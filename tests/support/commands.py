@@ -109,7 +109,8 @@ class Command:
 
     @property
     def stdout(self):
-        return os.pread(self._files[1].fileno(), 10_000_000, 0).decode()
+        out = self._files[1].fileno()
+        return os.pread(out, os.fstat(out).st_size, 0).decode()
 
     @property
     def stderr(self):

@@ -1,11 +1,14 @@
 """Every release's databases must open, and their tasks finish. Fix the code, never a fixture."""
 
+import json
 import sqlite3
 from contextlib import closing, nullcontext
 from pathlib import Path
 
 import psycopg
 import pytest
+import sqlalchemy as sa
+from a2a.types import a2a_pb2 as pb
 
 import deputize
 from deputize.errors import ConfigError
@@ -162,3 +165,31 @@ def test_keys_audit_and_memory_are_copied_out_of_shared_tables(request, tmp_path
                         for schema in ("public", "deputize_copy")
                     )
                     assert old and new == old
+
+
+@pytest.mark.parametrize("fixture", ["0.1.0-sqlite", "0.1.0-postgres"])
+def test_large_parts_that_were_stored_inside_events_and_results_open_whole(
+    fixture, request, tmp_path
+):
+    url = database_url(fixture, request, tmp_path)
+    unpack(fixture, tmp_path, url, {})
+    lookalike = f"deputize-large-part:raw:1:{'0' * 64}"
+    parts = [pb.Part(raw=b"x" * 200_000), pb.Part(url=lookalike)]
+    results = {"large": "x" * 200_000, "lookalike": lookalike}
+    first = sa.text("SELECT payload FROM events WHERE task_id = :id AND seq = 1")
+    grow = sa.text("UPDATE events SET payload = :payload WHERE task_id = :id AND seq = 1")
+    step = sa.text(
+        "INSERT INTO operation_outputs (workflow_uuid, function_id, output) "
+        "VALUES (:id, 99, :output)"
+    )
+    with open_archivist(tmp_path, url) as database:
+        with database.transaction() as connection:
+            task_id = connection.scalar(sa.text("SELECT id FROM tasks WHERE pending"))
+            event = pb.StreamResponse.FromString(connection.scalar(first, {"id": task_id}))
+            event.task.history[0].parts.extend(parts)
+            connection.execute(grow, {"id": task_id, "payload": event.SerializeToString()})
+            connection.execute(step, {"id": f"{task_id}/1", "output": json.dumps(results)})
+        migrate(database)
+        with database.transaction() as connection:
+            assert reading.latest(connection, task_id)[0].task.history[0] == event.task.history[0]
+            assert results.items() <= reading.step_results(connection, task_id).items()
