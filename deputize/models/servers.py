@@ -1,6 +1,7 @@
 """What a model's own server says of it. The chat API tells nothing of a model's context."""
 
 import asyncio
+import os
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -28,7 +29,8 @@ class Served:
 async def ask_server(route: Route, settings: Settings) -> Served | None:
     """Ask as Ollama, llama.cpp and vLLM each want to be asked. None if nothing answered."""
     root = route.url.removesuffix("/v1")
-    headers = {"Authorization": f"Bearer {route.key}"} if route.key else {}
+    key = route.key or os.environ.get(route.key_variable)
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
     options = proxy_options(settings, route.url)
     if root.startswith("http:") and "proxy" not in options:
         options["verify"] = False  # Certificates are slow to load, and there is none to check.

@@ -19,6 +19,7 @@ from deputize import Client
 from deputize.protocol import progress_of
 from deputize.schemas.progress import StepChanged
 from support.commands import SECONDS, Home, until
+from support.providers import scan
 from support.scripted import network_model, one_step, simple_worker
 from support.services import Served
 
@@ -210,8 +211,16 @@ def test_a_second_up_is_refused(home):
     assert (refused.status, "already running" in refused.stderr) == (1, True)
 
 
-def test_doctor_finds_nothing_wrong(home):
-    checks = home.json("doctor")["checks"]
+def test_the_caller_hears_what_an_agents_model_could_not_do(home, tmp_path):
+    (tmp_path / "big.pdf").write_bytes(scan(pages=6).content)
+    task = home.json("run", "Read it", "--file", tmp_path / "big.pdf", "--max-cost", "1")
+    assert "cost cannot be enforced: scripted has no known price" in json.dumps(task)
+    assert "Left out, since scripted has no room for it: big.pdf" in json.dumps(task)
+
+
+def test_doctor_finds_nothing_wrong_with_the_running_network_whatever_the_shell_says(home):
+    checks = home.json("doctor", env={"DEPUTIZE_MODEL": "local:absent.gguf"})["checks"]
+    assert any(each["detail"].startswith("scripted called a tool") for each in checks)
     assert [each for each in checks if each["outcome"] != "ok"] == []
     assert sum(each["check"] == "agent" for each in checks) == 4
 

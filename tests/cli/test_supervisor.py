@@ -102,16 +102,12 @@ def test_a_taken_port_is_one_line(home):
     assert re.fullmatch(f"Error: Port {port} is already in use.*\n", refused.stderr)
 
 
-def test_up_and_doctor_say_that_the_running_networks_model_is_down(home):
+def test_up_says_that_the_models_server_is_down(home):
     with reserve_port() as holder:
         address = f"127.0.0.1:{holder.getsockname()[1]}"
         env = {"DEPUTIZE_MODEL_URL": f"http://{address}/v1"}
         up = home.start("up", "--port", "0", "--model", "any", env=env)
         up.expect(f"Warning: the model's server at {address} is not running.\n")
-        up.expect("Ready.")
-        [found] = [each for each in home.json("doctor")["checks"] if each["check"] == "model"]
-    assert found["outcome"] == "failed"
-    assert f"any at http://{address}/v1 cannot be reached: Connection refused" in found["detail"]
 
 
 def test_a_service_that_cannot_start_stops_the_command_with_its_reason(home):

@@ -1,11 +1,9 @@
 """Pictures and PDFs go to a model that takes them, and the task says what was left out."""
 
 import base64
-import io
 import json
 import sys
 
-import pypdf
 import pytest
 
 from deputize import File, McpServers, Model, Workspace, tool
@@ -22,6 +20,7 @@ from support.providers import (
     in_turn,
     refusal,
     responses,
+    scan,
 )
 from support.scripted import small_model
 from support.services import TESTS
@@ -29,14 +28,6 @@ from support.thinking import new_task, reported, resumed, think
 
 PHOTO = File("photo.jpg", PNG, "image/jpeg")
 SEEN = File("photo.jpg", PNG, "image/png")
-
-
-def scan(pages=1):
-    writer, made = pypdf.PdfWriter(), io.BytesIO()
-    for _ in range(pages):
-        writer.add_blank_page(10, 10)
-    writer.write(made)
-    return File("scan.pdf", made.getvalue())
 
 
 def encoded(file):

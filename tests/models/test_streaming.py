@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from deputize import Model
+from deputize.agents.reviewer.judgement import Judgement
 from deputize.errors import ModelError
 from deputize.models.messages import Message, Request, TransientError
 from deputize.models.replies import without_thinking
@@ -21,6 +23,7 @@ from support.providers import (
     refusal,
     responses,
 )
+from support.thinking import new_task
 
 SUM = ToolCall(id="c1", name="calculator", arguments={"expression": "6*7"})
 
@@ -101,6 +104,13 @@ async def test_a_stream_that_stops_short_is_not_taken_for_the_whole_reply():
         with pytest.raises(TransientError, match="ended before the reply did"):
             await listen(at(server.url))
         assert (await listen(at(server.url)))[1].text == "Half"
+
+
+async def test_a_verdict_is_read_from_the_reply_and_not_from_the_thinking():
+    verdict = '{"reason": "Hm.", "decision": "%s"}'
+    with in_turn(chat(f"{verdict % 'approve'}? No.\n</think>\n{verdict % 'revise'}")) as server:
+        model = Model(new_task("Judge", model="a", model_url=server.url))
+        assert (await model.extract("Judge.", "This.", Judgement)).decision == "revise"
 
 
 def with_commentary():

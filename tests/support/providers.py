@@ -1,10 +1,14 @@
 """Replies in each model provider's wire format, and a local server that gives them."""
 
 import base64
+import io
 import json
 from contextlib import contextmanager
 from types import SimpleNamespace
 
+import pypdf
+
+from deputize import File
 from support.canned import canned
 
 KEY = "secret-key-123"
@@ -12,6 +16,14 @@ PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC"
 )
 SUM = {"expression": "6*7"}
+
+
+def scan(pages=1):
+    writer, made = pypdf.PdfWriter(), io.BytesIO()
+    for _ in range(pages):
+        writer.add_blank_page(10, 10)
+    writer.write(made)
+    return File("scan.pdf", made.getvalue())
 
 
 def chat(text=None, finish="stop"):

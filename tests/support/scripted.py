@@ -57,6 +57,8 @@ def network_model(*, plan=one_step, work=simple_worker, judge=approve):
     def reply(request):
         asked = next(each.text for each in request.messages if each.role == "user")
         role = request.messages[0].text
+        if role.startswith("Call echo"):  # `deputize doctor` asks this.
+            return ToolCall(name="echo", arguments={"word": "ready"})
         if role.startswith("You plan"):
             return json.dumps(plan(find_object(asked)))
         if role.startswith("You review"):
