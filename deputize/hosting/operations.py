@@ -75,6 +75,7 @@ class TaskOperations:
                     return
                 yield pb.StreamResponse(task=fold.task)
                 state = fold.task.status.state
+                del change, fold  # Each has a copy of the message, and the task may take hours.
                 while wait and state not in SETTLED and (event := first or await follower.next()):
                     first, state = None, event.status_update.status.state or state
                     yield event

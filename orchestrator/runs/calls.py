@@ -86,12 +86,13 @@ class GaveUp(Schema):
 
 
 async def signature_of(context: RunContext, call: AgentCall) -> str:
-    """Signing copies the call's parts, so large calls take turns at it, off the event loop."""
+    """Signing reads every part, so large calls take turns, with other work in between."""
     if call.size < SMALL_BYTES:
         return call.signature
     with context.turn.activity.busy():
         async with context.signing:
-            return await asyncio.to_thread(lambda: call.signature)
+            await asyncio.sleep(0)
+            return call.signature
 
 
 async def call_agent(

@@ -11,6 +11,7 @@ from pydantic import Field
 from deputize.runtime import Ended, Host, Sent, Turn, entries
 from deputize.schemas.base import Schema
 from deputize.schemas.plan import Plan, Step
+from deputize.tasks import split_at_large
 
 from .actions import Action, actions_in
 from .retries import tried_before
@@ -143,8 +144,8 @@ class FinishedSteps:
 class Inheritance(Schema):
     """Copied into the new task's journal, so that it outlives the old task."""
 
-    request: str
-    """The request that first asked for the work, serialized."""
+    request: str | list[str]
+    """The request that first asked for the work, serialized, as pieces of base64."""
     plan: Plan | None = None
     finished: list[FinishedCall] = []
     actions: list[Action] = []
@@ -152,7 +153,8 @@ class Inheritance(Schema):
 
     @property
     def original(self) -> pb.SendMessageRequest:
-        return pb.SendMessageRequest.FromString(base64.b64decode(self.request))
+        pieces = [self.request] if isinstance(self.request, str) else self.request
+        return pb.SendMessageRequest.FromString(b"".join(map(base64.b64decode, pieces)))
 
 
 async def inherit(turn: Turn, task_id: str) -> Inheritance:
@@ -169,8 +171,11 @@ async def _read_inheritance(host: Host, task_id: str) -> Inheritance:
     if _INHERITANCE in results:
         before = Inheritance.model_validate(results[_INHERITANCE])
     else:
-        request = base64.b64encode(received[0].request.SerializeToString()).decode()
-        before = Inheritance(request=request)
+        request = received[0].request
+        pieces = split_at_large(
+            request.SerializeToString(deterministic=True), request.message.parts
+        )
+        before = Inheritance(request=[base64.b64encode(each).decode() for each in pieces])
     plan, clarifications = before.plan, before.clarifications
     finished = FinishedCalls(before.finished)
     actions, ran = list(before.actions), None
