@@ -22,7 +22,7 @@ from deputize.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
     from deputize.hosting import Service
-    from deputize.models.messages import Backend
+    from deputize.models.choice import ModelSource
     from deputize.reasoning.strategies import Strategy
     from deputize.runtime import Host, TaskContext
 
@@ -51,7 +51,7 @@ class Agent:
         version: str = "1.0.0",
         instructions: str = "",
         opening: str = "",
-        model: str | Backend | None = None,
+        model: ModelSource = None,
         strategy: str | dict[str, Any] | Strategy = "react",
         acceptance: Mapping[str, Any] | None = None,
         tools: Iterable[Tool | Toolset | Callable[..., Any]] = (),
