@@ -38,7 +38,7 @@ async def effect(task, name, seconds):
 
 
 async def add(task):
-    name, seconds, *numbers = task.text.split()
+    name, seconds, *numbers = task.parts[0].content.split()
     for half in ("first", "second"):
         await task.step(half, effect, task, f"{name}.{half}", float(seconds) / 4)
         write(("INSERT OR IGNORE INTO finished VALUES (?)", f"{name}.{half}"))

@@ -26,7 +26,7 @@ from support.wire import Rpc, message, questions, reason, state, text
 
 KILLS = int(os.environ.get("CHAOS_KILLS", "9"))
 SEED = int(os.environ.get("CHAOS_SEED", "1"))
-CALLERS = 4
+CALLERS = 6
 REST_SECONDS = 0.5
 
 
@@ -106,7 +106,7 @@ class Callers:
     """People who submit work, answer its questions and retry it, and what they expect of it."""
 
     def __init__(self, doors, network):
-        self._doors, self._network = doors, network
+        self._doors, self._network, self._dice = doors, network, random.Random(SEED)
         self.effects, self.tasks, self.seen = [], set(), Counter()
 
     async def call_until(self, stop, number):
@@ -131,7 +131,7 @@ class Callers:
         steps, sums, effects = random_sums(dice, run)
         goal = json.dumps({"name": run, "verdicts": ["revise"]})
         task = await self._see_through(goal, plan(*steps, review=dice.random() < 0.3))
-        assert state(task) == "completed" or "It was not run again" in reason(task), task["status"]
+        assert state(task) == "completed" or "It was not run again" in reason(task), reason(task)
         assert {name: int(text(task, name)) for name in sums} == sums
         assert int(text(task)) == list(sums.values())[-1]
         return effects
@@ -142,7 +142,7 @@ class Callers:
         task = await self._see_through(
             json.dumps({"name": run, "jobs": jobs, "verdicts": verdicts})
         )
-        assert state(task) == "completed", task["status"]
+        assert state(task) == "completed", reason(task)
         self.seen["rejections"] += len(verdicts)
         return effects
 
@@ -161,7 +161,7 @@ class Callers:
         task = await self._see_through("go", plan(*steps))
         again = {"data": {"retry": task["id"]}}
         while state(task) != "completed":
-            assert "broke down" in reason(task), task["status"]
+            assert "broke down" in reason(task), reason(task)
             self.seen["retries"] += 3
             await asyncio.gather(*(self._send(message(again), wait=False) for _ in range(2)))
             task = await self._see_through(again)
@@ -170,6 +170,8 @@ class Callers:
     async def _see_through(self, *parts):
         task = await self._send(message(*parts))
         while state(task) == "input-required":
+            # Meanwhile the agent that asks may be killed, and come back as a new version.
+            await asyncio.sleep(self._dice.uniform(0, 4 * REST_SECONDS))
             question = questions(task)[0]
             reply = {"question": question["id"], **self._answer(question)}
             task = await self._send(message({"data": reply}, taskId=task["id"]))
@@ -261,6 +263,8 @@ async def test_every_accepted_task_completes_and_no_effect_is_missing_or_doubled
         "DEPUTIZE_PATIENCE_SECONDS": 300,
         "DEPUTIZE_RATE_LIMIT": 0,
         "DEPUTIZE_MAX_ROUNDS": 9,
+        "DEPUTIZE_PLANNER": "puppet",
+        "DEPUTIZE_REVIEWER": "puppet",
     }
     with ExitStack() as stack:
         network = Network(tmp_path, stack, **settings)
