@@ -107,7 +107,10 @@ def _done_before(task: TaskContext) -> list[Evidence]:
     for part in task.parts:
         if part.label == "done":
             try:
-                done += _Done.model_validate(part.content).evidence
+                if isinstance(part.content, str):  # The agent's card takes only text.
+                    done += _Done.model_validate_json(part.content).evidence
+                else:
+                    done += _Done.model_validate(part.content).evidence
             except ValidationError as error:
                 raise RejectedError(f"The part `done` is not valid: {explain(error)}.") from None
     return done

@@ -170,11 +170,11 @@ class Model:
     def _takes(self, file: File) -> bool | None:
         return self._backend.takes(file.media_type)
 
-    async def _working_on(self, question: str) -> Self:
+    async def _working_on(self, question: str, instructions: str) -> Self:
         """This model, for a strategy. A resumed task finds its calls by their order."""
-        model = copy.copy(await self.ready())
-        model._transcript = await self._transcript.about(question)
-        return model
+        model = copy.copy(self)
+        model._transcript = await self._transcript.about(question, instructions)
+        return await model.ready()
 
     async def _complete(
         self,

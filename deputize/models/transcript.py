@@ -33,17 +33,25 @@ class Transcript:
     """A reply is found by its whole request, or else by its place.
 
     Its place is its number among the calls of its kind that have the same subject: the text that
-    they are about or, in a strategy, the question that they all work on.
+    they are about or, in a strategy, the question that they all work on. Concurrent branches have
+    no order, so there a number alone never says which call is meant.
     """
 
     steps: Steps
     question: str = ""
     """The key of the question, in a strategy."""
 
-    async def about(self, question: str) -> Self:
+    async def about(self, question: str, instructions: str) -> Self:
         """The transcript of the work on a question, which may have been worded otherwise before."""
         steps = self.steps
-        key = await steps.find(steps.key("question", question), steps.place("question"))
+        if steps.sequence is None:
+            key, place = (
+                steps.key("question", question, instructions),
+                steps.place("question", question),
+            )
+        else:
+            key, place = steps.key("question", question), steps.place("question")
+        key = await steps.find(key, place)
         if key not in steps.journal.results:
             steps.journal.put(key, True)
         return replace(self, question=key)
@@ -61,8 +69,9 @@ class Transcript:
             reply = (await ask()).model_copy(update={"form": form.name if form else None})
             return reply.model_dump(mode="json", exclude_defaults=True)
 
-        steps, identity = self.steps, (kind, self.question or text)
-        key, place = steps.key("model", _digest(request)), steps.place(*identity)
+        steps, whole = self.steps, _digest(request)
+        identity = kind, self.question or (whole if steps.sequence is None else text)
+        key, place = steps.key("model", whole), steps.place(*identity)
         key = await steps.find(key, place, partial(self._from_first_release, form))
         try:
             return Completion.model_validate(await steps.run(key, record))
@@ -75,7 +84,7 @@ class Transcript:
 
         Those that a tool asked for come before the tool's result, and so are passed over.
         """
-        if form is None:
+        if form is None or self.steps.sequence is None:
             return None
         keys = [key for key in self.steps.without_places() if key.startswith(("model ", "tool:"))]
         reached = [key for key in keys if key in self.steps.reached]

@@ -76,7 +76,7 @@ async def solve(
         raise RejectedError("The message is empty.")
     strategy = read_strategy(strategy)
     model = model if isinstance(model, Model) else Model(task, model)
-    model = await model._working_on(question)
+    model = await model._working_on(question, instructions)
     files = []
     if task.files or earlier or gathered:
         from deputize.tools.documents.attachments import attachments, originals, show_attachments

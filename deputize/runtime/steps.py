@@ -31,6 +31,7 @@ class Steps:
         self._turn = turn
         self._occurrences: Counter[str] = Counter()
         self._lent: set[str] = set()
+        self._runners = {self.enclosing: asyncio.current_task()}
 
     @property
     def journal(self) -> Journal:
@@ -40,6 +41,16 @@ class Steps:
     def enclosing(self) -> tuple[str, ...]:
         """The keys of the steps that the running code is inside, outermost first."""
         return _enclosing.get()
+
+    @property
+    def sequence(self) -> str | None:
+        """The key of the step whose own code is running, or "" for the agent's function.
+
+        It is None in a concurrent branch, whose calls may come in another order on each run.
+        """
+        if self._runners.get(self.enclosing) is not asyncio.current_task():
+            return None
+        return "".join(self.enclosing[-1:])
 
     def name(self, *identity: Any) -> str:
         """Name a call by what it is and where it is made, never by when."""
@@ -64,13 +75,15 @@ class Steps:
         self.reached.add(key)
         if key not in journal.results:
             await self._turn.confirm()
-            token = _enclosing.set((*self.enclosing, key))
+            token = _enclosing.set(inside := (*self.enclosing, key))
+            self._runners[inside] = asyncio.current_task()
             try:
                 with self._turn.activity.busy():
                     result = _storable(await function(), key.rpartition(" ")[0])
                     self._turn.check_running()
                     await journal.record(key, result)
             finally:
+                self._runners.pop(inside, None)
                 _enclosing.reset(token)
         return json.loads(json.dumps(journal.results[key]))
 

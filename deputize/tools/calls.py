@@ -65,8 +65,10 @@ class Order(Schema):
     refusal: Outcome | None = None
     question: str = ""
     """What the caller must approve first."""
-    in_sequence: bool = True
-    """The agent's function made it itself: not in a step, nor in a concurrent branch."""
+    may_repeat: bool = False
+    """The question says that an earlier try has acted. Its approval is for the whole tool."""
+    sequence: str | None = ""
+    """The `Steps.sequence` that it was made in."""
 
 
 def recorded_orders(steps: Steps) -> Iterator[Order]:

@@ -6,7 +6,6 @@ import asyncio
 import hashlib
 import itertools
 import json
-import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -15,12 +14,10 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_jsonable_python
 
-from deputize.errors import BudgetError, ConfigError, DeputizeError, StorageError
+from deputize.errors import BudgetError, ConfigError
 from deputize.files import suggest
 from deputize.models.model import counting_calls
-from deputize.models.pictures import MAX_BYTES, viewable
-from deputize.protocol import File, valid_text
-from deputize.remote.errors import OutcomeUnknownError
+from deputize.protocol import File
 from deputize.schemas.evidence import Evidence
 from deputize.schemas.progress import ToolCalled, ToolReturned
 from deputize.schemas.usage import Usage
@@ -35,12 +32,11 @@ from deputize.tools.calls import (
     recorded_orders,
 )
 from deputize.tools.policy import Policy
+from deputize.tools.running import run_tool
 from deputize.tools.tool import Arguments, Effect, Invocation, Tool
 
 if TYPE_CHECKING:
     from deputize.runtime import TaskContext
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(kw_only=True)
@@ -76,7 +72,6 @@ class Toolbox:
         """The tools to offer a model, by name."""
         self._evidence: list[Evidence | None] = []
         self._files: dict[int, list[SavedFile]] = {}
-        self._sequence = asyncio.current_task(), self._steps.enclosing
         self._recorded_ids = {order.id for order in recorded_orders(self._steps)}
         self._recorded_actions = recorded_actions(self._steps, self._all)
         # All of this is rebuilt from the recorded steps when the task is replayed.
@@ -148,7 +143,7 @@ class Toolbox:
             position=len(self._evidence) - 1,
         )
         if not stored:
-            self._record(call, question=self._doubt(call))
+            self._record(call, **self._doubt(call))
         return call
 
     def _new_order(self, name: str, arguments: Any) -> Order:
@@ -167,34 +162,35 @@ class Toolbox:
             effect=self._all[name].effect if name in self._all else "neither",
             # Release 0.1.0 recorded no orders, so a new one may be for a call that has finished.
             refusal=None if step in self._steps.journal.results else refusal,
-            in_sequence=self._sequence == (asyncio.current_task(), self._steps.enclosing),
+            sequence=self._steps.sequence,
         )
 
-    def _record(self, call: _Call, *, question: str) -> None:
-        call.order = call.order.model_copy(update={"question": question})
+    def _record(self, call: _Call, **changes: Any) -> None:
+        call.order = call.order.model_copy(update=changes)
         self._steps.journal.put(
             call.place, call.order.model_dump(mode="json", exclude_defaults=True)
         )
 
-    def _doubt(self, call: _Call) -> str:
-        """The question to ask first, if the call may repeat an action under other words."""
-        order = call.order
+    def _doubt(self, call: _Call) -> dict[str, Any]:
+        """The order's question, if the call may repeat an action under other words."""
+        order, run = call.order, f"Run {_shown(call.order)}"
         if call.in_doubt:
-            return f"An earlier {order.tool} call may have taken effect. Run {_shown(order)}?"
+            return {"question": f"An earlier {order.tool} call may have taken effect. {run}?"}
         if order.effect == "read-only" or order.tool in self._approved:
-            return ""
+            return {}
         earlier = [each.tool for each in self._done] if self._done_is_final else []
-        if order.in_sequence:
+        if order.sequence is not None:
             # The function has taken another path than before it was resumed.
             earlier += [
                 each.tool
                 for each in self._recorded_actions
-                if each.in_sequence and each.step not in self._steps.reached
+                if each.sequence == order.sequence and each.step not in self._steps.reached
             ]
-        if not earlier:
-            return ""
+        if not earlier or order.step in self._steps.journal.results:
+            return {}
         tools = ", ".join(dict.fromkeys(earlier))
-        return f"An earlier try at this work has already called {tools}. Run {_shown(order)}?"
+        said = f"An earlier try at this work has already called {tools}."
+        return {"question": f"{said} {run}, and later {order.tool} calls?", "may_repeat": True}
 
     async def _make(self, call: _Call) -> Evidence:
         order = call.order
@@ -254,10 +250,10 @@ class Toolbox:
                 if reply.approve is not True:
                     outcome = _declined(reply.text, after_crash=attempt > 0)
                     break
-            if question:
+            if order.may_repeat:
                 self._approved.add(order.tool)
-                if call.in_doubt:
-                    self._in_doubt.discard(order.tool)
+            if question and call.in_doubt:
+                self._in_doubt.discard(order.tool)
             outcome = Outcome(**await self._steps.run(step, partial(self._observe, call)))
             await self._task.spend(outcome.usage)
             if outcome.model_usage and finished:
@@ -303,41 +299,10 @@ class Toolbox:
             if cut_off and not tool._can_resume(self._task):
                 outcome = Outcome(text="", crashed=True)
             else:
-                outcome = await _run(tool, call)
+                outcome = await run_tool(tool, call)
         finally:
             self._owed -= tool.cost
         return outcome.model_copy(update={"usage": sum(call.spent, Usage(cost=tool.cost))})
-
-
-async def _run(tool: Tool, call: Invocation) -> Outcome:
-    try:
-        async with asyncio.timeout(tool.timeout):
-            result = await tool.run(call)
-        text, files = _read_result(result)
-        if len(text) > tool.max_output:
-            await call.task.progress(
-                f"The result of {tool.name} was cut from {len(text)} characters to "
-                f"{tool.max_output}. To keep it whole, raise the tool's max_output."
-            )
-        return Outcome(text=_cap(text, tool), failed=False, files=files)
-    except (BudgetError, StorageError):
-        raise
-    except OutcomeUnknownError as error:
-        text = str(error)
-    except (DeputizeError, ValueError, LookupError) as error:
-        # It may be a bug as well as a refusal, and then its author needs the line.
-        log.debug("The tool %s refused a call.", tool.name, exc_info=True)
-        reason = f"Not found: {error}" if isinstance(error, KeyError) else str(error)
-        return Outcome(text=_cap(reason or type(error).__name__, tool))
-    except TimeoutError:
-        text = f"{tool.name} timed out."
-    except Exception as error:
-        # Its text was not written for a reader, and may hold an address or a secret.
-        log.exception("The tool %s failed.", tool.name)
-        text = f"{tool.name} failed with {type(error).__name__}."
-    if tool.effect == "read-only":
-        return Outcome(text=text)
-    return Outcome(text=f"{text} {MAYBE}", unsettled=True)
 
 
 def _declined(reason: str, *, after_crash: bool) -> Outcome:
@@ -355,48 +320,6 @@ def _plain(arguments: Any) -> Any:
 
 def _shown(order: Order) -> str:
     return f"{order.tool} {json.dumps(order.arguments, ensure_ascii=False, sort_keys=True)}"
-
-
-def _read_result(result: Any) -> tuple[str, list[SavedFile]]:
-    """A picture or a PDF, alone or in a list, is kept as a file and named in the text."""
-    pieces = result if isinstance(result, list | tuple) else [result]
-    if not any(map(viewable, pieces)):
-        return _as_text(result), []
-    lines, files, room = [], [], MAX_BYTES
-    for piece in pieces:
-        if (file := viewable(piece)) is None or file.content is None:
-            lines.append(_as_text(piece))
-        elif len(file.content) > room:
-            lines.append(f"[{file.name} is left out: a result may have {MAX_BYTES} bytes of files]")
-        else:
-            room -= len(file.content)
-            # Without the hash, two screenshots would look like the same result twice.
-            mark = hashlib.sha256(file.content).hexdigest()[:8]
-            lines.append(f"[{file.name}, {file.media_type}, {mark}]")
-            files.append(SavedFile.of(file))
-    return "\n".join(lines), files
-
-
-def _as_text(result: Any) -> str:
-    if result is None:
-        return "Done."
-    if isinstance(result, str):
-        return result
-    data = to_jsonable_python(result, by_alias=True, bytes_mode="base64", fallback=str)
-    return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
-
-
-def _cap(text: str, tool: Tool) -> str:
-    """Keep both ends, since a command's verdict is in its last lines."""
-    if len(text) > (limit := tool.max_output):
-        head = limit // 2
-        # A model must not repeat an action only to see more of its result.
-        rest = (
-            "ask for less at a time" if tool.effect == "read-only" else "look them up another way"
-        )
-        gap = f"\n[... {len(text) - limit} characters left out. To see them, {rest} ...]\n"
-        text = text[:head] + gap + text[head - limit :]
-    return valid_text(text)
 
 
 def _digest(*values: Any) -> str:

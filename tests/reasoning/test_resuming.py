@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from deputize import Agent, Model, Policy, Toolbox, calculator, solve, tool
+from deputize import Agent, Model, Policy, Rule, Toolbox, calculator, solve, tool
 from deputize.models.messages import ContextError
 from deputize.protocol import File, Part, data_of
 from deputize.testing import ScriptedModel, ToolCall
@@ -191,15 +191,16 @@ def writers(office, version):
         options = {"instructions": version, "strategy": name, "question": question}
         return await solve(task, toolbox=Toolbox(task, []), model=model, **options)
 
-    async def ask(task, text, after=0):
-        for _ in range(after):
-            await asyncio.sleep(0)
-        return await Model(task, model).ask(version, text)
+    def ask(task):
+        return Model(task, model).ask(version, task.text)
 
-    first = version == "One."
+    async def branches(task):
+        questions = "ab" if version == "One." else "ba"
+        return sorted(await asyncio.gather(*(strategy(task, "direct", q) for q in questions)))
+
     return {
-        "ask": lambda task: ask(task, task.text),
-        "gather": lambda task: asyncio.gather(ask(task, "a", 5 * first), ask(task, "b", 2)),
+        "ask": ask,
+        "branches": branches,
         "chain": lambda task: strategy(task, "chain-of-thought"),
         "tree": lambda task: strategy(task, {"name": "tree-of-thoughts", "depth": 2}),
         "another day": lambda task: strategy(task, "direct", f"Today is {version} Write."),
@@ -224,6 +225,41 @@ async def test_a_function_gets_the_replies_that_it_acted_on(office, way):
     assert len(office.sent) == 1
 
 
+@pytest.mark.parametrize("way", ["prompt", "question"])
+async def test_a_branch_never_gets_the_reply_of_one_that_comes_later(way):
+    model = ScriptedModel(then=lambda request: " ".join(each.text for each in request.messages))
+
+    async def branch(task, language):
+        if way == "prompt":
+            return await Model(task, model).ask(language, task.text)
+        return await solve(task, toolbox=Toolbox(task, []), model=model, question=language)
+
+    await asyncio.gather(branch(task := new_task("Hi"), "French"))
+    [reply] = await asyncio.gather(branch(await resumed(task), "German"))
+    assert "German" in reply
+
+
+async def test_branches_with_one_question_keep_their_own_transcripts(office):
+    def reply(request):
+        side = request.messages[0].text.split()[0]
+        return side if len(request.messages) > 2 else ToolCall(name=side.lower())
+
+    tools = [
+        tool(lambda: "Yes.", name="pro", description="For.", needs_approval=True),
+        tool(lambda: "No.", name="con", description="Against.", effect="read-only"),
+    ]
+
+    async def branch(task, side):
+        toolbox, model = Toolbox(task, tools), ScriptedModel(then=reply)
+        return await solve(task, toolbox=toolbox, model=model, instructions=side)
+
+    async def debate(task, *sides):
+        return [await asyncio.create_task(branch(task, side)) for side in sides]
+
+    await waits(lambda task: debate(task, "Con", "Pro"), task := new_task("Go?"))
+    assert await debate(await decided(task), "Pro", "Con") == ["Pro", "Con"]
+
+
 async def test_routing_resumes_with_the_expert_that_was_approved(office):
     task, options = new_task("Pay."), {"strategy": "mrkl"}
     await waits(office.agent(model=ScriptedModel(office.call("pay")), **options), task)
@@ -245,29 +281,47 @@ async def test_a_call_that_a_new_version_puts_first_gets_a_reply_of_its_own():
     assert len(model.requests) == 2
 
 
-async def test_a_function_that_takes_another_path_asks_before_it_acts(office):
-    @Agent(tools=[office.send])
+@pytest.mark.parametrize("streams", [False, True])
+async def test_a_function_that_takes_another_path_asks_before_it_acts(office, streams):
     async def changeable(task, toolbox):
         await toolbox.call("send", {"text": office.words()})
         await task.ask("Go on?", kind="approval")
 
-    task = new_task("Go")
-    await waits(changeable._run, task)
-    [question] = await waits(changeable._run, task := await decided(task))
+    async def streaming(task, toolbox):
+        yield str(await changeable(task, toolbox))
+
+    agent = Agent(streaming if streams else changeable, tools=[office.send])._run
+    await waits(agent, task := new_task("Go"))
+    [question] = await waits(agent, await decided(task))
     assert "has already called send" in question.text
     assert len(office.sent) == 1
 
 
-async def test_an_action_inside_a_finished_step_stays_in_the_evidence(office):
-    @Agent(tools=[office.send])
-    async def nested(task, toolbox):
-        await task.step("mail", toolbox.call, "send", {"text": "Hello"})
+async def test_the_approval_of_one_call_lets_no_other_be_repeated(office):
+    rule = Rule(tool="send", arguments={"text": "To the board"})
+
+    @Agent(tools=[office.send], policy=Policy(ask=[rule]))
+    async def changeable(task, toolbox):
+        await toolbox.call("send", {"text": "To the board"})
+        await toolbox.call("send", {"text": office.words()})
         await task.ask("Go on?", kind="approval")
 
-    task = new_task("Go")
-    await waits(nested._run, task)
+    await waits(changeable._run, task := new_task("Go"))
+    await waits(changeable._run, task := await decided(task))
+    [question] = await waits(changeable._run, await decided(task))
+    assert ("has already called send" in question.text, len(office.sent)) == (True, 2)
+
+
+async def test_an_action_inside_a_finished_step_stays_in_the_evidence_and_raises_no_doubt(office):
+    @Agent(tools=[office.send])
+    async def nested(task, toolbox):
+        await task.step("mail", lambda: Toolbox(task, [office.send]).call("send", {"text": "Hi"}))
+        await task.ask("Go on?", kind="approval")
+        await toolbox.call("send", {"text": "Bye"})
+
+    await waits(nested._run, task := new_task("Go"))
     await nested._run(task := await decided(task))
-    assert await actions(task) == ["send"]
+    assert await actions(task) == ["send", "send"]
 
 
 async def test_an_idempotent_call_in_doubt_is_not_reworded_unasked(office):
@@ -296,9 +350,10 @@ async def test_another_try_is_shown_the_actions_of_the_last(office):
     assert (len(office.sent), len(office.paid)) == (2, 2)
 
 
-async def test_a_model_that_acts_when_it_should_reword_needs_approval(office):
+@pytest.mark.parametrize("sent_as", [dict, json.dumps], ids=["data", "text"])
+async def test_a_model_that_acts_when_it_should_reword_needs_approval(office, sent_as):
     done = {"evidence": [{"tool": "send", "result": "Sent.", "acted": True}]}
-    task = new_task("Mail.", Part(done, "done"))
+    task = new_task("Mail.", Part(sent_as(done), "done"))
     [question] = await waits(office.agent(model=ScriptedModel(office.call("send"))), task)
     assert "has already called send" in question.text
     assert office.sent == []
