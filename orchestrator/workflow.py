@@ -21,6 +21,7 @@ from deputize.errors import TaskError
 from deputize.hosting import Service
 from deputize.protocol import REPEATS, from_part, to_part
 from deputize.remote.cards.reading import slug
+from deputize.remote.errors import OutcomeUnknownError
 from deputize.remote.outbound import Outbound
 from deputize.remote.peer import Peer
 from deputize.runtime import (
@@ -108,7 +109,7 @@ class _WorkflowDriver(FunctionDriver):
         asked = self._read(turn.received[0].request)
         options = to_part(asked.options.model_dump(exclude_defaults=True))
         turn.usage += Ledger(turn.journal).usage()
-        ended = await _WorkflowDelegation(
+        delegation = _WorkflowDelegation(
             peer=await self._network(task),
             slots=self._slots,
             turn=turn,
@@ -119,14 +120,20 @@ class _WorkflowDriver(FunctionDriver):
             patience=task.settings.patience_seconds,
             budget=Budget(),  # The caller's is among the options.
             metadata={"depth": asked.depth + 1},
-        ).run()
-        if ended.state != "completed":
+        )
+        try:
+            ended = await delegation.run()
+        except OutcomeUnknownError as error:
+            ended = Ended(state="unknown", reason=str(error))
+        if completed := ended.state == "completed":
+            turn.writer.add(turn.events.artifact("answer", ended.unpacked or [""]), "answer")
+        # An answer with no evidence may have come of anything. A failure has to say so.
+        if ended.evidence or (ended.may_have_acted_unseen and not completed):
+            unseen = {"acted_unseen": True} if ended.may_have_acted_unseen else {}
+            shown = {"evidence": ended.evidence or [], **unseen}
+            turn.writer.add(turn.events.artifact("evidence", [shown]), "evidence")
+        if not completed:
             raise TaskError(ended.reason)
-        turn.writer.add(turn.events.artifact("answer", ended.unpacked or [""]), "answer")
-        if ended.evidence:
-            unseen = {"acted_unseen": True} if ended.acted_unseen else {}
-            evidence = turn.events.artifact("evidence", [{"evidence": ended.evidence, **unseen}])
-            turn.writer.add(evidence, "evidence")
 
     async def _network(self, task: TaskContext, _: OpenDelegation | None = None) -> Peer:
         if task.caller == ANONYMOUS:

@@ -85,6 +85,14 @@ class Ended(Schema):
     """The remote task may still be running or waiting."""
 
     @property
+    def may_have_acted_unseen(self) -> bool:
+        """An agent that says that it failed, and shows no action, is taken at its word."""
+        if self.state == "completed" and self.evidence is None:
+            return True
+        says_what_it_did = self.state in ("completed", "failed", "undelivered", "declined")
+        return self.acted_unseen or self.left_open or not says_what_it_did
+
+    @property
     def unpacked(self) -> list[pb.Part]:
         pieces = [self.parts] if isinstance(self.parts, str) else self.parts
         return list(pb.Artifact.FromString(b"".join(map(base64.b64decode, pieces))).parts)

@@ -127,7 +127,8 @@ class AgentTool(Toolset):
         if acted := ", ".join(dict.fromkeys(e.tool for e in ended.evidence or () if e.acted)):
             raise OutcomeUnknownError(f"The agent failed after it called {acted}: {ended.reason}")
         if ended.reported:
-            raise RemoteError(f"The agent failed: {ended.reason}")
+            failure = OutcomeUnknownError if ended.acted_unseen else RemoteError
+            raise failure(f"The agent failed: {ended.reason}")
         raise (OutcomeUnknownError if ended.state == "abandoned" else RemoteError)(ended.reason)
 
     async def _find_patiently(self, task: TaskContext) -> Peer:

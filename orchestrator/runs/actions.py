@@ -59,14 +59,10 @@ def actions_in(results: Mapping[str, Any], round_: int, plan: Plan | None) -> It
 
 
 def _may_have_acted(sent: Sent, ended: Ended | None) -> bool:
-    """An agent that says that it failed, and shows no action, is taken at its word."""
-    if ended is None:
+    if ended is None or ended.may_have_acted_unseen:
         return True
-    if ended.state == "completed":
-        return ended.evidence is None or ended.acted_unseen
-    if ended.state in ("undelivered", "declined"):
-        return ended.left_open or bool(sent.task_id)
-    return ended.state != "failed"
+    # A reply that was not taken leaves a task that had begun.
+    return ended.state in ("undelivered", "declined") and bool(sent.task_id)
 
 
 class Actions:

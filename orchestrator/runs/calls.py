@@ -185,7 +185,7 @@ async def _attempts(
             return CallResult(output, agent, usage, delegation.replied)
         if not may_send_again(ended, idempotent=call.idempotent):
             raise StepError(ended.reason, final=ended.state == "abandoned")
-        if evidence := acted(ended.evidence):
+        if (evidence := acted(ended.evidence)) or ended.acted_unseen:
             earlier.append(Action(part=call.label or "", agent=agent, evidence=evidence))
     raise StepError(ended.reason if ended else "No agent can take it.")
 

@@ -11,9 +11,10 @@ from pydantic import Field
 from deputize.runtime import Ended, Host, Sent, Turn, entries
 from deputize.schemas.base import Schema
 from deputize.schemas.plan import Plan, Step
-from deputize.tasks import split_at_large
+from deputize.tasks import TaskRecord, split_at_large
 
 from .actions import Action, actions_in
+from .request import RunRequest
 from .retries import tried_before
 
 MAX_PARTIAL_PLANS = 5
@@ -159,19 +160,21 @@ class Inheritance(Schema):
 
 async def inherit(turn: Turn, task_id: str) -> Inheritance:
     if _INHERITANCE not in turn.journal.results:
-        tried = await tried_before(turn.host, turn.record, task_id)
-        inheritance = await _read_inheritance(turn.host, tried)
+        inheritance = await _read_inheritance(turn.host, turn.record, task_id)
         turn.journal.put(_INHERITANCE, inheritance.model_dump(mode="json", exclude_defaults=True))
     return Inheritance.model_validate(turn.journal.results[_INHERITANCE])
 
 
-async def _read_inheritance(host: Host, task_id: str) -> Inheritance:
-    received = await host.log.received(task_id)
+async def _read_inheritance(host: Host, retry: TaskRecord, named: str) -> Inheritance:
+    task_id = await tried_before(host, retry, named)
+    request = (await host.log.received(task_id))[0].request
     results = await host.log.results(task_id)
     if _INHERITANCE in results:
         before = Inheritance.model_validate(results[_INHERITANCE])
+    elif earlier := RunRequest.read(request).options.retry:
+        # That was a retry too, and was canceled before it began.
+        return await _read_inheritance(host, await host.log.record(task_id, retry.owner), earlier)
     else:
-        request = received[0].request
         pieces = split_at_large(
             request.SerializeToString(deterministic=True), request.message.parts
         )

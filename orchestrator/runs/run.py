@@ -12,6 +12,7 @@ from deputize.errors import DeputizeError, StorageError, TaskError, explain
 from deputize.protocol import files_of, to_part
 from deputize.runtime import announce, ask_approval
 from deputize.schemas.base import Schema
+from deputize.schemas.evidence import Evidence
 from deputize.schemas.plan import Plan
 from deputize.schemas.planning import PlanRequest, Result
 from deputize.schemas.progress import Note, Planned, PlannedStep, Reviewed
@@ -43,14 +44,21 @@ class Run:
         self._round = 0
         self._partial_plans = 0
         self._kept: set[str] = set()
-        self._evidence_attached = False
+        self._attached_evidence: list[Evidence] | None = None
         self._trouble = ""
         self._seen: set[str] = set()
         self._fewest_failures: int | None = None
 
     def announce_stop(self) -> None:
+        """Say which steps the run's failure cuts short, and whether the run may have acted."""
+        context, shown = self._context, self._attached_evidence or []
         for step in self._execution.running if self._execution else []:
-            announce(self._context.turn, f"{self._round}:{step}", step, "canceled")
+            announce(context.turn, f"{self._round}:{step}", step, "canceled")
+        # An agent that delegated to this run would take a bare failure as safe to try again.
+        if self._request.depth and not acted(shown):
+            latest = actions_in(context.turn.journal.results, self._round, None)
+            if context.actions.all or any(latest):
+                context.attach("acted", "evidence", [{"evidence": shown, "acted_unseen": True}])
 
     async def finish(self, plan: Plan | None) -> None:
         """Attach the answer, or raise TaskError. `plan` is the one to begin with, if any."""
@@ -219,8 +227,9 @@ class Run:
         outputs = (result.output for result in execution.results.values())
         evidence = [each for output in outputs for each in output.evidence or []]
         # An empty list replaces the evidence of an answer that was rejected.
-        if (evidence or self._evidence_attached) and "evidence" not in execution.results:
-            self._evidence_attached = True
+        replaces = self._attached_evidence is not None
+        if (evidence or replaces) and "evidence" not in execution.results:
+            self._attached_evidence = evidence
             shown: dict[str, Any] = {"evidence": evidence}
             # Another network that has this one as an agent must not take the run for harmless.
             if self._context.actions.all and not acted(evidence):

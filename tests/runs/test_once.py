@@ -10,8 +10,10 @@ import pytest
 from typer.testing import CliRunner
 
 from deputize.cli import agents
+from deputize.orchestrator.runs.reuse import inherit
 from support.mock_agent import mock_agent, task
 from support.stage import plan, step, unique
+from support.thinking import close_tasks, new_task  # noqa: F401
 from support.wire import artifact, eventually, questions, reason, state, text
 
 APPROVE, REPLAN = {"decision": "approve"}, {"decision": "replan"}
@@ -138,6 +140,13 @@ async def test_a_second_retry_leads_to_the_first_or_goes_on_from_it(stage):
     assert runs(stage, mail) == 1
     listed = await stage.rpc.call("ListTasks", contextId=first["contextId"])
     assert listed["totalSize"] == 3
+
+
+async def test_a_retry_that_was_canceled_before_it_began_passes_the_work_on():
+    first = new_task("Pay.")
+    canceled = new_task({"retry": first.id})
+    inheritance = await inherit(new_task({"retry": canceled.id})._turn, canceled.id)
+    assert inheritance.original.message.parts[0].text == "Pay."
 
 
 async def waiting_on(stage, name, agent, **auth):

@@ -94,6 +94,8 @@ async def test_the_improving_loop_is_bounded(stage, rounds, ends):
 
 async def test_a_workflow_is_served_as_an_agent_and_nests_in_a_plan(stage):
     steps = [step("ask", "ask Seat?"), step("say", "say {{ inputs.city }} {{ steps.ask.text }}")]
+    asked = {"value": "{{ steps.ask.text }}", "equals": "wrong"}
+    steps.insert(1, step("fail", "reject", when=asked))
     (stage.folder / "trip.yaml").write_text(json.dumps({"inputs": ["city"], "steps": steps}))
     served = stage.serve(stage.folder / "trip.yaml").wait_ready()
 
@@ -105,6 +107,10 @@ async def test_a_workflow_is_served_as_an_agent_and_nests_in_a_plan(stage):
     task = await stage.rpc.send("", plan(step("outer", "Rome", "trip")))
     assert [(q["text"], q["step"]) for q in questions(task)] == [("Seat?", "outer")]
     assert text(await stage.rpc.send("2B", taskId=task["id"])) == "Rome 2B"
+
+    # It fails after a step that may have acted, and so is not simply tried again.
+    task = await stage.rpc.send("", plan(step("outer", "Bern", "trip", retries=1)))
+    assert "may have done" in reason(await stage.rpc.send("wrong", taskId=task["id"]))
 
 
 async def test_delegation_in_a_circle_stops_at_the_depth_limit(stage):
