@@ -271,9 +271,10 @@ def earlier_messages(
     )
     found = []
     for task_id, seq, size in connection.execute(query).all():
-        if size <= max_bytes and (held := event(connection, task_id, seq)):
-            max_bytes -= size
-            found.append(_message_in(held))
+        with suppress(TaskNotFoundError):
+            if size <= max_bytes and (held := event(connection, task_id, seq)):
+                max_bytes -= size
+                found.append(_message_in(held))
     return found
 
 

@@ -1,7 +1,9 @@
 """Large parts are stored once, come back as they went in, and are read only to be sent."""
 
+import asyncio
 import base64
 import json
+import threading
 
 import pytest
 import sqlalchemy as sa
@@ -12,6 +14,7 @@ from deputize.runtime import Ended, pack
 from deputize.tasks import LogEntry, delete_expired, reading
 from deputize.tasks.large_parts import LARGE_BYTES
 from support.operations import ALICE, BOB, incoming, start
+from support.wire import eventually
 
 pytestmark = pytest.mark.own_database
 
@@ -33,6 +36,10 @@ async def write(host, task_id, make=lambda _: [], results=None):
 async def end(host, task_id, answer="done"):
     done = pb.TASK_STATE_COMPLETED
     await write(host, task_id, lambda each: [each.artifact("answer", [answer]), each.status(done)])
+
+
+async def no_workflows(_):
+    pass
 
 
 async def column(host, query):
@@ -115,9 +122,6 @@ async def test_a_large_part_is_deleted_with_the_last_task_that_has_it(open_repli
     first, second = [await start(tasks, incoming(FILE)) for _ in range(2)]
 
     async def expire():
-        async def no_workflows(_):
-            pass
-
         await delete_expired(host.database, -1, no_workflows)
         return await stored_sizes(host)
 
@@ -126,6 +130,32 @@ async def test_a_large_part_is_deleted_with_the_last_task_that_has_it(open_repli
     assert (await tasks.get(second, ALICE)).history[0].parts[0].raw == FILE.content
     await end(host, second)
     assert await expire() == []
+
+
+@pytest.mark.parametrize("open_replica", ["postgres"], indirect=True)
+@pytest.mark.parametrize("first", ["store", "delete"])
+async def test_one_replica_may_store_a_part_while_another_deletes_it(open_replica, first):
+    (host, tasks), (other, _) = open_replica(), open_replica()
+    await end(host, await start(tasks, incoming(FILE)))
+    kept, storing, deleting = await start(tasks, incoming("small")), host.database, other.database
+    begun, go_on = threading.Event(), threading.Event()
+
+    @sa.event.listens_for((storing if first == "store" else deleting).engine, "commit")
+    def hold_open(_connection):
+        begun.set()
+        go_on.wait(60)
+
+    works = {
+        "store": write(host, kept, lambda each: [each.artifact("a", [FILE])]),
+        "delete": delete_expired(deleting, -1, no_workflows),
+    }
+    running = [asyncio.create_task(works.pop(first))]
+    await asyncio.to_thread(begun.wait, 60)
+    running += map(asyncio.create_task, works.values())
+    await eventually(lambda: column(host, "SELECT pid FROM pg_locks WHERE NOT granted"))
+    go_on.set()
+    await asyncio.gather(*running)
+    assert (await tasks.get(kept, ALICE)).artifacts[0].parts[0].raw == FILE.content
 
 
 async def test_a_listing_reads_only_what_it_sends_and_ends_a_page_early(open_replica):
