@@ -7,6 +7,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from functools import partial
 from importlib.util import find_spec
 
 from rich.filesize import decimal
@@ -17,11 +18,10 @@ from deputize.errors import DeputizeError, ModelError
 from deputize.models.choice import ROLES, choose
 from deputize.models.embedded import weights
 from deputize.models.embedded.weights import EMBEDDED
-from deputize.models.formats import FORMATS, MalformedReplyError
+from deputize.models.formats import FORMATS, CallFormat, MalformedReplyError
 from deputize.models.messages import Backend, Message, ToolSpec
 from deputize.models.provider import ProviderBackend
 from deputize.models.replies import without_thinking
-from deputize.models.servers import MORE_CONTEXT
 from deputize.models.sources import open_backend
 from deputize.models.tries import with_options
 from deputize.settings import Settings
@@ -41,6 +41,7 @@ _ECHO = ToolSpec(
     parameters={"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]},
 )
 _OTHER_FORMAT = "Use a model that calls tools, or try DEPUTIZE_CALL_FORMAT=json."
+_NO_STREAM = "Set DEPUTIZE_MODEL_STREAM=false."
 
 
 def check_model(settings: Settings) -> Iterator[Finding]:
@@ -81,31 +82,43 @@ def _check_models(settings: Settings) -> Iterator[Finding]:
 
 
 async def _ask(backend: ProviderBackend, choice: ModelChoice, settings: Settings) -> list[Finding]:
-    async def ignore(_: object) -> None:
-        pass
-
     await backend.prepare()
-    began, form = time.monotonic(), FORMATS[settings.call_format or "native"]
-    request = form.request([Message(role="user", text="Call echo with the word ready.")], [_ECHO])
-    reply = await backend.complete(with_options(request, choice), ignore)
+    calls_tool = partial(_calls_tool, backend, choice, FORMATS[settings.call_format or "native"])
+    began = time.monotonic()
+    works = await calls_tool(stream=True)  # That is how agents ask.
     took = f"in {time.monotonic() - began:.1f} s"
-    try:
-        calls = form.read(reply.model_copy(update={"text": without_thinking(reply.text)})).calls
-    except MalformedReplyError:
-        calls = []
-    if any(call.name == _ECHO.name for call in calls):
+    if works:
         called = Finding("model", "ok", f"{backend.name} called a tool {took}.")
+    elif settings.model_stream and await calls_tool(stream=False):
+        detail = f"{backend.name} called a tool only when it was not asked for a stream."
+        called = Finding("model", "warning", detail, _NO_STREAM)
     else:
         detail = f"{backend.name} answered {took}, but did not call the tool that it was told to."
         called = Finding("model", "warning", detail, _OTHER_FORMAT)
     return [called, _context(backend, settings), *_retirement(backend)]
 
 
+async def _calls_tool(
+    backend: Backend, choice: ModelChoice, form: CallFormat, *, stream: bool
+) -> bool:
+    async def ignore(_: object) -> None:
+        pass
+
+    request = form.request([Message(role="user", text="Call echo with the word ready.")], [_ECHO])
+    request = request.model_copy(update={"on_text": ignore if stream else None})
+    reply = await backend.complete(with_options(request, choice), ignore)
+    try:
+        calls = form.read(reply.model_copy(update={"text": without_thinking(reply.text)})).calls
+    except MalformedReplyError:
+        return False
+    return any(call.name == _ECHO.name for call in calls)
+
+
 def _context(backend: ProviderBackend, settings: Settings) -> Finding:
     detail = f"{backend.name} has a context of {backend.context} tokens"
     if backend.context < _USEFUL_CONTEXT:
-        by_ollama = backend.served.ollama and backend.served.context == backend.context
-        fix = MORE_CONTEXT if by_ollama else f"Give it {_USEFUL_CONTEXT} or more."
+        advice = backend.served.context == backend.context and backend.served.advice
+        fix = advice or f"Give it {_USEFUL_CONTEXT} or more."
         return Finding("context", "warning", f"{detail}, which is too few for most work.", fix)
     if settings.model_context or backend.served.context or backend.profile.get("context_window"):
         return Finding("context", "ok", f"{detail}.")

@@ -20,7 +20,7 @@ _PASSING = (
 )
 
 
-def explain(error: Exception, name: str, route: Route) -> ModelError:
+def as_model_error(error: Exception, name: str, route: Route) -> ModelError:
     model, words = where(name, route), said(error, route)
     status = getattr(error, "status_code", 0)
     if status == 403:  # It may be the region, a content filter, a firewall or the key's rights.

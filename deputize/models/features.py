@@ -24,9 +24,10 @@ def _field(name: str, words: str) -> Feature:
 FILES = Feature(files_in, without_files, r"image|vision|multimodal|pdf|\bfile|too large")
 # The prompt also states the schema, so a server that cannot enforce it still serves.
 _SCHEMA = _field("json_schema", r"response_format|schema|native")
-_STREAM = _field("on_text", r"\bstream")
+STREAM = _field("on_text", r"\bstream")
 _THINKING = _field("thinking", r"not support thinking|reasoning.effort")
-_INVALID = (400, 422)
+_INVALID = (400, 422, 501)
+_UNSUPPORTED = re.compile(r"cannot use|(not |un)(supported|implemented)|not support", re.IGNORECASE)
 
 
 def without(request: Request, *features: Feature) -> Request:
@@ -42,14 +43,15 @@ def blamed(error: Exception, failure: ModelError, request: Request) -> Feature |
     if isinstance(failure, ContextError):
         return FILES if FILES.used(request) else None
     status = 400 if isinstance(error, UserError) else getattr(error, "status_code", 0)
-    # For a model without vision, OpenRouter answers 404 and llama.cpp 500.
-    if status not in (*_INVALID, 404, 413, 415, 500, 501):
-        return None
     said = str(getattr(error, "body", None) or error)
-    suspects = [each for each in (_SCHEMA, _STREAM, FILES) if each.used(request)]
-    for feature in [*suspects, _THINKING] if request.thinking else suspects:
-        if re.search(feature.words, said, re.IGNORECASE):
-            return feature if status not in (404, 500) or feature is FILES else None
-    if status == 413:
-        return FILES if FILES in suspects else None
-    return suspects[0] if suspects and status in _INVALID else None
+    # llama.cpp refuses with 500, and a stream that has begun can refuse only in words.
+    unsupported = status in (0, 500) and _UNSUPPORTED.search(said)
+    if unsupported or status in (*_INVALID, 413, 415):
+        named = [_SCHEMA, STREAM, FILES, _THINKING]
+    else:  # For a model without vision, OpenRouter answers 404 and llama.cpp 500.
+        named = [FILES] if status in (404, 500) else []
+    for feature in named:
+        if feature.used(request) and re.search(feature.words, said, re.IGNORECASE):
+            return feature
+    suspects = [_SCHEMA, STREAM, FILES] if status in _INVALID else [FILES] if status == 413 else []
+    return next((each for each in suspects if each.used(request)), None)

@@ -24,7 +24,8 @@ class ProviderClient(httpx2.AsyncClient):
         response = await super().send(request, **options)
         if response.status_code != 200:
             return response
-        if "json" in response.headers.get("Content-Type", ""):
+        # A simple server labels its JSON as text, or not at all.
+        if "event-stream" not in response.headers.get("Content-Type", ""):
             await response.aread()
             return _mended(response, streamed=bool(options.get("stream")))
         plain = "Content-Encoding" not in response.headers
@@ -49,6 +50,9 @@ def _mended(response: httpx2.Response, *, streamed: bool) -> httpx2.Response:
             headers = {"Content-Type": "text/event-stream"}
             events = f"data: {json.dumps(_as_chunk(body))}\n\ndata: [DONE]\n\n"
             return httpx2.Response(200, headers=headers, text=events, request=response.request)
+        case dict() if streamed:  # The SDK would find no events in it, and so an empty reply.
+            refusal = {"error": {"message": "The server does not stream."}}
+            return httpx2.Response(400, json=refusal, request=response.request)
     return response
 
 

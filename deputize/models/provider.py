@@ -10,12 +10,12 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from deputize.errors import ConfigError, ModelError
-from deputize.models.features import FILES, Feature, blamed, without
+from deputize.models.features import FILES, STREAM, Feature, blamed, without
 from deputize.models.messages import Backend, Completion, ContextError, Report, Request
 from deputize.models.pictures import PDF, files_in
 from deputize.models.replies import Visible, end_of_thinking, without_thinking
 from deputize.models.routes import COMPATIBLE, missing_variable, route_of
-from deputize.models.servers import MORE_CONTEXT, Served, ask_server
+from deputize.models.servers import Served, ask_server
 from deputize.models.tokens import size_of_request
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class ProviderBackend(Backend):
         self._model: Model | None = None
         self._asking: asyncio.Task[None] | None = None
         self._served_until = 0.0 if route.self_hosted else math.inf
-        self._refused: set[Feature] = set()
+        self._refused: set[Feature] = set() if settings.model_stream else {STREAM}
         self._thinks_first = False
         self._set_context()
 
@@ -79,7 +79,7 @@ class ProviderBackend(Backend):
         await self.prepare()
         from pydantic_ai.exceptions import AgentRunError, UserError
 
-        from deputize.models.failures import explain, said, where
+        from deputize.models.failures import as_model_error, said, where
 
         if self.served.ollama:
             self._require_room(size_of_request(request))
@@ -95,7 +95,7 @@ class ProviderBackend(Backend):
                     f"{self._settings.model_timeout_seconds:g} s (DEPUTIZE_MODEL_TIMEOUT_SECONDS)."
                 ) from None
             except (AgentRunError, UserError) as error:
-                failure = explain(error, self.name, self.route)
+                failure = as_model_error(error, self.name, self.route)
                 if not (culprit := blamed(error, failure, sent)):
                     raise failure from error
                 sent = without(sent, culprit)
@@ -152,7 +152,7 @@ class ProviderBackend(Backend):
             self._served_until = 0
             raise ContextError(
                 f"The request is too long for the {context} tokens that Ollama gives "
-                f"{self.route.model}. {MORE_CONTEXT}"
+                f"{self.route.model}. {self.served.advice}"
             )
 
     async def _ask_server(self) -> None:

@@ -14,7 +14,8 @@ from deputize.settings import Settings
 
 _SECONDS = 3
 _OLLAMA_DEFAULT = 4096
-MORE_CONTEXT = "Start Ollama with a larger OLLAMA_CONTEXT_LENGTH, such as 64000."
+_MORE_CONTEXT = "Start Ollama with a larger OLLAMA_CONTEXT_LENGTH, such as 64000."
+_ASSUMED = "The server did not say what it gives. If it gives more, set DEPUTIZE_MODEL_CONTEXT."
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Served:
     ollama: bool = False
     context: int | None = None
     pictures: bool | None = None
+    advice: str = ""
+    """How to get a larger context."""
 
 
 async def ask_server(route: Route, settings: Settings) -> Served | None:
@@ -37,12 +40,13 @@ async def ask_server(route: Route, settings: Settings) -> Served | None:
     async with httpx.AsyncClient(headers=headers, timeout=_SECONDS, **options) as http:
         urls = f"{root}/api/ps", f"{root}/props", f"{route.url}/models"
         running, properties, listed = await asyncio.gather(*(_ask(http, url) for url in urls))
+        # This comes first, since servers that are not Ollama imitate its API and take its port.
+        match properties:
+            case {"default_generation_settings": {"n_ctx": int(context)}} if context > 0:
+                senses = properties.get("modalities") or {}
+                return Served(context=context, pictures=senses.get("vision"))
         if _has(running, "models") or (route.provider == "ollama" and running is not None):
             return await _ollama(http, root, route.model, running, settings)
-    match properties:
-        case {"default_generation_settings": {"n_ctx": int(context)}} if context > 0:
-            senses = properties.get("modalities") or {}
-            return Served(context=context, pictures=senses.get("vision"))
     for each in listed["data"] if _has(listed, "data") else ():
         match each:
             case {"max_model_len": int(context)} | {"context_length": int(context)}:
@@ -56,20 +60,20 @@ async def _ollama(
 ) -> Served:
     """Ollama gives a model a context when it loads it, whatever the model was trained for."""
     shown = await _ask(http, f"{root}/api/show", {"model": model}) or {}
+    pictures = "vision" in shown["capabilities"] if _has(shown, "capabilities") else None
     if shown.get("remote_host") or httpx.URL(root).host == "ollama.com":  # Those get all of it.
         sizes = (shown.get("model_info") or {}).items()
         context = next((size for key, size in sizes if key.endswith(".context_length")), None)
-    else:
-        if not (context := _loaded(running, model)):
-            seconds = settings.model_timeout_seconds
-            await _ask(http, f"{root}/api/generate", {"model": model}, seconds)  # This loads it.
-            context = _loaded(await _ask(http, f"{root}/api/ps"), model)
-        # Older versions do not list it.
-        fixed = re.search(r"^num_ctx\s+(\d+)", shown.get("parameters") or "", re.MULTILINE)
-        context = context or (int(fixed[1]) if fixed else settings.model_context or _OLLAMA_DEFAULT)
-    if not _has(shown, "capabilities"):
-        return Served(ollama=True, context=context)
-    return Served(ollama=True, context=context, pictures="vision" in shown["capabilities"])
+        return Served(ollama=True, context=context, pictures=pictures)
+    if not (context := _loaded(running, model)):
+        seconds = settings.model_timeout_seconds
+        await _ask(http, f"{root}/api/generate", {"model": model}, seconds)  # This loads it.
+        context = _loaded(await _ask(http, f"{root}/api/ps"), model)
+    # Older versions do not list it, and a gateway may hide the list.
+    fixed = re.search(r"^num_ctx\s+(\d+)", shown.get("parameters") or "", re.MULTILINE)
+    advice = _MORE_CONTEXT if context or fixed else _ASSUMED
+    context = context or (int(fixed[1]) if fixed else settings.model_context or _OLLAMA_DEFAULT)
+    return Served(ollama=True, context=context, pictures=pictures, advice=advice)
 
 
 def _loaded(running: Any, model: str) -> int | None:

@@ -88,6 +88,9 @@ class ModelSettings(BaseModel):
     model_prices: dict[str, Price] = Field(
         {}, description="By a model's name, the US dollars for a million tokens of each kind."
     )
+    model_stream: bool = Field(
+        True, description="Ask a provider for answers as a stream. Turn it off if those go wrong."
+    )
     model_timeout_seconds: float = Field(
         300, gt=0, description="Seconds to wait for a provider's reply."
     )

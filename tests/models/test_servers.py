@@ -18,6 +18,9 @@ from support.canned import canned
 from support.providers import KEY, PNG, answering, chat, in_turn, refusal
 from support.thinking import new_task, reported, think
 
+PROPS = {"default_generation_settings": {"n_ctx": 2048}}
+ECHO = json.loads(json.dumps(chat()).replace("calculator", "echo"))
+
 
 @contextmanager
 def ollama(reply=lambda _: chat("Yes"), context=4096, bytes_a_token=4):
@@ -67,6 +70,14 @@ async def test_a_reply_to_a_prompt_that_ollama_cut_is_not_used():
         await think(new_task("1" * 5000, model="qwen3", model_url=f"{server.url}/v1"))
 
 
+async def test_a_context_that_is_only_assumed_for_ollama_names_the_setting_that_corrects_it():
+    with in_turn(chat("Hi")) as server:
+        gateway, long = {"model": "ollama:qwen3", "model_url": server.url}, "word " * 4000
+        with pytest.raises(ModelError, match=r"4096 tokens.*DEPUTIZE_MODEL_CONTEXT"):
+            await Model(new_task("Hi", **gateway)).ask("Say.", long)
+        assert await Model(new_task("Hi", **gateway, model_context=9000)).ask("Say.", long) == "Hi"
+
+
 async def test_a_picture_that_ollama_would_ignore_is_said_to_be_left_out():
     with ollama() as server:
         task = new_task("What?", File("a.png", PNG), model="qwen3", model_url=f"{server.url}/v1")
@@ -78,11 +89,12 @@ async def test_a_picture_that_ollama_would_ignore_is_said_to_be_left_out():
 @pytest.mark.parametrize(
     ("pages", "context"),
     [
-        ({"/props": {"default_generation_settings": {"n_ctx": 2048}}}, 2048),
+        ({"/props": PROPS}, 2048),
+        ({"/props": PROPS, "/api/ps": {"models": []}}, 2048),
         ({"/v1/models": {"data": [{"id": "a"}, {"id": "served", "max_model_len": 8192}]}}, 8192),
         ({"/v1/models": {"data": [7]}, "/props": [], "/api/ps": b"<html>"}, 32_000),
     ],
-    ids=["llama.cpp", "vLLM", "another"],
+    ids=["llama.cpp", "an imitator of Ollama", "vLLM", "another"],
 )
 async def test_a_server_is_asked_for_its_context(pages, context):
     with in_turn(chat("Hi"), pages=pages) as server:
@@ -91,8 +103,7 @@ async def test_a_server_is_asked_for_its_context(pages, context):
 
 
 def test_doctor_checks_each_model_with_a_tool_call_and_its_real_context(monkeypatch):
-    call = json.loads(json.dumps(chat()).replace("calculator", "echo"))
-    with ollama(lambda _: call) as small, in_turn(chat("I cannot.")) as plain:
+    with ollama(lambda _: ECHO) as small, in_turn(chat("I cannot.")) as plain:
         monkeypatch.setenv("OLLAMA_BASE_URL", small.url)
         monkeypatch.setenv("VLLM_BASE_URL", plain.url)
         monkeypatch.setenv("DEPUTIZE_REVIEWER_MODEL", '{"name": "vllm:b", "fallbacks": ["b"]}')
@@ -103,6 +114,15 @@ def test_doctor_checks_each_model_with_a_tool_call_and_its_real_context(monkeypa
     assert found[2].detail.startswith("reviewer: vllm:b answered")
     assert "32000 tokens are assumed" in found[3].detail
     assert found[4].detail.startswith("fallback: The model 'b' is not of the form")
+
+
+def test_doctor_finds_a_server_that_loses_tool_calls_in_a_stream():
+    with answering(lambda r: chat("<tool_call>") if r.json["stream"] else ECHO) as server:
+        chosen = {"model": "served", "model_url": server.url}
+        warned, _ = check_model(Settings.load(**chosen))
+        cured, _ = check_model(Settings.load(**chosen, model_stream=False))
+    assert (warned.outcome, warned.fix) == ("warning", "Set DEPUTIZE_MODEL_STREAM=false.")
+    assert cured.outcome == "ok"
 
 
 def deepseek(request):

@@ -91,11 +91,40 @@ async def test_a_server_that_ignores_the_wish_for_a_stream_is_asked_once(reply, 
     assert (reply.usage.tokens, len(server.requests)) == (110, 1)
 
 
-@pytest.mark.parametrize("words", ["Unknown field: stream_options", "Bad request"])
-async def test_a_server_that_refuses_a_stream_is_asked_without_from_then_on(words):
-    with answering(lambda r: refusal(400, words) if r.json["stream"] else chat("42")) as server:
+async def test_a_whole_reply_that_is_not_labelled_as_json_is_read():
+    with in_turn((200, {"Content-Type": "text/plain"}, chat("42"))) as server:
+        assert (await listen(at(server.url)))[0] == ["42"]
+
+
+async def test_a_stand_in_for_a_provider_need_not_stream(monkeypatch):
+    with in_turn(responses("42")) as server:
+        backend = open_backend("openai:gpt-6.1-sol", hosted_at(server.url, monkeypatch))
+        assert [(await listen(backend))[0] for _ in range(2)] == [["42"], ["42"]]
+    assert [each.json["stream"] for each in server.requests] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    "refused",
+    [
+        refusal(400, "Unknown field: stream_options"),
+        refusal(400, "Bad request"),
+        refusal(500, "Cannot use tools with stream"),  # llama.cpp, until May 2025.
+        refusal(501, "Not implemented"),
+        events({"error": {"message": "Streaming with tools is not supported"}}),
+    ],
+)
+async def test_a_server_that_refuses_a_stream_is_asked_without_from_then_on(refused):
+    with answering(lambda r: refused if r.json["stream"] else chat("42")) as server:
         assert [(await listen(at(server.url)))[0] for _ in range(2)] == [["42"], ["42"]]
     assert [each.json["stream"] for each in server.requests] == [True, False, False]
+
+
+async def test_an_outage_that_mentions_a_stream_does_not_end_streaming():
+    with in_turn(refusal(500, "stream error: INTERNAL_ERROR"), chat("42")) as server:
+        with pytest.raises(TransientError):
+            await listen(at(server.url))
+        await listen(at(server.url))
+    assert [each.json["stream"] for each in server.requests] == [True, True]
 
 
 async def test_a_stream_that_stops_short_is_not_taken_for_the_whole_reply():
