@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, Literal
 
 from a2a.types import a2a_pb2 as pb
@@ -14,6 +15,7 @@ from deputize.protocol import (
     data_of,
     from_part,
     from_struct,
+    is_draft,
     progress_of,
     questions_of,
     text_of,
@@ -110,7 +112,7 @@ class Task:
     def artifacts(self) -> dict[str, list[Any]]:
         """Each artifact's text, data and `File`s, by name: `answer`, `review` and steps' ids."""
         artifacts: dict[str, list[Any]] = {}
-        for artifact in self._task.artifacts:
+        for artifact in filterfalse(is_draft, self._task.artifacts):
             contents = artifacts.setdefault(artifact.name or artifact.artifact_id, [])
             for part in artifact.parts:
                 # Streamed text arrives in chunks.

@@ -197,7 +197,7 @@ class Model:
     async def _try(
         self, streamed_as: CallFormat | None, backend: Backend, request: Request
     ) -> Completion:
-        from deputize.runtime import Draft, current_turn
+        from deputize.runtime import DraftWriter, current_turn
 
         report = partial(tell, self._task)
         if streamed_as is None:
@@ -208,7 +208,7 @@ class Model:
         async def show(text: str) -> None:
             draft.show(form.answer_so_far(text))
 
-        with Draft(current_turn(self._task), "answer") as draft:
+        with DraftWriter(current_turn(self._task), "answer") as draft:
             reply = await chat(backend, request.model_copy(update={"on_text": show}), report)
             if reply.calls:
                 draft.show("")

@@ -95,6 +95,8 @@ class Fold:
         self.direct = False
         """The answer was a bare Message, which is then the status's."""
         self._artifacts: dict[str, pb.Artifact] = {}
+        self._covered: dict[str, bytes] = {}
+        """The artifacts in whose place a draft stands."""
         if task is not None:
             self._reset(task)
 
@@ -123,14 +125,22 @@ class Fold:
             self.task.history.append(self.task.status.message)
         self.task.status.CopyFrom(update.status)
         if update.status.state in SETTLED:
-            for draft in [each for each in self.task.artifacts if is_draft(each)]:
-                self._artifacts.pop(draft.artifact_id, None)
-                self.task.artifacts.remove(draft)
+            self._take_back_drafts()
         if (reply := reply_in(update)) is not None:
             self.task.history.append(reply)
         for key, value in update.metadata.fields.items():
             if key != REPLY_KEY:
                 self.task.metadata.fields[key].CopyFrom(value)
+
+    def _take_back_drafts(self) -> None:
+        """Leave the task as the log has it, from which drafts are deleted."""
+        for draft in list(filter(is_draft, self.task.artifacts)):
+            if covered := self._covered.get(draft.artifact_id):
+                draft.ParseFromString(covered)
+            else:
+                self._artifacts.pop(draft.artifact_id, None)
+                self.task.artifacts.remove(draft)
+        self._covered.clear()
 
     def _apply_artifact(self, update: pb.TaskArtifactUpdateEvent) -> None:
         artifact = self._artifacts.get(update.artifact.artifact_id)
@@ -141,6 +151,8 @@ class Fold:
             if update.artifact.HasField("metadata"):
                 artifact.metadata.MergeFrom(update.artifact.metadata)
             return
+        elif is_draft(update.artifact) and not is_draft(artifact):
+            self._covered[artifact.artifact_id] = artifact.SerializeToString()
         artifact.CopyFrom(update.artifact)
 
 

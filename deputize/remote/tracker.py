@@ -196,7 +196,7 @@ class Tracker:
 
     def _snapshot(self, task: pb.Task) -> Iterator[Progressed]:
         if not task.artifacts:  # Not every agent stores what it streamed.
-            task.artifacts.extend(self.task.artifacts)
+            task.artifacts.extend(each for each in self.task.artifacts if not is_draft(each))
         self._fold = Fold(task)
         messages, status = list(task.history), task.status
         if messages and _identity(messages[-1]) == _identity(status.message):

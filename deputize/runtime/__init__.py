@@ -9,7 +9,7 @@ from deputize.runtime.context import (
     steps_of,
 )
 from deputize.runtime.delegation import Answers, Delegation
-from deputize.runtime.draft import Draft
+from deputize.runtime.draft import DraftWriter
 from deputize.runtime.driver import Driver, FunctionDriver
 from deputize.runtime.executor import ExecutorDriver
 from deputize.runtime.host import Host
@@ -27,7 +27,7 @@ __all__ = [
     "Answers",
     "Begun",
     "Delegation",
-    "Draft",
+    "DraftWriter",
     "Driver",
     "Ended",
     "ExecutorDriver",

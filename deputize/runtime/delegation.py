@@ -26,7 +26,7 @@ from deputize.remote.errors import (
 from deputize.remote.peer import Missing, Peer
 from deputize.remote.tracker import Completed, Failed, Progressed, Started, Update, Wrote
 from deputize.retry import backoff
-from deputize.runtime.draft import Draft
+from deputize.runtime.draft import DraftWriter
 from deputize.runtime.ledger import Begun, Ended, Ledger, Sent, pack
 from deputize.runtime.relay import (
     Relayed,
@@ -219,7 +219,7 @@ class Exchange:
         self._in_doubt = self._ledger.get(Sent, key) is not None
         self._began = time.monotonic()
         self._relayed = 0
-        self._draft = Draft(self._turn, delegation.artifact) if delegation.artifact else None
+        self._draft = DraftWriter(self._turn, delegation.artifact) if delegation.artifact else None
         self._drafted = ""
         """The agent's artifact that the draft shows, which is the last that it began."""
 

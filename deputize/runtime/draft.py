@@ -12,7 +12,7 @@ _SECONDS_APART = 0.05
 _MAX_CHARACTERS = 200_000
 
 
-class Draft:
+class DraftWriter:
     """Text that stands in an artifact's place until the artifact is attached, or the task settles.
 
     The first words go out at once, and later ones are joined into twenty events a second at most.

@@ -6,8 +6,11 @@ import time
 from contextlib import aclosing, closing
 
 import pytest
+from a2a.types import a2a_pb2 as pb
 
-from deputize import Client, Draft
+from deputize import Client, Draft, Task
+from deputize.protocol import Events
+from deputize.remote.tracker import Tracker
 from deputize.testing import ScriptedModel, ToolCall
 from support import services
 from support.commands import Home
@@ -141,6 +144,29 @@ async def test_a_canceled_task_keeps_no_draft(stage, writer):
     writer.replies = [writer.pausing("Half a")]
     _, done = await follow(stage, "writer", lambda _, client, task_id: client.cancel(task_id))
     assert (done.state, done.artifacts) == ("canceled", {})
+
+
+def followed(*events):
+    """The task as a caller has it, after it started and then had these events."""
+    tracker = Tracker("writer", limit=10_000, ours=True)
+    for event in (snapshot(pb.TASK_STATE_WORKING), *events):
+        list(tracker.apply(event))
+    return Task(tracker.task)
+
+
+def snapshot(state):
+    return pb.StreamResponse(task={"id": "t", "context_id": "c", "status": {"state": state}})
+
+
+def test_a_draft_never_passes_for_an_artifact_or_costs_one():
+    events = Events("t", "c")
+    half = events.draft("answer", "Half", append=False)
+    working = followed(half)
+    assert (working.answer, working.artifacts) == ("", {})
+    reattached = followed(half, snapshot(pb.TASK_STATE_COMPLETED))
+    assert "artifacts" not in reattached.to_json()
+    first_round, failed = events.artifact("answer", ["Whole"]), events.status(pb.TASK_STATE_FAILED)
+    assert followed(first_round, half, failed).answer == "Whole"
 
 
 async def test_a_third_partys_chunks_are_passed_on_as_they_come(stage):
