@@ -32,9 +32,14 @@ class Dialect:
         """Whom a token says that it is for."""
         return [claims["aud"]] if isinstance(claims["aud"], str) else list(claims["aud"])
 
-    def is_access_token(self, claims: Fields) -> bool:
+    def is_access_token(self, claims: Fields, client_id: str | None) -> bool:
+        """`client_id` is the client through which people sign in, if the service knows it."""
         marked = claims.get("typ") == "ID" or claims.get("token_use") == "id"
-        return not (marked or claims.keys() & {"at_hash", "c_hash"})
+        if marked or claims.keys() & {"at_hash", "c_hash"}:
+            return False
+        # Otherwise an ID token has no scope, and is for a client or repeats a sign-in's nonce.
+        for_client = "nonce" in claims or client_id in self.addressees(claims)
+        return bool(claims.keys() & {"scope", "scp", "client_id"}) or not for_client
 
     def asking(self, audience: str) -> dict[str, str]:
         """What names the service in a request for authorization."""
@@ -59,8 +64,9 @@ class Dialect:
 class _Auth0(Dialect):
     """Without `audience`, its access token is opaque."""
 
-    def is_access_token(self, claims: Fields) -> bool:
-        return super().is_access_token(claims) and bool(claims.keys() & {"azp", "client_id"})
+    def is_access_token(self, claims: Fields, client_id: str | None) -> bool:
+        names_client = bool(claims.keys() & {"azp", "client_id"})
+        return names_client and super().is_access_token(claims, client_id)
 
     def asking(self, audience: str) -> dict[str, str]:
         return {"audience": audience}
@@ -80,7 +86,7 @@ class _Entra(Dialect):
         found = _ENTRA_APPLICATION.fullmatch(audience)
         return [audience, found[1].lower(), f"api://{found[1].lower()}"] if found else [audience]
 
-    def is_access_token(self, claims: Fields) -> bool:
+    def is_access_token(self, claims: Fields, client_id: str | None) -> bool:
         # An ID token may have the same audience and roles, but has none of these.
         return bool(claims.keys() & {"scp", "appidacr", "azpacr"})
 
@@ -103,7 +109,7 @@ class _Keycloak(Dialect):
 
     device_pkce = True
 
-    def is_access_token(self, claims: Fields) -> bool:
+    def is_access_token(self, claims: Fields, client_id: str | None) -> bool:
         return claims.get("typ") == "Bearer"
 
     def asking(self, audience: str) -> dict[str, str]:
@@ -119,7 +125,7 @@ class _Cognito(Dialect):
     def addressees(self, claims: Fields) -> list[str]:
         return super().addressees(claims) or [str(claims.get("client_id"))]
 
-    def is_access_token(self, claims: Fields) -> bool:
+    def is_access_token(self, claims: Fields, client_id: str | None) -> bool:
         return claims.get("token_use") == "access"
 
 

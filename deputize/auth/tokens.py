@@ -98,12 +98,7 @@ class Token:
 
     def require_access(self, dialect: Dialect, client_id: str | None) -> None:
         """Refuse a provider's ID token, which says who signed in and permits nothing."""
-        claims = dict(self.claims)
-        # Where nothing marks it, an ID token is one for the client itself, with no scope.
-        unmarked = type(dialect) is Dialect and not claims.keys() & {"scope", "scp", "client_id"}
-        if not dialect.is_access_token(claims) or (
-            unmarked and client_id in dialect.addressees(claims)
-        ):
+        if not dialect.is_access_token(dict(self.claims), client_id):
             raise invalid("is not an access token; an ID token cannot be used")
 
 

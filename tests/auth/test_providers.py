@@ -151,6 +151,19 @@ async def test_no_id_token_passes_for_its_own_audience(provider, network):
             await network(oidc_audience=CLIENT, **changes).verify(provider.id_token)
 
 
+@pytest.mark.parametrize("kind", [Auth0])
+@pytest.mark.parametrize("named", ["auth0", None])
+@pytest.mark.parametrize(
+    "claims", [{"aud": [CLIENT, API]}, {"aud": ["another", API], "nonce": "n"}]
+)
+async def test_an_id_token_with_the_network_as_a_second_audience_is_refused(
+    provider, network, named, claims
+):
+    token = provider.sign(azp=claims["aud"][0], **claims)  # OpenID Connect Core, 2.
+    with pytest.raises(RefusedError, match="an ID token cannot be used"):
+        await network(oidc_provider=named, oidc_audience=API).verify(token)
+
+
 @pytest.mark.parametrize(
     ("kind", "why"),
     [
