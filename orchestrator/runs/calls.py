@@ -103,7 +103,7 @@ async def call_agent(
 ) -> CallResult:
     """Raises StepError if the work cannot be done. A resumed run gets the same result.
 
-    The call would repeat the `earlier` actions, and may repeat those of its agent in `left_out`.
+    The call would repeat the `earlier` actions, and may repeat those in `left_out`.
     """
     if gave_up := context.ledger.get(GaveUp, call.key):
         raise StepError(gave_up.reason, final=gave_up.final)
@@ -149,7 +149,8 @@ async def _attempts(
             if (chosen := next_agent(tried, ended, candidates, call.retries)) is None:
                 break
             agent, parts = chosen, call.parts
-            repeated = [*earlier, *(each for each in left_out if each.agent in candidates)]
+            # A new plan may give the same work to any agent that can act.
+            repeated = [*earlier, *(() if context.registry.only_reads(agent) else left_out)]
             done = await _prevent_repeat(context, call, key, agent, repeated)
             if set(candidates) - {*tried, agent}:
                 patience = 0
@@ -193,27 +194,31 @@ async def _attempts(
 async def _prevent_repeat(
     context: RunContext, call: AgentCall, key: str, agent: str, actions: Sequence[Action]
 ) -> list[Evidence]:
-    """The earlier actions to tell the agent of. If it cannot be told, the caller must approve."""
+    """The earlier actions to tell the agent of. If some cannot be told, the caller must approve."""
     registry = context.registry
     unknown = [
-        each.agent
+        each
         for each in actions
         if not (each.evidence or call.idempotent or registry.only_reads(each.agent))
     ]
+    known = [each for each in actions if each.evidence]
     # A reworded answer's evidence begins with the actions that its agent was told of.
-    done = list({e.model_dump_json(): e for each in actions for e in each.evidence}.values())
-    if not unknown and (not done or registry.can_be_told_done(agent)):
-        return done
-    tools = ", ".join(dict.fromkeys(each.tool for each in done))
-    reason = (
-        f"{unknown[0]} may have done the work of step {call.label} already."
-        if unknown
-        else f"An earlier try at step {call.label} has already called {tools}."
-    )
-    text = f"{reason} Run it again?\n{agent}: {call.parts[0].text[:_SHOWN_CHARACTERS]}"
+    done = list({e.model_dump_json(): e for each in known for e in each.evidence}.values())
+    told = done if registry.can_be_told_done(agent) else []
+    if not unknown and told == done:
+        return told
+    first = (unknown or known)[0]
+    if unknown:
+        reason = f"{first.agent} may have done the work of step {call.label} already"
+    else:
+        tools = ", ".join(dict.fromkeys(each.tool for each in done))
+        reason = f"An earlier try at step {call.label} has already called {tools}"
+    if first.part != call.label or first.agent != agent:
+        reason += f", as step {first.part}" + ("" if unknown else f" on {first.agent}")
+    text = f"{reason}. Run it again?\n{agent}: {call.parts[0].text[:_SHOWN_CHARACTERS]}"
     if not (reply := await ask_approval(context.turn, f"{key} again", call.label, text)).approve:
-        raise StepError(f"{reason} It was not run again. {reply.text}".strip(), final=True)
-    return []
+        raise StepError(f"{reason}. It was not run again. {reply.text}".strip(), final=True)
+    return told
 
 
 async def _candidates(context: RunContext, call: AgentCall) -> list[str]:

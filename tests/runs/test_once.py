@@ -117,6 +117,24 @@ async def test_a_new_plan_cannot_repeat_an_action_in_other_words(stage):
     assert state(await stage.rpc.send(stage.script(plans=[first, kept]))) == "completed"
 
 
+async def test_a_new_plan_cannot_repeat_an_action_on_another_agent(stage, effects):
+    mail = unique()
+    job = f"mail {mail}"
+    plans = [[step("a", f"send:{mail}", "mailer")], [step("b", job)]]
+    waiting = await stage.rpc.send(stage.script(plans=plans, verdicts=[REPLAN, APPROVE]))
+    assert "has already called send, as step a on mailer" in reason(waiting)
+    assert (effects(mail), runs(stage, job)) == (1, 0)
+
+
+async def test_an_approved_step_is_still_told_of_the_actions_that_are_known(stage, effects):
+    mail = unique()
+    first = [step("a", f"do {unique()}"), step("b", f"send:{mail}", "mailer")]
+    plans = [first, [step("c", f"Please send:{mail}", "mailer")]]
+    waiting = await stage.rpc.send(stage.script(plans=plans, verdicts=[REPLAN, APPROVE]))
+    assert "puppet may have done the work of step c already, as step a" in reason(waiting)
+    assert (state(await decide(stage, waiting, True)), effects(mail)) == ("completed", 1)
+
+
 async def test_a_retry_asks_about_a_step_that_was_canceled_midway(stage):
     job = f"hold {unique()}"
     started = await stage.rpc.start("", plan(step("a", job)))
