@@ -50,9 +50,8 @@ class StepRun:
         if step.for_each is None:
             await self._approve([values])
             return await self._perform(step.id, values, following, self.input_room)
-        items = [values.having(item=item) for item in values.items(step.for_each)]
-        if len(items) > (limit := self.context.settings.max_plan_steps):
-            raise StepError(f"Its list has more than {limit} items (max_plan_steps).")
+        listed = values.items(step.for_each, self.context.settings.max_plan_steps)
+        items = [values.having(item=item) for item in listed]
         await self._approve(items)
         labelled = {f"{step.id}[{index}]": each for index, each in enumerate(items)}
         room = self.input_room // max(len(items), 1)

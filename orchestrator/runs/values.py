@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from a2a.types import a2a_pb2 as pb
@@ -19,6 +20,7 @@ from deputize.schemas.template import Reference, render, rendered_size, sole_ref
 from .context import StepError
 
 _FENCED = re.compile(r"```\w*\n(.*?)```", re.DOTALL)
+_LINE = re.compile(r"\S[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*")
 _BULLET = re.compile(r"\s*([-*•]|\d+[.)])\s+")
 _NUMBER = re.compile(r"-?\d+(,\d{3})*(\.\d+)?")
 _AROUND = " \t\r\n.,;:!?\"'`*。"
@@ -84,13 +86,15 @@ class Values:
     def holds(self, condition: Condition) -> bool:
         return passes(condition, self.render(condition.value))
 
-    def items(self, template: str) -> list[Any]:
+    def items(self, template: str, limit: int) -> list[Any]:
         reference = sole_reference(template) or ()
         value = self._value(reference)
         if isinstance(value, str):
-            return as_list(value)
+            value = as_list(value, limit + 1)
         if not isinstance(value, list):
             raise StepError(f"{'.'.join(reference)} is not a list.")
+        if len(value) > limit:
+            raise StepError(f"Its list has more than {limit} items (max_plan_steps).")
         return value
 
     def _text(self, reference: Reference) -> str:
@@ -146,8 +150,8 @@ def passes(test: Test, text: str) -> bool:
     )
 
 
-def as_list(text: str) -> list[Any]:
-    """A JSON array, or else the lines of a text without their bullets."""
+def as_list(text: str, most_lines: int | None = None) -> list[Any]:
+    """A JSON array, or else the first lines of a text without their bullets."""
     try:
         if isinstance(parsed := Output([to_part(text)]).data, list):
             return parsed
@@ -155,9 +159,9 @@ def as_list(text: str) -> list[Any]:
         pass
     lines = (
         line[match.end() :] if (match := _BULLET.match(line)) else line
-        for line in text.splitlines()
+        for line in (found[0] for found in _LINE.finditer(text))
     )
-    return [line.strip() for line in lines if line.strip()]
+    return list(islice(filter(None, map(str.strip, lines)), most_lines))
 
 
 def bind_inputs(plan: Plan, given: Mapping[str, Any], goal: str) -> dict[str, Any]:

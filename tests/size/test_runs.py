@@ -2,11 +2,14 @@
 
 import base64
 import json
+import tracemalloc
 from pathlib import Path
 
 import httpx
 import pytest
 
+from deputize.orchestrator.runs.context import StepError
+from deputize.orchestrator.runs.values import Values
 from support.commands import Home
 from support.services import Served
 from support.stage import plan, step, unique
@@ -82,6 +85,19 @@ async def test_a_template_that_no_message_could_hold_fails_its_step(network, run
     assert state(task) == "failed"
     assert words in reason(task)
     assert "33,554,432 (max_body_bytes)" in reason(task)
+
+
+def test_a_text_of_too_many_lines_is_refused_before_it_is_split():
+    values = Values("- ab\n" * MB, {}, {}, max_bytes=32 * MB)
+    tracemalloc.start()
+    try:
+        with pytest.raises(StepError, match="more than 1000 items"):
+            values.items("{{ goal }}", 1000)
+        assert tracemalloc.get_traced_memory()[1] < 3 * len(values.goal)
+    finally:
+        tracemalloc.stop()
+    few = Values(" - a \r\n\n* \n2) b c\u2028-\n", {}, {}, max_bytes=MB)
+    assert few.items("{{ goal }}", 3) == ["a", "b c", "-"]
 
 
 @pytest.mark.parametrize("large", ["file", "input"])
