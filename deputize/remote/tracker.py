@@ -127,8 +127,12 @@ class Tracker:
         )
 
     def apply(self, event: pb.StreamResponse) -> Iterator[Update]:
+        size = event.ByteSize()
+        yield from self._apply(event)
+        self._weigh(size)
+
+    def _apply(self, event: pb.StreamResponse) -> Iterator[Update]:
         kind = event.WhichOneof("payload")
-        self._weigh(event)
         if self.task.status.state in TERMINAL and kind != "artifact_update":
             # A terminal state never changes, though some agents send their output after it.
             if event.task.status.state != self.task.status.state:
@@ -266,8 +270,8 @@ class Tracker:
         artifact.artifact_id = artifact.artifact_id or f"artifact-{len(self.task.artifacts)}"
         self._open = None if update.last_chunk else artifact
 
-    def _weigh(self, event: pb.StreamResponse) -> None:
-        self._weight += event.ByteSize() + _OVERHEAD
+    def _weigh(self, added: int) -> None:
+        self._weight += added + _OVERHEAD
         if self._weight <= self._limit:
             return
         task, kept = self.task, self._said + self.messages

@@ -56,3 +56,9 @@ async def test_an_answer_that_is_itself_too_large_is_still_refused(agent):
     with pytest.raises(TooLargeError, match="over 2,097,152 bytes"):
         await collect(agent.peer.follow("t1"))
     assert len(agent.calls["GetTask"]) == 2
+
+
+async def test_an_answer_past_its_limit_is_refused_though_no_event_follows_it(agent):
+    agent.on("GetTask", task("completed", output=LARGE * 2))
+    with pytest.raises(TooLargeError, match="over 1,048,576 bytes"):
+        await collect(agent.peer.follow("t1"))
