@@ -1,5 +1,6 @@
 """`Client`: submit goals, follow them, answer their questions and register agents."""
 
+import logging
 from collections.abc import AsyncGenerator, Iterable, Mapping
 from contextlib import AsyncExitStack, aclosing
 from typing import Any, Self, overload
@@ -31,6 +32,8 @@ from deputize.schemas.review import Acceptance
 from deputize.schemas.usage import Budget
 from deputize.settings import Settings
 from deputize.supervisor.locate import locate
+
+log = logging.getLogger(__name__)
 
 _PAGE = 100
 _REQUEST_SECONDS = 120
@@ -243,12 +246,18 @@ class Client:
 
     async def _send(self, message: pb.Message, metadata: Mapping[str, Any] | None = None) -> Task:
         peer, patience = await self._agent(), Patience(self._patience)
+        warned = False
         while True:
             try:
-                updates = peer.send(message, metadata=metadata, patience=self._patience)
+                updates = peer.send(message, metadata=metadata, patience=0)
                 async with aclosing(updates):
                     first = await anext(updates)
                 break
+            except NotDeliveredError as error:
+                await patience.pause(error)
+                if error.busy and not warned:
+                    log.warning("%s Trying again for up to %g s.", error, self._patience)
+                    warned = True
             except DeclinedError as error:
                 # The fault is in what the caller sent, so the network's own words say it all.
                 _, invalid, words = str(error).partition(" answered with invalid params: ")

@@ -7,6 +7,8 @@ import pytest
 from deputize import Client, File, Task
 from deputize.errors import ConfigError, DeputizeError, RemoteError
 from deputize.schemas.progress import Note
+from support.mock_agent import http, mock_agent
+from support.mock_agent import task as remote_task
 from support.services import reserve_port
 
 
@@ -96,3 +98,14 @@ async def test_a_network_that_is_down_is_named_at_once():
 async def test_it_must_be_opened():
     with pytest.raises(ConfigError, match="async with"):
         await Client().get("x")
+
+
+async def test_a_caller_is_told_once_why_a_goal_is_not_taken_yet(caplog):
+    busy, done = http(429), remote_task("completed", output="Done.")
+    async with mock_agent() as agent, Client(agent.url, token="any") as client:
+        agent.on("SendStreamingMessage", busy, busy, [{"task": done}])
+        agent.on("GetTask", done)
+        assert (await client.submit("Go.")).state == "completed"
+    [warning] = [each.message for each in caplog.records if each.name.startswith("deputize")]
+    assert "is busy (HTTP 429)" in warning
+    assert warning.endswith("Trying again for up to 60 s.")
