@@ -8,15 +8,15 @@ from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import infer_provider_class
 
 from deputize.errors import ConfigError
-from deputize.models.routes import COMPATIBLE, PROVIDERS, Route
+from deputize.models.routes import COMPATIBLE, PROVIDERS, Route, require_key
 from deputize.remote.proxy import proxy_options
 from deputize.settings import Settings
 
 
 def connect(name: str, route: Route, settings: Settings) -> Model:
     known = PROVIDERS.get(route.provider)
-    if known and not route.url:
-        raise ConfigError(f"The model {name} needs an address: set {known.url_variable}.")
+    # OpenAI's SDK would make up a key, and send the request with it.
+    require_key(name, route)
     try:
         model = _known(route, settings) if known else infer_model(f"{route.provider}:{route.model}")
     except ImportError as error:
@@ -26,6 +26,8 @@ def connect(name: str, route: Route, settings: Settings) -> Model:
         if needed := re.search(r"`(\w+_API_KEY)`", str(error)):
             raise ConfigError(f"The model {name} needs a key: set {needed[1]}.") from error
         said = " ".join(str(error).split())[:200].rstrip(".")
+        if not known and said.startswith("Unknown"):  # Ollama's own names have a colon too.
+            said = f"there is no provider {route.provider}. For Ollama's, write ollama:{name}"
         raise ConfigError(f"Cannot use the model {name}: {said}.") from error
     # Retries are ours, so that they are the same for every provider and are not multiplied.
     client: Any = getattr(model, "client", None)

@@ -26,7 +26,10 @@ def as_model_error(error: Exception, name: str, route: Route) -> ModelError:
     if status == 403:  # It may be the region, a content filter, a firewall or the key's rights.
         return ModelError(f"{model} refused the request (HTTP 403): {words}")
     if isinstance(error, exceptions.ModelAuthenticationError) or status == 401:
-        return ModelError(f"{model} refused the API key. Check {route.key_variable or 'it'}.")
+        # Words about the key add nothing, and may show a part of it. Others name another cause.
+        cause = "" if re.search("key|token", words, re.IGNORECASE) else f" It said: {words}"
+        variable = route.key_variable or "it"
+        return ModelError(f"{model} refused the API key. Check {variable}.{cause}")
     if isinstance(error, exceptions.ModelConnectionError) and not status:
         return _unreachable(error, model, route)
     if isinstance(error, exceptions.ModelQuotaExceededError):
@@ -42,7 +45,7 @@ def as_model_error(error: Exception, name: str, route: Route) -> ModelError:
         wait = getattr(error, "retry_after", None)
         return TransientError(f"{model} {state}{code}: {words}", wait)
     if isinstance(error, exceptions.ModelContextWindowExceededError) or _TOO_LONG.search(words):
-        return ContextError(f"The request is too long for the context of {name}.")
+        return ContextError(f"The request is too long for the context of {name}: {words}")
     if isinstance(error, exceptions.ModelEmptyResponseError):
         return TransientError(f"{model} gave an empty reply.", retry_after=0)
     return ModelError(f"{model} gave no usable reply: {words}")

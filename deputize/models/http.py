@@ -9,7 +9,11 @@ import httpx2
 
 _CONNECT_SECONDS = 10
 _FAILED_DEPENDENCY = 424
-_ENDED = re.compile(rb'data: ?\[DONE\]|"finish_reason": ?"')
+# How a whole stream ends in OpenAI's chat API, Anthropic's, Gemini's and OpenAI's Responses API.
+_ENDED = re.compile(
+    rb'data: ?\[DONE\]|"(finish_reason|stop_reason|finishReason|blockReason)": ?"'
+    rb'|"type": ?"response\.(completed|incomplete|failed)"'
+)
 
 
 class ProviderClient(httpx2.AsyncClient):
@@ -21,6 +25,8 @@ class ProviderClient(httpx2.AsyncClient):
         # An SDK allows as long to connect as to reply.
         timeouts = {**request.extensions.get("timeout", {}), "connect": _CONNECT_SECONDS}
         request.extensions = {**request.extensions, "timeout": timeouts}
+        if options.get("stream"):  # Or its end could not be seen.
+            request.headers["Accept-Encoding"] = "identity"
         response = await super().send(request, **options)
         if response.status_code != 200:
             return response
@@ -29,8 +35,7 @@ class ProviderClient(httpx2.AsyncClient):
             await response.aread()
             return _mended(response, streamed=bool(options.get("stream")))
         plain = "Content-Encoding" not in response.headers
-        chat = request.url.path.endswith("/chat/completions")
-        if plain and chat and isinstance(response.stream, httpx2.AsyncByteStream):
+        if plain and isinstance(response.stream, httpx2.AsyncByteStream):
             response.stream = _Whole(response.stream)
         return response
 
@@ -39,7 +44,9 @@ def _mended(response: httpx2.Response, *, streamed: bool) -> httpx2.Response:
     try:
         body = response.json()
     except ValueError:
-        return response
+        if not response.text.lstrip().startswith("<"):
+            return response
+        body = {"error": response.text}  # A proxy's sign-in page, or the server's own front page.
     match body:
         # A gateway that has sent 200 before its model fails puts the error in the body.
         case {"choices": [{"error": error}, *_]} | {"error": error} if error:
@@ -66,7 +73,7 @@ def _as_chunk(completion: dict[str, Any]) -> dict[str, Any]:
 
 
 class _Whole(httpx2.AsyncByteStream):
-    """A chat stream that fails if it stops short. The SDK would take half a reply for the whole."""
+    """A stream that fails if it stops short. An SDK would take half a reply for the whole."""
 
     def __init__(self, stream: httpx2.AsyncByteStream) -> None:
         self._stream = stream
@@ -74,7 +81,7 @@ class _Whole(httpx2.AsyncByteStream):
     async def __aiter__(self) -> AsyncIterator[bytes]:
         ended, recent = False, b""
         async for chunk in self._stream:
-            recent = recent[-32:] + chunk
+            recent = recent[-40:] + chunk
             ended = ended or bool(_ENDED.search(recent))
             yield chunk
         if not ended:

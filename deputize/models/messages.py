@@ -12,6 +12,7 @@ from deputize.schemas.progress import Loading
 from deputize.schemas.usage import Usage
 from deputize.settings.models import CallFormatName, Effort
 
+LONGER_REPLIES = "Raise its max_tokens, or the setting model_max_tokens."
 Report = Callable[[Loading | str], Awaitable[None]]
 
 

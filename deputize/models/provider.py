@@ -9,12 +9,12 @@ import threading
 import time
 from typing import TYPE_CHECKING, Any
 
-from deputize.errors import ConfigError, ModelError
+from deputize.errors import ModelError
 from deputize.models.features import FILES, STREAM, Feature, blamed, without
 from deputize.models.messages import Backend, Completion, ContextError, Report, Request
 from deputize.models.pictures import PDF, files_in
 from deputize.models.replies import Visible, end_of_thinking, without_thinking
-from deputize.models.routes import COMPATIBLE, missing_variable, route_of
+from deputize.models.routes import COMPATIBLE, require_key, route_of
 from deputize.models.servers import Served, ask_server
 from deputize.models.tokens import size_of_request
 
@@ -51,10 +51,8 @@ class ProviderBackend(Backend):
         return dict(self._model.profile) if self._model else {}
 
     def require_key(self) -> None:
-        """Refuse a provider of which the environment says nothing. This imports no SDK."""
-        if variable := missing_variable(self.route):
-            what = "a key" if variable.endswith("_KEY") else "an address"
-            raise ConfigError(f"The model {self.name} needs {what}: set {variable}.")
+        """This imports no SDK."""
+        require_key(self.name, self.route)
 
     async def prepare(self) -> None:
         if self._model is None:

@@ -23,7 +23,7 @@ def end_of_thinking(text: str) -> int:
     """Where the reply starts, after thinking that has only its closing tag. 0 if there is none.
 
     The chat templates of DeepSeek-R1 and Qwen3 put the opening tag in the prompt. A tag that the
-    reply quotes, in code or in a JSON string, closes nothing.
+    reply quotes, in code or in a JSON string, closes nothing. Nor does one inside a sentence.
     """
     at = text.find(_CLOSE)
     if at < 0 or _OPEN in text[:at]:
@@ -31,10 +31,17 @@ def end_of_thinking(text: str) -> int:
     while at >= 0:
         before, after = text[:at], text[at + len(_CLOSE) :]
         quoted = before.endswith(("`", '"', "'")) and after.startswith(before[-1])
-        if not (quoted or _IN_JSON_STRING.fullmatch(before)):
+        if not (quoted or _inside_sentence(before, after) or _IN_JSON_STRING.fullmatch(before)):
             return at + len(_CLOSE)
         at = text.find(_CLOSE, at + 1)
     return 0
+
+
+def _inside_sentence(before: str, after: str) -> bool:
+    """A word and a space come before it, and no new line, sentence or JSON starts after it."""
+    following = after.lstrip(" ")[:1]
+    goes_on = following in ".,;:!?)" or (after.startswith(" ") and following.islower())
+    return goes_on and before.endswith(" ") and before[-2:-1].isalpha()
 
 
 class Visible:

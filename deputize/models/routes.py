@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qs, urlsplit
 
+from deputize.errors import ConfigError
 from deputize.settings import Settings
 
 COMPATIBLE = "compatible"
@@ -104,7 +105,14 @@ def route_of(name: str, settings: Settings) -> Route:
     return Route(provider, model, url, key, variable)
 
 
-def missing_variable(route: Route) -> str | None:
+def require_key(name: str, route: Route) -> None:
+    """Refuse a provider of which the environment says nothing."""
+    if variable := _missing_variable(route):
+        what = "a key" if variable.endswith("_KEY") else "an address"
+        raise ConfigError(f"The model {name} needs {what}: set {variable}.")
+
+
+def _missing_variable(route: Route) -> str | None:
     """The variable that a hosted provider needs, if the environment says nothing of it."""
     if (known := PROVIDERS.get(route.provider)) is None:
         return None

@@ -10,7 +10,14 @@ from weakref import WeakKeyDictionary
 
 from deputize.errors import ConfigError, ModelError
 from deputize.models.formats import FORMATS, MalformedReplyError
-from deputize.models.messages import Backend, Completion, ContextError, Request, TransientError
+from deputize.models.messages import (
+    LONGER_REPLIES,
+    Backend,
+    Completion,
+    ContextError,
+    Request,
+    TransientError,
+)
 from deputize.models.pictures import fit_files
 from deputize.models.replies import without_thinking
 from deputize.models.sources import open_backend
@@ -88,7 +95,10 @@ class Tries:
                     await self._check_counted(backend, reply)
                     return reply.model_copy(update={"text": text, "usage": spent})
                 if reply.cut_off:
-                    raise ModelError(f"{backend.name} reached its output limit before it replied.")
+                    raise ModelError(
+                        f"{backend.name} reached its output limit before it replied. "
+                        f"{LONGER_REPLIES}"
+                    )
                 failure = TransientError(f"{backend.name} gave an empty reply.", retry_after=0)
             wait = failure.retry_after
             if wait is None:

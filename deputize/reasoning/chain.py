@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import Field
 
 from deputize.errors import BudgetError, ModelError
-from deputize.models.messages import Message, Request
+from deputize.models.messages import LONGER_REPLIES, Message, Request
 from deputize.reasoning.history import History
 from deputize.reasoning.job import Example, Job, prompt
 from deputize.schemas.base import Written
@@ -68,7 +68,7 @@ class _Sampled(Written):
             if majority(answers)[1] > self.samples / 2:
                 break
         if not answers:
-            raise ModelError(f"{job.model.name} was cut off at its output limit.")
+            raise ModelError(f"{job.model.name} was cut off at its output limit. {LONGER_REPLIES}")
         winner, votes = majority(answers)
         if self.samples > 1:
             await job.task.progress(f"{votes} of {len(answers)} samples agree on: {winner}")

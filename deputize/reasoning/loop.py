@@ -6,7 +6,15 @@ from typing import Any
 
 from deputize.errors import ModelError, TaskError
 from deputize.models.formats import CallFormat, MalformedReplyError
-from deputize.models.messages import Completion, ContextError, Message, Request, ToolCall, ToolSpec
+from deputize.models.messages import (
+    LONGER_REPLIES,
+    Completion,
+    ContextError,
+    Message,
+    Request,
+    ToolCall,
+    ToolSpec,
+)
 from deputize.models.tokens import size, size_of_request
 from deputize.reasoning.history import History
 from deputize.reasoning.job import Job, prompt
@@ -39,8 +47,11 @@ async def run_loop(job: Job, opening: list[Message], form: CallFormat, max_steps
         except MalformedReplyError as error:
             malformed += 1
             if malformed > _MAX_MALFORMED:
-                fault = "was cut off at its output limit" if reply.cut_off else "was malformed"
-                raise ModelError(f"{job.model.name} gave another reply that {fault}.") from error
+                cut_off = f"cut off at its output limit. {LONGER_REPLIES}"
+                fault = cut_off if reply.cut_off else "malformed."
+                raise ModelError(
+                    f"{job.model.name} gave {malformed} unusable replies. The last was {fault}"
+                ) from error
             said = Message(role="assistant", text=reply.text[:400] or "...")
             history.turns.append([said, Message(role="user", text=str(error))])
             continue

@@ -77,6 +77,7 @@ async def test_the_worker_shows_a_picture_and_does_not_call_it_unreadable():
     instructions, question = model.requests[0].messages
     assert [each.content for each in question.files] == [PNG]
     assert "Could not be read" not in instructions.text
+    assert not any("photo.jpg" in each for each in await reported(task))
 
 
 async def test_an_mcp_server_s_picture_is_shown_and_outlasts_a_restart():

@@ -2,13 +2,16 @@
 
 import asyncio
 import json
+import os
 import time
+from dataclasses import replace
 
 import pytest
 from pydantic import BaseModel
 
 from deputize import Model, calculator
 from deputize.errors import ConfigError, ModelError
+from deputize.models import routes
 from deputize.testing import ScriptedModel, served
 from support.providers import KEY, answering, anthropic, chat, gemini, in_turn, refusal, responses
 from support.services import reserve_port
@@ -146,8 +149,8 @@ async def test_a_server_that_takes_no_schema_is_asked_without(task_on):
         ((200, {"Content-Type": "text/html"}, b"<html>Welcome</html>"), "no usable reply"),
         ((200, {}, b"{broken"), "no usable reply"),
         ((200, {}, {"choices": []}), "reply"),
-        (chat("", finish="length"), "output limit"),
-        (chat("The answer is", finish="length"), "cut off"),
+        (chat("", finish="length"), "output limit.*model_max_tokens"),
+        (chat("The answer is", finish="length"), "cut off.*model_max_tokens"),
     ],
 )
 async def test_a_failure_says_what_happened(reply, said, task_on):
@@ -173,7 +176,7 @@ async def test_openai_s_key_is_not_sent_to_another_server(monkeypatch):
     ("settings", "said"),
     [
         ({"model": "gpt-5"}, "provider:name"),
-        ({"model": "nobody:thing"}, "Cannot use the model nobody:thing"),
+        ({"model": "qwen3:8b"}, r"no provider qwen3\. .* write ollama:qwen3:8b\.$"),
         ({"model": "anthropic:claude-sonnet-5-5"}, "set ANTHROPIC_API_KEY"),
         ({"model_url": "http://127.0.0.1:9/v1"}, "set DEPUTIZE_MODEL"),
         ({"model": "local:models/absent.gguf"}, "no model file"),
@@ -183,6 +186,18 @@ async def test_a_bad_choice_of_model_says_what_to_set(settings, said, monkeypatc
     monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
     with pytest.raises(ConfigError, match=said):
         await think(new_task("Hi", **settings))
+
+
+async def test_a_provider_is_sent_nothing_without_its_key(monkeypatch):
+    for name in [each for each in os.environ if each.startswith("OPENAI_")]:
+        monkeypatch.delenv(name)
+    with in_turn(responses("Hi")) as server:
+        monkeypatch.setitem(
+            routes.PROVIDERS, "openai", replace(routes.PROVIDERS["openai"], url=server.url)
+        )
+        with pytest.raises(ConfigError, match="needs a key: set OPENAI_API_KEY"):
+            await think(new_task("Hi", model="openai:gpt-6.1-sol"))
+    assert not server.requests
 
 
 async def test_an_agent_that_has_just_started_completes_thirty_tasks_sent_at_once(tmp_path):

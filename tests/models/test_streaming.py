@@ -163,19 +163,30 @@ def responses_stream(whole):
     return events(*(each | {"sequence_number": number} for number, each in enumerate(sent)))
 
 
-@pytest.mark.parametrize(
-    ("name", "reply"),
-    [
-        ("openai:gpt-6.1-sol", responses_stream(with_commentary())),
-        ("anthropic:claude-sonnet-5-5", anthropic("42")),
-        ("google:gemini-3.8-flash", events(gemini("42"))),
-    ],
-)
+STREAMS = {
+    "openai:gpt-6.1-sol": responses_stream(with_commentary()),
+    "anthropic:claude-sonnet-5-5": anthropic("42"),
+    "google:gemini-3.8-flash": events(gemini("42")),
+}
+
+
+@pytest.mark.parametrize(("name", "reply"), STREAMS.items())
 async def test_each_provider_streams_its_answer_alone(name, reply, monkeypatch):
     with in_turn(reply) as server:
         heard, reply = await listen(open_backend(name, hosted_at(server.url, monkeypatch)))
     assert (heard, reply.text, reply.usage.tokens) == (["42"], "42", 110)
     assert reply.usage.cost > 0
+
+
+@pytest.mark.parametrize(("name", "reply"), STREAMS.items())
+async def test_no_provider_s_stream_may_stop_short(name, reply, monkeypatch):
+    status, headers, body = reply
+    body = body.replace(b', "finishReason": "STOP"', b"")
+    half = body[: body.index(b"\n\n", body.index(b'"42"')) + 2]
+    with in_turn((status, headers, half)) as server:
+        backend = open_backend(name, hosted_at(server.url, monkeypatch))
+        with pytest.raises(TransientError, match="ended before the reply did"):
+            await listen(backend)
 
 
 async def test_commentary_is_not_part_of_the_answer(monkeypatch):
@@ -201,6 +212,10 @@ def hosted_at(url, monkeypatch):
         ('{"decision": "approve"}? No.</think>{"decision": "revise"}', '{"decision": "revise"}'),
         ("They ask of `</think>`.</think>A tag.", "A tag."),
         ("It ends with `</think>`.", None),
+        ("It ends its thinking with </think> and then answers.", None),
+        ("The closing tag is </think>.", None),
+        ("So it is four </think> Four.", "Four."),
+        ("So it is four </think>\nfour", "four"),
         ("Write <think> and then </think> around it.", None),
         ('{"reason": "It says \\"x\\" </think> {}", "decision": "revise"}', None),
         ('```json\n{"reason": "a </think> b"}\n```', None),

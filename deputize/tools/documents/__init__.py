@@ -73,14 +73,14 @@ class Documents(Toolset):
         corpus = await self.open(task)
         if self._folder is None and not corpus.documents:
             return []
-        if corpus.skipped:
-            await task.progress(_name_skipped(corpus))
+        if unread := await self._unread(task, corpus):
+            await task.progress(_name_skipped(unread))
 
         def search_documents(query: str) -> str:
             """Search the documents by keywords. Gives the best passages, each with its source."""
             if found := corpus.search(query, self._limit):
                 return show(found)
-            return f"{self.NO_MATCH} {_name_skipped(corpus)}".strip()
+            return f"{self.NO_MATCH} {_name_skipped(corpus.skipped)}".strip()
 
         async def read_document(name: str, part: int = 1, page: int = 0, heading: str = "") -> str:
             """Read a document in order, a part at a time, or only one page or heading of it."""
@@ -127,12 +127,16 @@ class Documents(Toolset):
             lines.append(f"Documents: {await self._describe(task, stored)}.")
         if attached:
             lines.append(f"Attached files: {await self._describe(task, attached)}.")
+        if unread := await self._unread(task, corpus):
+            lines.append(f"Could not be read: {listed(unread)}.")
+        return "\n".join(lines)
+
+    async def _unread(self, task: TaskContext, corpus: Corpus) -> list[str]:
+        """The files that have no text, and that the model does not look at either."""
         skipped = [each for each in corpus.documents if each.skipped]
         if any(each.original for each in skipped) and (model := await self._reader(task)):
             skipped = [each for each in skipped if not looks_at(model, each)]
-        if skipped:
-            lines.append(f"Could not be read: {listed(Corpus(skipped).skipped)}.")
-        return "\n".join(lines)
+        return Corpus(skipped).skipped
 
     async def _describe(self, task: TaskContext, documents: Sequence[Document]) -> str:
         if "read_document" not in self.names:
@@ -159,5 +163,5 @@ class Documents(Toolset):
         return _SMALL_PART if model.small else max(_SMALL_PART, min(quarter, _LARGE_PART))
 
 
-def _name_skipped(corpus: Corpus) -> str:
-    return f"Not searched: {listed(corpus.skipped)}." if corpus.skipped else ""
+def _name_skipped(names: list[str]) -> str:
+    return f"Not searched: {listed(names)}." if names else ""
