@@ -111,7 +111,7 @@ def test_an_untidy_file_gives_the_records_of_a_clean_one(content):
         (["($12.00)", "-$1", "$-2", "$3.5"], ["-12", "-1", "-2", "3.5"], "$"),
         (["₹12,34,567.50", "5-"], ["1234567.5", "-5"], "₹"),
         (["１２円", "3円"], ["12", "3"], "円"),
-        (["12%", "1.5e2"], ["12", "150"], "%"),
+        (["12%", "1.5e2%", "0"], ["12", "150", "0"], "%"),
     ],
 )
 def test_numbers(cells, values, unit):
@@ -160,6 +160,13 @@ def test_codes_stay_as_written(cells):
         ("k,x\na,1\nb,2\nc,3\n", "line 4 (c, 3) is counted, but may be a total"),
         ("k,j,x\na,a,1\nb,b,2\nc,c,4\nAll,,9\n", "line 5 (All, 9) is counted, but may be a total"),
         ("k,x\na,1\nb,2\nc,4\nAll,7\n", "line 5 (All, 7) sums other rows, so it is left out"),
+        ("k,x\na,10\nb,25\nc,52\nAll,85\n", "line 5 (All, 85) is counted, but may be a total"),
+        ("x\n100\n250\n40\n390\n", "line 5 (390) is counted, but may be a total"),
+        ("k,n,x\na,1,100\nAll,,100\n", "line 3 (All, 100) is counted, but may be a total"),
+        ("k,x\na,10\nb,25\nc,4\nAll,39\nMean,13\n", "line 5 (All, 39) is counted, but may be"),
+        ("k,x\na,1\nb,4\nAB,5\nc,7\nC,7\nd,2\ne,6\nDE,8\n", "(AB, 5), like 2 more, is counted"),
+        ("k,x\na,10\nb,25\nc,5\nNet,40\nTax,8\nDue,48\n", "(Net, 40), like 1 more, sums other"),
+        ("k;x\na;1,5 Mio\nb;900000\n", "'1,5 Mio' on line 2 has a unit that '900000' on line 3"),
         ("k,x\na,1\nb,1,200\nc,7\n", "line 3 (b, 1, 200) has more cells than the header"),
         pytest.param(
             workbook(one=[["k", "x"], ["a", 1], ["b", "=B2*2"], ["c", "#DIV/0!"], ["d", 5]]),
@@ -198,6 +205,8 @@ async def test_a_doubt_about_a_column_comes_only_with_that_column():
         ("k,j,x\na,a,1\nb,b,2\nc,c,8\nd,,4\nAll,,15\n", "k j x", 4),
         ("id,j,x\n1,a,10\n2,b,7\n3,,4\n", "id j x", 3),
         ("k,x\na,1\nb,2\nc,3\nd,5\ne,8\n", "k x", 5),
+        ("k,x\na,0\nb,1\nc,0\nd,1\ne,0\nf,1\ng,0\nh,1\n", "k x", 8),
+        ("k,x\na,0\nb,1\nc,1\nd,1\ne,0\nf,1\n", "k x", 6),
         ("k,x\na,1\nb,2\nAB,3\nc,4\nd,5\nCD,9\nAll,12\n", "k x", 4),
     ],
 )

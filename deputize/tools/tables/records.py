@@ -53,10 +53,7 @@ def read_tables(name: str, raw: bytes, media_type: str = "") -> list[Table]:
 
 def _read(sheet: Sheet) -> tuple[list[Column], list[str]]:
     rows, doubts = sheet.rows, []
-    widths = Counter(row.filled for row in rows)
-    width = max(
-        widths, key=lambda each: (each > 1 and widths[each] * 4 >= len(rows), widths[each], each)
-    )
+    width = _usual_width(rows)
     start, headed = _find_header(rows, width)
     header = rows[start] if headed else Row(0, [])
     if above := [row for row in rows[:start] if row.filled * 2 > width]:
@@ -91,8 +88,10 @@ def _read(sheet: Sheet) -> tuple[list[Column], list[str]]:
 
     written = []
     for at, column in zip(names, columns, strict=True):
-        for row in (row for row, affected in suspects if column.name in affected):
-            column.doubts.append(f"{row} is counted, but may be a total. If so, leave it out.")
+        if odd := sorted(row for row, affected in suspects if column.name in affected):
+            column.doubts.append(
+                f"{_list(odd)} is counted, but may be a total. If so, leave it out."
+            )
         if lost := [line for line, place in sheet.lost if place == at and line > header.line]:
             column.doubts.append(
                 f"line {lost[0]} has an error or a formula with no saved result, so it is NULL"
@@ -104,6 +103,17 @@ def _read(sheet: Sheet) -> tuple[list[Column], list[str]]:
             written.append(Column(name, "text", [None if c is None else str(c) for c in cells]))
             column.doubts.append(f"{name} has it as written.")
     return columns + written, doubts
+
+
+def has_header(sheet: Sheet) -> bool:
+    return _find_header(sheet.rows, _usual_width(sheet.rows))[1]
+
+
+def _usual_width(rows: Sequence[Row]) -> int:
+    widths = Counter(row.filled for row in rows)
+    return max(
+        widths, key=lambda each: (each > 1 and widths[each] * 4 >= len(rows), widths[each], each)
+    )
 
 
 def _find_header(rows: Sequence[Row], width: int) -> tuple[int, bool]:

@@ -88,6 +88,13 @@ def read_column(
             return text
         column = Column(name, "number", [None] * len(cells), next(iter(units), ""))
         readings = {at: each.readings for at, each in numbers.items()}
+        # A currency's sign is often on the first row alone, but "Mio" or "%" changes the scale.
+        bare = [at for at, each in numbers.items() if not each.unit and any(each.readings.values())]
+        if units and bare and "Sc" not in map(unicodedata.category, column.unit):
+            column.doubts.append(
+                f"{quote(units[column.unit])} has a unit that {quote(bare[0])} lacks. "
+                "The unit was ignored, so they may not be on one scale."
+            )
     elif dates and len(dates) * 2 >= len(given):
         column, readings = Column(name, "date", [None] * len(cells)), dates
     else:
@@ -99,10 +106,12 @@ def read_column(
     # A cell that can be read in only one way shows how to read those that can be read in two.
     column.ways = {way for each in readings.values() if len(each) == 1 for way in each}
     shown = column.ways or {way for each in readings.values() for way in each if way in elsewhere}
+    quiet = len(shown) == 1  # One example of a doubt is enough.
     for at, each in readings.items():
         way = next((way for way in each if way in shown), next(iter(each)))
         column.values[at] = each[way]
-        if len(shown) != 1 and not column.doubts and len(set(each.values())) > 1:
+        if not quiet and len(set(each.values())) > 1:
+            quiet = True
             [other] = (value for key, value in each.items() if key != way)
             fix = "Rewrite it in the file" if shown else _fix(name, each[way])
             column.doubts.append(f"{quote(at)} was read as {each[way]}, but may be {other}. {fix}.")
