@@ -9,6 +9,8 @@ import pptx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
 
 from deputize import Documents, File, tool
 from deputize.errors import ConfigError
@@ -354,7 +356,12 @@ def test_a_csv_with_an_open_quotation_mark_is_read_as_lines():
     assert passages("a.csv", text) == [f"[a.csv/lines 1-3]\n{text}"]
 
 
-def test_slides_are_read_with_their_groups_tables_and_notes():
+def test_a_first_row_of_data_does_not_name_the_columns():
+    rows = "column_1: Isle; column_2: 9\ncolumn_1: Rock; column_2: 4"
+    assert passages("a.csv", "Isle,9\nRock,4") == [f"[a.csv]\n{rows}"]
+
+
+def test_slides_are_read_with_their_groups_tables_charts_and_notes():
     deck, saved = pptx.Presentation(), io.BytesIO()
     first, second = (deck.slides.add_slide(deck.slide_layouts[5]) for _ in range(2))
     first.shapes.title.text = "Fares"
@@ -363,10 +370,14 @@ def test_slides_are_read_with_their_groups_tables_and_notes():
     table = second.shapes.add_table(2, 2, 0, 0, 99, 99).table
     for cell, text in zip(table.iter_cells(), ("To", "Fare", "Isle", "9"), strict=True):
         cell.text = text
+    (data := CategoryChartData()).categories = ["May", "June", "July"]
+    data.add_series("Trips", (10.5, None, 20))
+    second.shapes.add_chart(XL_CHART_TYPE.LINE, 0, 0, 99, 99, data)
     deck.save(saved)
     assert passages("a.pptx", saved.getvalue()) == [
         "[a.pptx/slide 1]\nFares\nPaid on board.\nCash only.",
         "[a.pptx/slide 2]\nTo: Isle; Fare: 9",
+        "[a.pptx/slide 2]\nTrips; May: 10.5; July: 20",
     ]
 
 

@@ -6,6 +6,7 @@ import logging
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import PurePath
 from typing import Any
@@ -15,6 +16,7 @@ from deputize.protocol import valid_text
 from deputize.tools.documents.markup import read_html, read_markdown
 from deputize.tools.documents.outline import Outline
 from deputize.tools.documents.passages import MAX_LENGTH, Block
+from deputize.tools.tables.records import has_header
 from deputize.tools.tables.sheets import read_sheets
 
 _SUFFIXES = {
@@ -80,7 +82,10 @@ def _sheets(raw: bytes, *, workbook: bool = True) -> list[Block]:
     outline = Outline()
     for sheet in read_sheets(raw, workbook=workbook):
         outline.heading(1, sheet.name)
-        outline.table([*map(written, row.cells)] for row in sheet.rows)
+        rows = [[*map(written, row.cells)] for row in sheet.rows]
+        if not has_header(sheet):
+            rows.insert(0, [f"column_{n + 1}" for n in range(max(map(len, rows)))])
+        outline.table(rows)
     return outline.blocks
 
 
@@ -166,6 +171,9 @@ def _pptx(raw: bytes) -> list[Block]:
                 outline.text(shape.text_frame.text.replace("\v", "\n"), preformatted=True)
             elif getattr(shape, "has_table", False):
                 outline.table([cell.text for cell in row.cells] for row in shape.table.rows)
+            elif getattr(shape, "has_chart", False):
+                for line in _chart(shape.chart):
+                    outline.text(line)
             else:
                 read(getattr(shape, "shapes", ()))  # A group.
 
@@ -175,6 +183,18 @@ def _pptx(raw: bytes) -> list[Block]:
         if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame):
             outline.text(notes.text)
     return outline.blocks
+
+
+def _chart(chart: Any) -> Iterator[str]:
+    """Its title, and then a line for each series."""
+    if chart.has_title:
+        yield chart.chart_title.text_frame.text
+    with suppress(NotImplementedError, ValueError):  # python-pptx lacks some kinds, such as 3-D.
+        for plot in chart.plots:
+            for series in plot.series:
+                points = zip(plot.categories, series.values, strict=False)
+                if shown := [f"{name}: {y:.15g}" for name, y in points if y is not None]:
+                    yield "; ".join(filter(None, [series.name, *shown]))
 
 
 def _archive(raw: bytes) -> io.BytesIO:
