@@ -36,20 +36,16 @@ async def check_acceptance(request: ReviewRequest) -> list[Check]:
         if wanted.json_schema is not None:
             job = {"schema": wanted.json_schema, "value": _as_json(answer)}
             found.append(("json_schema", await _match(job)))
-        for name, result in found:
+        for kind, result in found:
+            name, step = f"acceptance {kind}", request.answer_step
             if unusable := result.get("unusable"):
-                detail = f"The acceptance check's {name} cannot be used: {unusable}"
+                detail = f"The acceptance check's {kind} cannot be used: {unusable}"
                 checks.append(Check(name=UNUSABLE, outcome="failed", detail=detail))
+            elif fault := result["fault"]:
+                detail = f"The answer was not accepted. {fault}"
+                checks.append(Check(name=name, outcome="failed", detail=detail, step=step))
             else:
-                checks.append(
-                    Check(
-                        name=f"acceptance {name}",
-                        outcome="failed" if result["fault"] else "passed",
-                        detail=result["fault"]
-                        and f"The answer was not accepted. {result['fault']}",
-                        step=request.answer_step,
-                    )
-                )
+                checks.append(Check(name=name, outcome="passed", detail="", step=step))
     return checks
 
 

@@ -1,6 +1,7 @@
 """A small model's judgement: one short question about each step, chosen by its evidence."""
 
 import json
+import re
 from pathlib import Path
 
 from deputize import Documents, Model
@@ -28,14 +29,8 @@ async def ask_about_steps(model: Model, request: ReviewRequest) -> list[Check]:
         posed = f"Text: {request.answer[:_MAX_TEXT]}\nRequirement: {rubric[:_MAX_TEXT]}"
         met = await _chance(model, "rubric", posed) > 0.5
         said = "Only a small model judged" if met else "The answer must meet"
-        checks.append(
-            Check(
-                name="acceptance rubric",
-                outcome="unverified" if met else "failed",
-                detail=f"{said} this: {rubric}",
-                step=request.answer_step,
-            )
-        )
+        check = _doubt("acceptance rubric", f"{said} this: {rubric}", request.answer_step)
+        checks.append(check if met else check.model_copy(update={"outcome": "failed"}))
     return checks
 
 
@@ -51,7 +46,8 @@ async def _check_step(model: Model, step: StepReport, request: ReviewRequest) ->
         return await _solve_again(model, step)
     missed = all(each.failed or each.result.startswith(Documents.NO_MATCH) for each in evidence)
     if used and missed and step.id == request.answer_step:
-        return Check(name=NOT_FOUND, outcome="failed", detail=step.input[:300])
+        unread = "" if evidence[-1].failed else evidence[-1].result.removeprefix(Documents.NO_MATCH)
+        return Check(name=NOT_FOUND, outcome="failed", detail=step.input[:300] + unread)
     if used - {"calculator"}:
         return _doubt("support", "It draws on the documents, but quotes nothing to check.")
     return _doubt("support", "No document or tool confirms it.")
@@ -83,6 +79,8 @@ async def _check_support(model: Model, step: StepReport, request: ReviewRequest)
         return _doubt("support", "The evidence may not prove it.")
     if stray := untraced(step, request, operands=True):
         return _doubt("figures", f"{stray[0].text} is not in the evidence in digits.")
+    if doubted := re.search(r"\nNote on (\w+\.\w+): ", evidence[-1].result):
+        return _doubt("table", f"The column {doubted[1]} has cells that are in doubt.")
     return Check(name="support", outcome="passed", detail="The evidence proves it.")
 
 
@@ -111,5 +109,5 @@ def _call(call: Evidence) -> str:
     return f"{call.tool} {arguments[:400]} returned: {call.result[:400]}"
 
 
-def _doubt(name: str, detail: str) -> Check:
-    return Check(name=name, outcome="unverified", detail=detail)
+def _doubt(name: str, detail: str, step: str | None = None) -> Check:
+    return Check(name=name, outcome="unverified", detail=detail, step=step)

@@ -6,6 +6,7 @@ from pathlib import PurePath
 import regex
 
 from deputize import Documents, Model, TaskContext, Toolbox
+from deputize.schemas.evidence import citations
 
 Passage = tuple[str, str]  # Its source and its text.
 
@@ -103,6 +104,11 @@ class Reader:
                 links = [each for each in sentences if name in each[1:] and name not in question]
                 for quotation in [best, *links * (len(links) == 1 and len(name) >= _NAME_LENGTH)]:
                     await self.toolbox.call("cite", {"quotation": quotation})
+
+    def cited_part_of_table(self) -> bool:
+        results = "".join(each.result for each in self.toolbox.evidence)
+        cut = regex.findall(r"rows of (.+)\. .*query_tables\.\]", results)
+        return any(each.source in cut for each in citations(self.toolbox.evidence))
 
     async def _call(self, tool_name: str, **arguments: object) -> list[Passage]:
         evidence = await self.toolbox.call(tool_name, arguments)

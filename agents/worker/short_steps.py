@@ -95,6 +95,8 @@ class ShortSteps:
         mental = _EQUATION.search(said)  # A sum in the answer is the calculator's work too.
         if move != "Calculate" and not mental:
             return said if move in ("Answer", "Fact") else reply
+        if "query_tables" in self.toolbox.tools and self.reader.cited_part_of_table():
+            return await self._query()  # A sum of the rows that a search found is no total.
         expression = (mental[1] if mental else said.partition("=")[0]).strip()
         evidence = await self.toolbox.call("calculator", {"expression": expression})
         known = " ".join(facts)

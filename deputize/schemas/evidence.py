@@ -1,11 +1,14 @@
 """What a tool was asked, what it returned, and the citations among those calls."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 
 from pydantic import JsonValue
 
 from deputize.schemas.base import Schema
+
+_NUMBER = re.compile(r"\d+(?:\.\d+|,\d+)*")
 
 
 class Evidence(Schema):
@@ -43,9 +46,23 @@ def citations(evidence: Iterable[Evidence]) -> list[Citation]:
 
 
 def quotes(text: str, quotation: str) -> bool:
-    """Whether a text holds a quotation, whatever their spacing, case, quote marks and dashes."""
+    """Whether a text holds a quotation, whatever their spacing, case, quote marks and dashes.
+
+    It may not begin or end inside a number: "37 crowns" is not in "137 crowns".
+    """
     wanted = comparable(quotation).strip(".,;:-\N{IDEOGRAPHIC FULL STOP}")
-    return bool(wanted) and wanted in comparable(text)
+    if not wanted or wanted not in comparable(text):
+        return False
+    # A full-width stop or comma parts two numbers with no space after it.
+    spaced = unicodedata.normalize("NFKC", re.sub("[\uff0c\uff0e]", r"\g<0> ", text)).casefold()
+    pieces = [char.translate(_COPIED) for char in spaced]
+    places = [at for at, piece in enumerate(pieces) if piece]
+    inside = {at for each in _NUMBER.finditer(spaced) for at in range(each.start() + 1, each.end())}
+    held, at = "".join(pieces), -1
+    while (at := held.find(wanted, at + 1)) >= 0:
+        if inside.isdisjoint((places[at], places[at + len(wanted) - 1] + 1)):
+            return True
+    return False
 
 
 def comparable(text: str) -> str:

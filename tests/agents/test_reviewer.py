@@ -75,6 +75,8 @@ RIGHT_ANSWERS = [
     ("造价多少？", "2.4万元，即24000元", [cited("造价为2.4万元。")]),
     ("How many arches?", "17", [YEARS | {"result": "Seventeen arches, says another search."}]),
     ("Reserve a table.", "Table 6 is reserved.", [acted("Reserved table 6, as requested.")]),
+    ("Fare?", "37", [cited("37 crowns", "Not 137 crowns since 2020. 37 crowns.")]),
+    ("几人？", "15人", [cited("15人到场", "截至2020，15人到场。")]),
     ("Sum?", "1970 + 1999 = 3,969.00", SUM),
     ("Summe?", "3.969", SUM),
     ("Somme ?", "3\u202f969", SUM),
@@ -121,6 +123,8 @@ async def test_code_rejects_no_right_answer(verdict, goal, answer, evidence, sma
         (str(3**70 + 20), [summed("3 ^ 70", 3**70)], f"gave {3**70}"),
         ("It is red.", [cited("It is red.", "It is blue.")], "not in its source: It is red."),
         ("It says “no dogs”.", [cited("No cats"), miscited("No dogs")], "source: No dogs"),
+        ("37", [cited("37 crowns", "It is 137 crowns.")], "not in its source: 37 crowns"),
+        ("2", [cited("It is 2.", "It is 2.50 euros.")], "not in its source: It is 2."),
         ("  ", [], "The answer is empty."),
     ],
 )
@@ -385,3 +389,18 @@ async def test_a_second_solution_is_not_compared_with_the_problem_s_own_figures(
     solved = step("a", "The 16 glasses cost 64.", input="What do 16 glasses cost?")
     result = await verdict(solved, model=small_model("8 + 8 = 16\nAnswer: 16"))
     assert result.outcome == "not-verified"
+
+
+@pytest.mark.parametrize(
+    ("note", "outcome"),
+    [("t: line 9 is left out.", "checked"), ("t.x: '1.234' may be 1234.", "not-verified")],
+)
+async def test_a_small_model_cannot_settle_a_doubt_about_a_column(verdict, note, outcome):
+    evidence = [{"tool": "query_tables", "result": f"sum\n6.234\nNote on {note}"}]
+    assert (await verdict(step("a", "6.234", evidence), model=small_model(YES))).outcome == outcome
+
+
+async def test_not_found_names_the_files_that_could_not_be_searched(verdict):
+    missed = YEARS | {"result": "No passage matches those words. Not searched: scan.pdf."}
+    result = await verdict(step("a", "Hm.", [missed], input="Rent?"), model=small_model())
+    assert result.reason == "Not found in the documents: Rent? Not searched: scan.pdf."

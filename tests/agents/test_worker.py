@@ -376,3 +376,9 @@ async def test_a_sum_in_an_answer_from_documents_goes_to_the_calculator(work):
     model = small_model(*FIND, "Fact: It costs 37 crowns.\nAnswer: 14 * 37 = 528", "It is 518.")
     assert await work(model, "Price 14 tickets.", FARES) == "It is 518."
     assert results(work, "calculator") == ["518"]
+
+
+async def test_a_small_model_does_not_total_the_few_rows_that_a_search_found(work):
+    partial = "Fact: city: Bergen; amount: 7\nCalculate: 7 + 7\n"
+    model = small_model(*FIND, partial, "SELECT sum(amount) FROM orders WHERE amount = 7;", "3500")
+    assert await work(model, "What did Bergen order?", ORDERS) == "3500"
