@@ -34,18 +34,13 @@ async def review(task: TaskContext) -> Verdict:
     try:
         request = ReviewRequest.model_validate(next(iter(task.data), {}))
     except ValidationError as error:
-        raise RejectedError(
-            f"The reviewer takes a ReviewRequest as data: {explain(error)}."
-        ) from None
+        cause = explain(error)
+        raise RejectedError(f"The reviewer takes a ReviewRequest as data: {cause}.") from None
     if all(step.id != request.answer_step for step in request.steps):
         raise RejectedError(f"The answer's step {request.answer_step!r} is not among the steps.")
     # It is the answer that the caller will read, so that is what is checked.
-    steps = [
-        step.model_copy(update={"output": request.answer})
-        if step.id == request.answer_step
-        else step
-        for step in request.steps
-    ]
+    said = {request.answer_step: {"output": request.answer}}
+    steps = [step.model_copy(update=said.get(step.id)) for step in request.steps]
     request = request.model_copy(update={"steps": steps})
     checks = check_finished(request)
     for step in (each for each in steps if each.finished):

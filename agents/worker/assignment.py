@@ -49,7 +49,6 @@ class Assignment:
             inputs=paragraphs(*inputs),
             revision=paragraphs(*revision),
             feeds_step=task.metadata.get("feeds_step") is True,
-            # As a step, so that a task which is resumed on another day asks the model the same.
             today=await task.step("today", _today),
         )
 

@@ -105,6 +105,13 @@ class Reader:
                 for quotation in [best, *links * (len(links) == 1 and len(name) >= _NAME_LENGTH)]:
                     await self.toolbox.call("cite", {"quotation": quotation})
 
+    async def cite_if_uncited(self, answer: str, question: str) -> None:
+        """A capable model is told to cite what it answers from, and does not always."""
+        used = {each.tool for each in self.toolbox.evidence if not each.failed}
+        if used & {"search_documents", "read_document"} and not used & {"cite", "query_tables"}:
+            found = (await self.documents.open(self.task)).search(answer[:1000], 4)
+            await self.cite([answer], [(each.source, each.text) for each in found], question)
+
     def cited_part_of_table(self) -> bool:
         results = "".join(each.result for each in self.toolbox.evidence)
         cut = regex.findall(r"rows of (.+)\. .*query_tables\.\]", results)

@@ -17,7 +17,9 @@ _FACTS = r'("Fact: " line "\n"){1,5}'
 _ANSWER = f'"Answer: " {SENTENCE}'  # A small model that goes on argues with itself.
 _CALCULATE = r'"Calculate: " [-+*/(). 0-9]{1,100} [=\n]'
 _SEARCH = r'"Search: " line'
+_LINE = r"root ::= [^\n]+"
 _QUERY = r'root ::= "SELECT " [^;]+ ";"'
+_NO_ROW = "No row matches. ILIKE ignores case."
 _WORD = "root ::= [A-Z] [a-z]{2,15}"
 _MAX_SEARCHES = 2
 _MAX_TRIES = 3
@@ -106,9 +108,8 @@ class ShortSteps:
         """The model works the problem out, and the calculator does each of its sums again."""
         corrections = ""
         for _ in range(_MAX_TRIES):
-            working = await self.model.ask(
-                _PROMPTS / "solve.txt", paragraphs(self._posed(lead=""), corrections)
-            )
+            posed = paragraphs(self._posed(lead=""), corrections)
+            working = await self.model.ask(_PROMPTS / "solve.txt", posed)
             if not (correction := await self._first_slip(working)) or correction in corrections:
                 break
             corrections += f"Note that {correction}.\n"
@@ -131,14 +132,13 @@ class ShortSteps:
                 _PROMPTS / "query.txt", posed, grammar=_QUERY, max_tokens=200
             )
             evidence = await self.toolbox.call("query_tables", {"sql": sql})
-            if not evidence.failed:
-                # A header, the rows, and then any doubts about the file.
-                table, *doubts = evidence.result.split("\nNote on ")
-                rows = table.splitlines()[1:]
+            # A header, the rows, and then any doubts about the file.
+            table, *doubts = evidence.result.split("\nNote on ")
+            if not evidence.failed and (rows := table.splitlines()[1:]) != ["NULL"]:
                 single = len(rows) == 1 and " | " not in rows[0]
                 said = await self._report(sql, rows[0]) if single else table
                 return "\nNote on ".join([said, *doubts])
-            fault = f"{sql} failed: {evidence.result}"
+            fault = f"{sql} failed: {evidence.result if evidence.failed else _NO_ROW}"
         raise TaskError(f"The tables could not be queried. {fault}")
 
     async def _summarise(self) -> str:
@@ -159,7 +159,7 @@ class ShortSteps:
         summary = await self._write(passages if complete else passages[:_MAX_NOTES])
         # A small model leaves much out of a summary of summaries, so the notes come with it.
         notes = "\n".join(f"- {source}: {text}" for source, text in passages)
-        brief = complete or self.assignment.feeds_step or len(passages) < 2
+        brief = complete or len(passages) <= (_MAX_NOTES if asked.feeds_step else 1)
         return summary if brief else paragraphs(summary, notes)
 
     async def _write(self, passages: list[Passage] | None = None) -> str:
@@ -185,9 +185,7 @@ class ShortSteps:
         if self.assignment.feeds_step:
             return result
         posed = f"{source}\nQuestion: {_both_ends(self.assignment.request)}\nResult: {result}"
-        said = await self.model.ask(
-            _PROMPTS / "report.txt", posed, grammar=r"root ::= [^\n]+", max_tokens=80
-        )
+        said = await self.model.ask(_PROMPTS / "report.txt", posed, grammar=_LINE, max_tokens=80)
         stated = {value for each in figures(said) for value in each.readings}
         copied = result in said and {*figures(result)} <= {*figures(said)}  # 72 is not in 720.
         if re.fullmatch(r"-?\d+(\.\d+)?", result):  # A number may be written in any notation.

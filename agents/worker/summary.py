@@ -58,9 +58,8 @@ def _parts(passages: list[Passage], size: int) -> list[list[Passage]]:
 
 async def _note(model: Model, part: list[Passage]) -> Passage:
     """What a part says, under a label such as `report.pdf > page 3 - page 4`."""
-    prompt = _PROMPT.read_text("utf-8").replace(
-        "$length", "one sentence" if model.small else "a paragraph"
-    )
+    length = "one sentence" if model.small else "a paragraph"
+    prompt = _PROMPT.read_text("utf-8").replace("$length", length)
     text = "\n".join(text for _, text in part)
     grammar, limit = (f"root ::= {SENTENCE}", 150) if model.small else (None, None)
     note = await model.ask(prompt, text, grammar=grammar, max_tokens=limit)

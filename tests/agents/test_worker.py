@@ -236,6 +236,18 @@ async def test_a_small_model_mends_a_query_that_failed(work):
     assert f"{queries[0]} failed" in asked(model, 2)
 
 
+async def test_a_total_of_no_rows_is_not_given_as_the_answer(work):
+    sql = "SELECT sum(amount) FROM orders WHERE city {} 'oslo';".format
+    model = small_model(TABLE, sql("="), sql("ILIKE"), "It is 625.")
+    assert await work(model, "Total for oslo?", ORDERS) == "It is 625."
+    assert "No row matches" in asked(model, 2)
+
+
+async def test_a_capable_model_that_cites_nothing_has_its_source_cited(work):
+    await work(ScriptedModel("An adult ticket is 37 crowns."), "What does a ticket cost?", FARES)
+    assert quotations(work) == [("fares.md \u203a Fares", "An adult ticket costs 37 crowns.")]
+
+
 async def test_a_slip_in_a_small_model_s_arithmetic_is_corrected(work):
     slip = "They cost 14 * 37 = 508 crowns.\nThen 508 - 8 = 500.\nAnswer: 500"
     model = small_model(MATH, slip, slip.replace("508", "518").replace("500", "510"))

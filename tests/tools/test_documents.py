@@ -111,6 +111,10 @@ def test_a_pdf_is_cited_by_page():
     ]
 
 
+def test_a_page_without_text_among_others_is_not_passed_over_in_silence():
+    assert passages("a.pdf", pdf("One.", ""))[1].startswith("[a.pdf/page 2]\n(This page has no")
+
+
 def test_docx_headings_and_tables():
     document, saved = docx.Document(), io.BytesIO()
     document.add_heading("Fares")

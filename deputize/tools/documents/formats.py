@@ -19,6 +19,7 @@ from deputize.tools.documents.passages import MAX_LENGTH, Block
 from deputize.tools.tables.records import has_header
 from deputize.tools.tables.sheets import read_sheets
 
+_NO_TEXT = "(This page has no text. It is blank, or a scan that was not read.)"
 _SUFFIXES = {
     "text/plain": ".txt",
     "text/markdown": ".md",
@@ -138,10 +139,13 @@ def _pdf(raw: bytes) -> list[Block]:
     reader = pypdf.PdfReader(io.BytesIO(raw))
     if reader.is_encrypted and not reader.decrypt(""):
         raise ValueError("it needs a password")
+    texts = [valid_text(page.extract_text()).strip() for page in reader.pages]
+    if not any(texts):
+        return []
     return [
         block
-        for number, page in enumerate(reader.pages, 1)
-        for block in _paragraphs(valid_text(page.extract_text()), f"page {number}")
+        for number, text in enumerate(texts, 1)
+        for block in _paragraphs(text or _NO_TEXT, f"page {number}")
     ]
 
 
