@@ -10,8 +10,7 @@ from deputize.schemas.evidence import citations
 
 Passage = tuple[str, str]  # Its source and its text.
 
-SENTENCE = r'([^.\u3002\n] | "." [^ \n] | " " ([A-Z] [a-z]{0,2} | [0-9]{1,2}) ".")+ [.\u3002]?'
-"""A grammar for one sentence, in which a point may also be an initial's or a number's."""
+LINE = r"root ::= [^\n]+"
 _SMALL_ROOM = 3000
 _LABEL_BYTES = 40
 # Not the point of an initial, a short title or a number.

@@ -10,16 +10,18 @@ from deputize.errors import TaskError
 
 from ..figures import figures
 from .assignment import Assignment, paragraphs
-from .reading import SENTENCE, Passage, Reader, show
+from .reading import LINE, Passage, Reader, show
 
 _PROMPTS = Path(__file__).parent / "prompts"
 _FACTS = r'("Fact: " line "\n"){1,5}'
-_ANSWER = f'"Answer: " {SENTENCE}'  # A small model that goes on argues with itself.
+# One sentence, in which a point may also be an initial's or a number's.
+_SENTENCE = r'([^.\u3002\n] | "." [^ \n] | " " ([A-Z] [a-z]{0,2} | [0-9]{1,2}) ".")+ [.\u3002]?'
+_ANSWER = f'"Answer: " {_SENTENCE}'  # A small model that goes on argues with itself.
 _CALCULATE = r'"Calculate: " [-+*/(). 0-9]{1,100} [=\n]'
 _SEARCH = r'"Search: " line'
-_LINE = r"root ::= [^\n]+"
 _QUERY = r'root ::= "SELECT " [^;]+ ";"'
 _NO_ROW = "No row matches. ILIKE ignores case."
+_OVERVIEW = "Do not list the passages. Say in at most four sentences what they cover together."
 _WORD = "root ::= [A-Z] [a-z]{2,15}"
 _MAX_SEARCHES = 2
 _MAX_TRIES = 3
@@ -54,11 +56,9 @@ class ShortSteps:
             kinds["table"] = self._query
         heads = re.findall(r"(?m)^(\S+) \(.*\d rows\): (.*)", self.tables)[:3]
         listed = "".join(f"Table {name}: {columns[:200]}\n" for name, columns in heads)
-        odds = await self.model.odds(
-            _PROMPTS / "choose.txt",
-            listed + _both_ends(self.assignment.request),
-            choices=["find", "write", "math", "summary", "table"],  # The first wins a tie.
-        )
+        choices = ["find", "write", "math", "summary", "table"]  # The first wins a tie.
+        posed = listed + _both_ends(self.assignment.request)
+        odds = await self.model.odds(_PROMPTS / "choose.txt", posed, choices=choices)
         if await self.reader.bears_on(self.assignment.request):
             odds["math"] *= _DOUBT_OF_MEMORY
         for kind, stand_in in (("table", "find"), ("summary", "write"), ("find", "write")):
@@ -76,12 +76,9 @@ class ShortSteps:
         while True:
             moves = " | ".join([_ANSWER, _CALCULATE, *[_SEARCH] * bool(searches)])
             root = f"{_FACTS} ({moves})" if passages else _SEARCH
-            reply = await self.model.ask(
-                _PROMPTS / "find.txt",
-                paragraphs(self._posed(show(passages)), hint),
-                grammar=f"root ::= {root}\nline ::= [^\\n]{{1,500}}",
-                max_tokens=400,
-            )
+            rules = f"root ::= {root}\nline ::= [^\\n]{{1,500}}"
+            text = paragraphs(self._posed(show(passages)), hint)
+            reply = await self.model.ask(_PROMPTS / "find.txt", text, grammar=rules, max_tokens=400)
             *lines, last = reply.splitlines()
             facts = [line.removeprefix("Fact: ") for line in lines]
             move, _, said = last.partition(": ")
@@ -127,10 +124,8 @@ class ShortSteps:
     async def _query(self) -> str:
         fault = ""
         for _ in range(_MAX_TRIES):
-            posed = paragraphs(self.assignment.today, self._posed(self.tables), fault)
-            sql = await self.model.ask(
-                _PROMPTS / "query.txt", posed, grammar=_QUERY, max_tokens=200
-            )
+            text = paragraphs(self.assignment.today, self._posed(self.tables), fault)
+            sql = await self.model.ask(_PROMPTS / "query.txt", text, grammar=_QUERY, max_tokens=200)
             evidence = await self.toolbox.call("query_tables", {"sql": sql})
             # A header, the rows, and then any doubts about the file.
             table, *doubts = evidence.result.split("\nNote on ")
@@ -156,17 +151,17 @@ class ShortSteps:
             if evidence.failed:
                 raise TaskError(evidence.result)
             passages += self.reader.documents.split(evidence.result)
-        summary = await self._write(passages if complete else passages[:_MAX_NOTES])
+        if complete or len(passages) <= (_MAX_NOTES if asked.feeds_step else 1):
+            return await self._write(passages)
         # A small model leaves much out of a summary of summaries, so the notes come with it.
         notes = "\n".join(f"- {source}: {text}" for source, text in passages)
-        brief = complete or len(passages) <= (_MAX_NOTES if asked.feeds_step else 1)
-        return summary if brief else paragraphs(summary, notes)
+        return paragraphs(await self._write(passages[:_MAX_NOTES], _OVERVIEW), notes)
 
-    async def _write(self, passages: list[Passage] | None = None) -> str:
+    async def _write(self, passages: list[Passage] | None = None, hint: str = "") -> str:
         if passages is None and await self.reader.bears_on(self.assignment.request):
             passages, _ = await self._gather()
         instructions = (_PROMPTS / "write.txt").read_text("utf-8") + self.assignment.guidance
-        posed = self._posed(show(passages or []), lead="")
+        posed = paragraphs(self._posed(show(passages or []), lead=""), hint)
         return await self.model.ask(instructions, posed, stream=True)
 
     async def _gather(self) -> tuple[list[Passage], bool]:
@@ -175,7 +170,10 @@ class ShortSteps:
         passages, complete = await self.reader.whole(await self.reader.names(attached=True))
         if complete and not folder:
             return passages, complete
-        found = await self.reader.search(paragraphs(asked.request, asked.earlier[-200:])[:1000])
+        found = await self.reader.search(asked.request[:1000])
+        if asked.earlier:  # "When did he die?" needs the last answer, which buries a new subject.
+            query = paragraphs(asked.request, asked.earlier[-200:])[:1000]
+            found[2:] = [x for x in await self.reader.search(query) if x not in found[:2]][:2]
         if not (found or passages):  # The question may be in another language than the folder.
             return await self.reader.whole(folder)
         return list(dict.fromkeys(passages + found)), False
@@ -185,7 +183,7 @@ class ShortSteps:
         if self.assignment.feeds_step:
             return result
         posed = f"{source}\nQuestion: {_both_ends(self.assignment.request)}\nResult: {result}"
-        said = await self.model.ask(_PROMPTS / "report.txt", posed, grammar=_LINE, max_tokens=80)
+        said = await self.model.ask(_PROMPTS / "report.txt", posed, grammar=LINE, max_tokens=80)
         stated = {value for each in figures(said) for value in each.readings}
         copied = result in said and {*figures(result)} <= {*figures(said)}  # 72 is not in 720.
         if re.fullmatch(r"-?\d+(\.\d+)?", result):  # A number may be written in any notation.

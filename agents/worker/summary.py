@@ -5,7 +5,7 @@ from pathlib import Path
 
 from deputize import Documents, Model, TaskContext, Tool, Toolset, tool
 
-from .reading import SENTENCE, Passage, room_of, show
+from .reading import LINE, Passage, room_of, show
 
 _PROMPT = Path(__file__).parent / "prompts" / "summarise.txt"
 _SECONDS = 4 * 3600
@@ -61,7 +61,7 @@ async def _note(model: Model, part: list[Passage]) -> Passage:
     length = "one sentence" if model.small else "a paragraph"
     prompt = _PROMPT.read_text("utf-8").replace("$length", length)
     text = "\n".join(text for _, text in part)
-    grammar, limit = (f"root ::= {SENTENCE}", 150) if model.small else (None, None)
+    grammar, limit = (LINE, 150) if model.small else (None, None)
     note = await model.ask(prompt, text, grammar=grammar, max_tokens=limit)
     first, last = part[0][0].partition(_TO)[0], part[-1][0].rpartition(_TO)[2]
     place = last.rpartition("\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ")[2]

@@ -236,6 +236,14 @@ async def test_a_small_model_mends_a_query_that_failed(work):
     assert f"{queries[0]} failed" in asked(model, 2)
 
 
+async def test_a_follow_up_on_a_new_subject_is_not_searched_by_the_last_answer(work):
+    last = " ".join(f"Lighthouse{n} is white." for n in range(8))
+    model = small_model(*FIND, "Fact: Lighthouse17 is white.\nAnswer: White.")
+    await work(model, "What colour has Lighthouse17?", Part(last * 2, "earlier"), REPORT)
+    assert "Lighthouse17 is white" in asked(model)
+    assert re.search(r"Chapter [0-7]\]", asked(model))
+
+
 async def test_a_total_of_no_rows_is_not_given_as_the_answer(work):
     sql = "SELECT sum(amount) FROM orders WHERE city {} 'oslo';".format
     model = small_model(TABLE, sql("="), sql("ILIKE"), "It is 625.")
