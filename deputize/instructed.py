@@ -93,6 +93,7 @@ class Instructed:
             if verdict.refused:
                 break
             if rounds_left:
+                toolbox._show_after_actions(verdict)
                 answer = await attempt(
                     f"You answered: {answer}\nBut the check {check.tool} still fails, so go on "
                     f"from there. It gave:\n{verdict.result}"

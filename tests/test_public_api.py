@@ -40,7 +40,7 @@ def test_a_type_checker_sees_the_same_names():
     assert sorted(exported) == PUBLIC.split()
 
 
-def test_a_task_shows_an_agent_nothing_of_its_service():
+async def test_a_task_shows_an_agent_nothing_of_its_service():
     turn = SimpleNamespace(received=[SimpleNamespace(request=SimpleNamespace(message=None))])
     public = [name for name in dir(deputize.TaskContext(turn)) if not name.startswith("_")]
     assert public == TASK.split()

@@ -15,20 +15,21 @@ from deputize.settings import Settings
 
 def connect(name: str, route: Route, settings: Settings) -> Model:
     known = PROVIDERS.get(route.provider)
-    # OpenAI's SDK would make up a key, and send the request with it.
-    require_key(name, route)
     try:
         model = _known(route, settings) if known else infer_model(f"{route.provider}:{route.model}")
     except ImportError as error:
         extra = f"deputize[{known.extra}]" if known else f"pydantic-ai-slim[{route.provider}]"
         raise ConfigError(f"The model {name} needs an extra: pip install '{extra}'.") from error
     except (UserError, ValueError) as error:
+        require_key(name, route)
         if needed := re.search(r"`(\w+_API_KEY)`", str(error)):
             raise ConfigError(f"The model {name} needs a key: set {needed[1]}.") from error
         said = " ".join(str(error).split())[:200].rstrip(".")
         if not known and said.startswith("Unknown"):  # Ollama's own names have a colon too.
             said = f"there is no provider {route.provider}. For Ollama's, write ollama:{name}"
         raise ConfigError(f"Cannot use the model {name}: {said}.") from error
+    # OpenAI's SDK makes up a key, and would send the request with it.
+    require_key(name, route)
     # Retries are ours, so that they are the same for every provider and are not multiplied.
     client: Any = getattr(model, "client", None)
     if hasattr(client, "max_retries"):

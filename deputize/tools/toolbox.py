@@ -111,6 +111,11 @@ class Toolbox:
         if ask and self._done:
             self._done_is_final, self._approved = True, set()
 
+    def _show_after_actions(self, check: Evidence) -> None:
+        """A model that read its own actions last would think that they came after the check."""
+        if self._done:
+            self._done.append(check)
+
     def _files_of(self, evidence: Evidence) -> list[File]:
         """The pictures and PDFs that came with a call's result."""
         return [each.read() for each in self._files.get(id(evidence), ())]
@@ -178,7 +183,7 @@ class Toolbox:
             return {"question": f"An earlier {order.tool} call may have taken effect. {run}?"}
         if order.effect == "read-only" or order.tool in self._approved:
             return {}
-        earlier = [each.tool for each in self._done] if self._done_is_final else []
+        earlier = [each.tool for each in self._done if each.acted and self._done_is_final]
         if order.sequence is not None:
             # The function has taken another path than before it was resumed.
             earlier += [
