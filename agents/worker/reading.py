@@ -14,7 +14,7 @@ LINE = r"root ::= [^\n]+"
 _SMALL_ROOM = 3000
 _LABEL_BYTES = 40
 # Not the point of an initial, a short title or a number.
-_SENTENCE_END = regex.compile(
+SENTENCE_END = regex.compile(
     r"(?<=[.!?])(?<!\b\p{Lu}\p{Ll}?\.|\b\d\d?\.)\s+(?!\p{Ll})|(?<=[^.!?\P{STerm}])\s*|\n"
 )
 _NEW_SHARE = 0.15  # A sentence is cited if it accounts for more than this share of a claim.
@@ -87,7 +87,7 @@ class Reader:
         sentences = {
             sentence.strip(): _pieces(f"{source} {sentence}")
             for source, text in passages
-            for sentence in _SENTENCE_END.split(text)
+            for sentence in SENTENCE_END.split(text)
             if sentence.strip()
         }
         cited: set[bytes] = set()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from deputize import Documents, Model, TaskContext, Tool, Toolset, tool
 
-from .reading import LINE, Passage, room_of, show
+from .reading import LINE, SENTENCE_END, Passage, room_of, show
 
 _PROMPT = Path(__file__).parent / "prompts" / "summarise.txt"
 _SECONDS = 4 * 3600
@@ -63,6 +63,8 @@ async def _note(model: Model, part: list[Passage]) -> Passage:
     text = "\n".join(text for _, text in part)
     grammar, limit = (LINE, 150) if model.small else (None, None)
     note = await model.ask(prompt, text, grammar=grammar, max_tokens=limit)
+    if limit:  # It may have cut the last sentence short.
+        note = " ".join(SENTENCE_END.split(f"{note} ")[:-1]) or note
     first, last = part[0][0].partition(_TO)[0], part[-1][0].rpartition(_TO)[2]
     place = last.rpartition("\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ")[2]
     return first if first == last else first + _TO + place, " ".join(note.split())

@@ -202,6 +202,12 @@ async def test_notes_that_are_too_long_are_summarised_in_turn(work):
     assert notes.endswith(" – Chapter 19]\nShort.")
 
 
+@pytest.mark.parametrize("note", ["It is white. It is tall.", "It is white. It is tall. Waves br"])
+async def test_a_small_model_s_note_ends_with_a_whole_sentence(work, note):
+    model = small_model(SUMMARY, then=note)
+    assert (await work(model, "Summarise this.", REPORT)).endswith("19: It is white. It is tall.")
+
+
 async def test_a_summary_stops_at_the_budget(work):
     model, budget = small_model(then=note_taker([])), {"budget": {"model_calls": 3}}
     with pytest.raises(BudgetError):
