@@ -61,7 +61,7 @@ async def _note(model: Model, part: list[Passage]) -> Passage:
     length = "one sentence" if model.small else "a paragraph"
     prompt = _PROMPT.read_text("utf-8").replace("$length", length)
     text = "\n".join(text for _, text in part)
-    grammar, limit = (LINE, 150) if model.small else (None, None)
+    grammar, limit = (LINE, 110) if model.small else (None, None)
     note = await model.ask(prompt, text, grammar=grammar, max_tokens=limit)
     if limit:  # It may have cut the last sentence short.
         note = " ".join(SENTENCE_END.split(f"{note} ")[:-1]) or note
