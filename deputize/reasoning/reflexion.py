@@ -14,9 +14,6 @@ from deputize.reasoning.react import React
 from deputize.schemas.base import Written
 from deputize.schemas.evidence import Evidence
 
-# A small model says yes to nearly any work, so only near certainty passes a try.
-_SMALL_DOUBT = 0.03
-
 
 class Reflexion(Written):
     """Learn from a failed try. `/lessons` lists the caller's lessons, and `/forget` deletes."""
@@ -82,8 +79,7 @@ class Reflexion(Written):
                 return said
             return "" if said else "The answer is wrong."
         odds = await job.model.odds(prompt("evaluate"), attempt, choices=["Yes", "No"])
-        doubted = odds["No"] > (_SMALL_DOUBT if job.model.small else odds["Yes"])
-        return "The answer does not follow from the work." if doubted else ""
+        return "The answer does not follow from the work." if odds["No"] > odds["Yes"] else ""
 
 
 def _taught(job: Job, lessons: list[str]) -> Job:

@@ -2,7 +2,6 @@
 
 from deputize import calculator
 from deputize.testing import ScriptedModel
-from support.scripted import odds
 from support.thinking import think
 
 
@@ -33,8 +32,3 @@ async def test_it_is_asked_for_a_conclusion_only_if_it_marked_none():
     model = small("Two and two make four.", "Answer: 4")
     assert await think("2+2?", model, strategy="chain-of-thought") == "4"
     assert model.requests[1].messages[-2].text == "Two and two make four."
-
-
-async def test_reflexion_takes_a_weak_yes_for_a_no():
-    model = small("5", odds(Yes=0.9, No=0.1), "Add again.", "4", odds(Yes=0.99, No=0.01))
-    assert await think("2+2?", model, strategy={"name": "reflexion", "remember": False}) == "4"
