@@ -5,7 +5,7 @@ import json
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 
-from deputize.protocol import TERMINAL
+from deputize.tasks.reading import UNENDED
 from deputize.tasks.record import TaskRecord
 from deputize.tasks.tables import events, results, tasks
 
@@ -36,6 +36,5 @@ def unfinished_with(connection: sa.Connection, text: str) -> list[str]:
         results.c.task_id == tasks.c.id,
         results.c.by_key.contains(json.dumps(text), autoescape=True),
     )
-    open_states = set(pb.TaskState.values()) - set(TERMINAL)
-    unfinished = tasks.c.state.in_(open_states) | (tasks.c.pending == sa.true())
+    unfinished = tasks.c.state.in_(UNENDED) | (tasks.c.pending == sa.true())
     return list(connection.scalars(sa.select(tasks.c.id).where(unfinished, holds)))

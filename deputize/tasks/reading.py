@@ -18,7 +18,7 @@ _PAGE_EVENTS = 1000
 _PAGE_BYTES = 1024 * 1024
 _LISTED_BYTES = 4 * 1024 * 1024
 _GOAL_CHARACTERS = 1000
-_UNENDED = sorted(set(pb.TaskState.values()) - TERMINAL)
+UNENDED = sorted(set(pb.TaskState.values()) - TERMINAL)
 
 _HOLDS_MESSAGE = sa.and_(events.c.task_id == messages.c.task_id, events.c.seq == messages.c.seq)
 _OF_TASK = events.c.task_id == sa.bindparam("task_id")
@@ -204,7 +204,7 @@ class Listing:
         query = sa.select(sa.func.count()).where(*self._conditions())
         if self.context_id or self.since:
             return connection.scalar(query) or 0
-        unended = connection.scalar(query.where(tasks.c.state.in_(_UNENDED))) or 0
+        unended = connection.scalar(query.where(tasks.c.state.in_(UNENDED))) or 0
         ended = sa.select(sa.func.sum(tallies.c.tasks)).where(tallies.c.owner == self.owner)
         if self.state:
             ended = ended.where(tallies.c.state == self.state)
