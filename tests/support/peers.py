@@ -24,19 +24,25 @@ SCRIPTS = Path(__file__).parent.parent / "peers"
 CACHE = Path(__file__).parent.parent.parent / ".venv" / "peers"
 
 
-def python_env(name, requirements):
-    """The `bin` folder of a virtual environment that has the `requirements`."""
+def python_env(name, requirements, pins=()):
+    """The `bin` folder of a virtual environment that has the `requirements`.
+
+    `pins` are the versions to use of whichever packages those need.
+    """
 
     def install(folder):
-        python = folder / "bin" / "python"
+        python, pinned = folder / "bin" / "python", folder / "pins.txt"
+        wanted = ["--constraint", pinned, *requirements]
         if uv := shutil.which("uv", path=Path(sys.executable).parent) or shutil.which("uv"):
             _run([uv, "venv", "--python", sys.executable, folder])
-            _run([uv, "pip", "install", "--python", python, *requirements])
+            command = [uv, "pip", "install", "--python", python]
         else:
             _run([sys.executable, "-m", "venv", folder])
-            _run([python, "-m", "pip", "install", *requirements])
+            command = [python, "-m", "pip", "install", "--no-compile"]
+        pinned.write_text("\n".join(pins))
+        _run([*command, *wanted])
 
-    return _installed(name, [sys.version, *requirements], install) / "bin"
+    return _installed(name, [sys.version, *requirements, *pins], install) / "bin"
 
 
 def npm_packages(name, packages):

@@ -44,7 +44,7 @@ class Served:
     `module:attr` targets are imported from `cwd`, by default the tests' folder.
     """
 
-    def __init__(self, target, *, home, env=None, args=(), cwd=TESTS):
+    def __init__(self, target, *, home, env=None, args=(), cwd=TESTS, python=sys.executable):
         self._holder = reserve_port()
         self.port = self._holder.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
@@ -53,6 +53,7 @@ class Served:
         self.env = environment(home, **(env or {}))
         self.args = [str(arg) for arg in args]
         self.cwd = cwd
+        self.python = python
         self.process = None
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
         if sys.platform != "linux":
@@ -71,7 +72,7 @@ class Served:
     def start(self, *, wait=True, **popen):
         command = ["serve", self.target, "--port", str(self.port), *self.args]
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "deputize", *command],
+            [self.python, "-m", "deputize", *command],
             env=self.env,
             cwd=self.cwd,
             stdin=subprocess.DEVNULL,
