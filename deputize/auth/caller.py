@@ -5,12 +5,14 @@ from deputize.schemas.base import Schema
 
 RUN = "tasks:run"
 READ = "tasks:read"
+OPERATE = "tasks:operate"
 AGENTS = "agents:write"
 ADMIN = "admin"
 
 SCOPES = {
     RUN: "Start, answer and cancel your own tasks.",
     READ: "Read your own tasks.",
+    OPERATE: "List, read and cancel anyone's tasks, and see what they have used.",
     AGENTS: "Register and remove agents.",
     ADMIN: "Everything, including clients, keys and the audit log.",
 }

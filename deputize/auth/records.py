@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import secrets
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 
@@ -70,6 +71,20 @@ _Role = Annotated[
 ]
 
 
+class MonthlyCap(Written):
+    """What a client may use in a calendar month, in UTC. Unset means no limit."""
+
+    runs: int | None = Field(None, ge=0)
+    tokens: int | None = Field(None, ge=0)
+    cost: float | None = Field(None, ge=0)
+    """In US dollars."""
+
+
+class SecretRotation(Written):
+    overlap_seconds: int = Field(86_400, ge=0, le=366 * 86_400)
+    """How long the old secret goes on working."""
+
+
 class NewClient(Written):
     name: _Name
     scopes: Annotated[tuple[str, ...], Field(min_length=1), AfterValidator(_check_scopes)] = (
@@ -80,6 +95,7 @@ class NewClient(Written):
     roles: Annotated[tuple[_Role, ...], Field(max_length=50)] = ()
     serves: Annotated[str, AfterValidator(_check_resource)] | None = None
     """For an agent, its public URL: it may exchange the tokens that were sent there."""
+    monthly_cap: MonthlyCap | None = None
 
 
 class ClientRecord(NewClient):
@@ -88,12 +104,32 @@ class ClientRecord(NewClient):
     client_id: str
     secret_digest: str
     created: datetime
+    old_secret_digest: str = ""
+    old_secret_until: datetime | None = None
+    """When the secret from before the last rotation stops working."""
 
     def knows(self, secret: str) -> bool:
-        return hmac.compare_digest(digest(secret), self.secret_digest)
+        return self.has_digest(digest(secret))
+
+    def has_digest(self, given: str) -> bool:
+        return hmac.compare_digest(given, self.secret_digest) or (
+            self._overlaps() and hmac.compare_digest(given, self.old_secret_digest)
+        )
+
+    def with_secret(self, secret: str, overlap: timedelta) -> Self:
+        """A client has two secrets at most, so this ends an earlier rotation's overlap."""
+        old = {
+            "old_secret_digest": self.secret_digest if overlap else "",
+            "old_secret_until": now() + overlap if overlap else None,
+        }
+        return self.model_copy(update=old | {"secret_digest": digest(secret)})
 
     def shown(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude={"secret_digest"})
+        shown = self.model_dump(mode="json", exclude={"secret_digest", "old_secret_digest"})
+        return shown if self._overlaps() else shown | {"old_secret_until": None}
+
+    def _overlaps(self) -> bool:
+        return self.old_secret_until is not None and now() < self.old_secret_until
 
 
 class SigningKey(Schema):
@@ -176,6 +212,28 @@ class Records(Schema):
         if is_client and caller.subject not in self.clients:
             raise RefusedError("The client that asked for this task was removed.", status=403)
 
+    def client_of(self, caller: Caller) -> ClientRecord | None:
+        return self.clients.get(caller.subject) if caller.issuer == self.network else None
+
+    def name_of(self, caller: Caller) -> str:
+        """A client's name, and anyone else's subject."""
+        return client.name if (client := self.client_of(caller)) else caller.subject
+
+    def present(self, caller: Caller) -> Caller:
+        """A stored caller with the rights that their client has now, and no new scope.
+
+        Only a client's rights are known here, so anyone else keeps those that were stored.
+        """
+        self.check_standing(caller)
+        if (client := self.client_of(caller)) is None or caller.actors:
+            return caller
+        now_is = self.caller(client)
+        return now_is.model_copy(update={"scopes": tuple(filter(now_is.has, caller.scopes))})
+
+    def client_with_secret(self, secret: str) -> ClientRecord | None:
+        given = digest(secret)
+        return next((each for each in self.clients.values() if each.has_digest(given)), None)
+
     def find_client(self, name_or_id: str) -> ClientRecord:
         names = {client.name: client for client in self.clients.values()}
         if found := self.clients.get(name_or_id) or names.get(name_or_id):
@@ -193,6 +251,10 @@ class Records(Schema):
         if any(other.name == client.name for other in self.clients.values()):
             message = f"There is already a client {client.name!r}. Remove it, or pick another name."
             raise RefusedError(message, status=409)
+        return self.model_copy(update={"clients": self.clients | {client.client_id: client}})
+
+    def with_changed(self, name_or_id: str, change: Callable[[ClientRecord], ClientRecord]) -> Self:
+        client = change(self.find_client(name_or_id))
         return self.model_copy(update={"clients": self.clients | {client.client_id: client}})
 
     def without_client(self, client_id: str) -> Self:

@@ -52,6 +52,10 @@ class Store:
                     return await asyncio.to_thread(self.load)
         return self._loaded[1]
 
+    def last_read(self) -> Records:
+        """The records that admitted the latest request, for code that cannot wait. May block."""
+        return loaded[1] if (loaded := self._loaded) else self.load()
+
     def load(self) -> Records:
         """Read the records, making them on first use. Blocks."""
         if (records := self.find()) is not None:
