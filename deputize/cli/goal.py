@@ -8,10 +8,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from deputize.errors import ConfigError
+from pydantic import ValidationError
+
+from deputize.errors import ConfigError, explain
 from deputize.files import decode, files_in
 from deputize.protocol import File, valid_text
 from deputize.schemas.review import Acceptance
+from deputize.schemas.usage import Budget
 from deputize.yaml_file import YamlFile
 
 _WRAPPING = 100  # About what a file's name and type take, which adds up over a folder.
@@ -69,6 +72,14 @@ def read_json(text: str, flag: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{flag} is not JSON: {error}.") from error
+
+
+def read_budget(**limits: float | None) -> Budget | None:
+    try:
+        given = any(limit is not None for limit in limits.values())
+        return Budget.model_validate(limits) if given else None
+    except ValidationError as error:
+        raise ConfigError(f"Bad budget: {explain(error)}.") from error
 
 
 def read_checks(

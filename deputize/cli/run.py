@@ -9,25 +9,30 @@ from pydantic import ValidationError
 
 from deputize.cli.connect import reach
 from deputize.cli.options import (
+    AgentOption,
+    CallsOption,
+    CostOption,
     DetachFlag,
     DocsOption,
     FinalJsonFlag,
+    InputsOption,
     ModelOption,
     OutputOption,
+    PlanOption,
+    ReviewOption,
+    SecondsOption,
+    StepsOption,
+    TokensOption,
     load_settings,
+    option,
 )
 from deputize.cli.terminal import say
-from deputize.errors import ConfigError, RemoteError, explain
+from deputize.errors import ConfigError, RemoteError
 from deputize.schemas.plan import Plan, read_plan
-from deputize.schemas.usage import Budget
 from deputize.supervisor.launch import AGENTS
 from deputize.supervisor.task_options import recall
 
 app = typer.Typer()
-
-
-def _option(name: str, metavar: str | None, summary: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=summary, show_default=False)
 
 
 @app.command()
@@ -38,42 +43,37 @@ def run(
     ] = None,
     docs: DocsOption = None,
     files: Annotated[
-        list[Path] | None, _option("--file", "F", "Send a file or a folder. Repeatable.")
+        list[Path] | None, option("--file", "F", "Send a file or a folder. Repeatable.")
     ] = None,
     model: ModelOption = None,
-    agent: Annotated[str | None, _option("--agent", "NAME", "Send it to this agent alone.")] = None,
-    plan: Annotated[Path | None, _option("--plan", "F", "Run this plan, YAML or JSON.")] = None,
-    inputs: Annotated[
-        list[str] | None, _option("--input", "NAME=TEXT", "An input of the plan, or NAME:=JSON.")
-    ] = None,
+    agent: AgentOption = None,
+    plan: PlanOption = None,
+    inputs: InputsOption = None,
     plan_only: Annotated[
-        bool, _option("--plan-only", None, "Print the plan, for --plan, and run nothing.")
+        bool, option("--plan-only", None, "Print the plan, for --plan, and run nothing.")
     ] = False,
     approve_plan: Annotated[
-        bool, _option("--approve-plan", None, "Ask for approval before the plan runs.")
+        bool, option("--approve-plan", None, "Ask for approval before the plan runs.")
     ] = False,
     after: Annotated[
-        str | None, _option("--after", "TASK", "Follow up on this task, in its context.")
+        str | None, option("--after", "TASK", "Follow up on this task, in its context.")
     ] = None,
-    review: Annotated[
-        bool | None,
-        _option("--review/--no-review", None, "By default, only a planned goal is reviewed."),
-    ] = None,
-    expect: Annotated[str | None, _option("--expect", "VALUE", "The answer must be this.")] = None,
+    review: ReviewOption = None,
+    expect: Annotated[str | None, option("--expect", "VALUE", "The answer must be this.")] = None,
     match: Annotated[
-        list[str] | None, _option("--match", "REGEX", "The answer must match this.")
+        list[str] | None, option("--match", "REGEX", "The answer must match this.")
     ] = None,
     schema: Annotated[
-        Path | None, _option("--schema", "F", "The answer must fit this JSON Schema.")
+        Path | None, option("--schema", "F", "The answer must fit this JSON Schema.")
     ] = None,
     rubric: Annotated[
-        list[str] | None, _option("--rubric", "TEXT", "The model judges the answer by this.")
+        list[str] | None, option("--rubric", "TEXT", "The model judges the answer by this.")
     ] = None,
-    seconds: Annotated[float | None, _option("--max-seconds", "N", "A budget of time.")] = None,
-    steps: Annotated[int | None, _option("--max-steps", "N", "A budget of steps.")] = None,
-    calls: Annotated[int | None, _option("--max-model-calls", "N", "A budget of calls.")] = None,
-    tokens: Annotated[int | None, _option("--max-tokens", "N", "A budget of tokens.")] = None,
-    cost: Annotated[float | None, _option("--max-cost", "USD", "A budget of dollars.")] = None,
+    seconds: SecondsOption = None,
+    steps: StepsOption = None,
+    calls: CallsOption = None,
+    tokens: TokensOption = None,
+    cost: CostOption = None,
     output: OutputOption = None,
     detach: DetachFlag = False,
     as_json: FinalJsonFlag = False,
@@ -83,7 +83,7 @@ def run(
     Exits with 0 if the task completed, 3 if it waits for a reply, and 1 otherwise. Ctrl-C cancels
     the task.
     """
-    from deputize.cli.goal import read_checks, read_files, read_inputs, read_words
+    from deputize.cli.goal import read_budget, read_checks, read_files, read_inputs, read_words
 
     settings = load_settings(docs=docs, model=model)
     settings = recall(settings, after) if after else settings
@@ -101,7 +101,7 @@ def run(
         "inputs": read_inputs(inputs or []),
         "review": True if checks else review,
         "acceptance": checks,
-        "budget": _budget(
+        "budget": read_budget(
             seconds=seconds, steps=steps, model_calls=calls, tokens=tokens, cost=cost
         ),
         "approve_plan": approve_plan,
@@ -139,14 +139,6 @@ def _refuse_together(*choices: tuple[str, object]) -> None:
     given = [name for name, value in choices if value]
     if len(given) > 1:
         raise ConfigError(f"{given[0]} and {given[1]} cannot be used together.")
-
-
-def _budget(**limits: float | None) -> Budget | None:
-    try:
-        given = any(limit is not None for limit in limits.values())
-        return Budget.model_validate(limits) if given else None
-    except ValidationError as error:
-        raise ConfigError(f"Bad budget: {explain(error)}.") from error
 
 
 def _print_plan(answer: list[Any]) -> None:

@@ -165,10 +165,10 @@ class Gate:
     ) -> Receive:
         settings = self._settings
         self._sites.check(headers.get("host"), headers.get("origin"))
-        public = _is_public(scope["app"], settings, path)
+        public = _public_body_bytes(scope["app"], settings, path)
         limit = settings.max_body_bytes
         if public:
-            limit = min(limit, _PUBLIC_BODY_BYTES)
+            limit = min(limit, public)
         else:
             scope["caller"] = await self._admission.identify(headers.get("authorization"), path)
             self._admission.count(scope["caller"])
@@ -194,7 +194,7 @@ class Gate:
         # RFC 9728 (3.1) puts a path prefix after the well-known name, not before it.
         for start in (RESOURCE_METADATA + urlsplit(self._url).path, RESOURCE_METADATA):
             if (resource := path.removeprefix(start)) in ("", *self._admission.resources):
-                issues = _is_public(scope["app"], self._settings, TOKEN_ENDPOINT)
+                issues = bool(_public_body_bytes(scope["app"], self._settings, TOKEN_ENDPOINT))
                 return JSONResponse(
                     resource_metadata(self._settings, self._url, resource, issues_tokens=issues)
                 )
@@ -207,21 +207,23 @@ def _unavailable(error: StorageError, scope: Scope) -> RefusedError:
     return RefusedError(reason, status=503, retry_after=5)
 
 
-def open_path(app: Starlette, path: str) -> None:
+def open_path(app: Starlette, path: str, *, max_body_bytes: int = _PUBLIC_BODY_BYTES) -> None:
     """Let requests to `path`, and to whatever is below it, in without a token."""
-    app.state.open_paths = (*_opened(app), path.rstrip("/"))
+    app.state.open_paths = _opened(app) | {path.rstrip("/"): max_body_bytes}
 
 
-def _is_public(app: Starlette, settings: Settings, path: str) -> bool:
+def _public_body_bytes(app: Starlette, settings: Settings, path: str) -> int | None:
+    """How much may be sent to a path without a token. None if the path needs one."""
     if path in _PROBES or path.startswith("/.well-known/"):
-        return True
+        return _PUBLIC_BODY_BYTES
     if path == _METRICS:
-        return not settings.private_metrics
-    return any(path == opened or path.startswith(f"{opened}/") for opened in _opened(app))
+        return None if settings.private_metrics else _PUBLIC_BODY_BYTES
+    opened = _opened(app)
+    return next((opened[each] for each in opened if f"{path}/".startswith(f"{each}/")), None)
 
 
-def _opened(app: Starlette) -> tuple[str, ...]:
-    return getattr(app.state, "open_paths", ())
+def _opened(app: Starlette) -> dict[str, int]:
+    return getattr(app.state, "open_paths", {})
 
 
 def _too_large(limit: int) -> RefusedError:

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from datetime import datetime
 from typing import Any, TypeVar
 
 from dbos import DBOS, DBOSConfig, Serializer, SetWorkflowID, WorkflowStatus
@@ -27,6 +28,7 @@ _APPLICATION = "deputize"
 _QUEUE = "turns"
 _ENDING_SECONDS = 0.25
 _CLOSE_SECONDS = 2
+SCHEDULE_POLL_SECONDS = 2
 # DBOS checks a replayed step's name, and the steps in workflows begun by 0.1.0 have this one.
 _PROBE: Any = {"name": "results"}
 
@@ -39,13 +41,17 @@ class _Json(Serializer):
     """In place of pickle, with which whoever can write to the database could run code."""
 
     def serialize(self, data: Any) -> str:
-        return json.dumps(data, default=repr, separators=(",", ":"))
+        return json.dumps(data, default=_as_text, separators=(",", ":"))
 
     def deserialize(self, serialized_data: str) -> Any:
         return json.loads(serialized_data)
 
     def name(self) -> str:
         return "json"
+
+
+def _as_text(value: object) -> str:
+    return value.isoformat() if isinstance(value, datetime) else repr(value)
 
 
 def workflow_id(task_id: str, turn: int) -> str:
@@ -93,6 +99,7 @@ class Workflows:
             "serializer": _Json(),
             "log_level": "ERROR",
             "max_executor_threads": 64,
+            "scheduler_polling_interval_sec": SCHEDULE_POLL_SECONDS,
         }
         if database.schema:
             config["dbos_system_schema"] = database.schema

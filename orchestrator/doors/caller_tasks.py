@@ -21,12 +21,15 @@ class CallerTasks:
         self._card = card
         self._written_to: set[str] = set()
 
-    async def send(self, message: pb.Message) -> pb.Task:
-        """Start a task or reply to one. Returns as soon as the message is stored."""
+    async def send(self, message: pb.Message, *, task_id: str | None = None) -> pb.Task:
+        """Start a task or reply to one. Returns as soon as the message is stored.
+
+        `task_id` is the id for a new task. If that task is there already, nothing is started.
+        """
         self.caller.require(RUN)
         request = pb.SendMessageRequest(message=message)
         check_message(self._card, request)
-        incoming = Incoming(request, self.caller, frozenset())
+        incoming = Incoming(request, self.caller, frozenset(), task_id=task_id)
         async with aclosing(self._tasks.send(incoming, wait=False)) as events:
             task = (await anext(events)).task
         self._written_to.add(task.id)
