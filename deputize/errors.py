@@ -48,6 +48,9 @@ class StorageError(DeputizeError):
 class TaskError(DeputizeError):
     """Raised by an agent to fail its task, with a reason that the caller sees."""
 
+    denied = False
+    """Nothing went wrong: an approval was denied. The task's metadata then says so."""
+
 
 class RejectedError(TaskError):
     """Raised by an agent to decline its task."""

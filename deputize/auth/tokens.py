@@ -132,14 +132,14 @@ class Published:
     def keys_for(self, token: Token) -> list[Key]:
         return [key for key in self.keys if token.kid in (None, key.kid)]
 
-    def check(self, token: Token) -> None:
+    def check(self, token: Token, kind: str = "at+jwt") -> None:
         """Refuse a token that this issuer did not sign, or that is not in force."""
         claims, now = token.claims, time.time()
         if claims.iss not in self.names:
             raise invalid("is from an issuer that this service does not trust")
         if not any(_verifies(token, key) for key in self.keys_for(token)):
             raise invalid("is not signed by a key of its issuer")
-        if self.network and token.signed.protected.get("typ") != "at+jwt":
+        if self.network and token.signed.protected.get("typ") != kind:
             raise invalid("is not an access token")
         if claims.exp <= now:
             raise invalid("has expired")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from deputize.auth.caller import Caller
+from deputize.auth.decisions import is_signed
 from deputize.auth.store import Store
 from deputize.auth.tokens import Published, Token, invalid
 from deputize.auth.trust import Issuers, OwnIssuer, RemoteIssuer, Trusted
@@ -17,6 +18,9 @@ class Verifier(Protocol):
     async def verify(self, token: str, resource: str = "") -> Caller:
         """Raise RefusedError, with status 401, unless the token is good and is for this service,
         or for its path `resource`."""
+
+    async def has_signed(self, digest: str, proof: str) -> bool:
+        """Whether this service's own network has signed a decision."""
 
 
 class _Verified(NamedTuple):
@@ -47,6 +51,10 @@ class TokenVerifier:
             del self._verified[next(iter(self._verified))]
         self._verified[token, resource] = verified
         return verified.caller
+
+    async def has_signed(self, digest: str, proof: str) -> bool:
+        # Its own network is the first. Another's roles are not ours.
+        return await is_signed(digest, proof, self._issuers[:1])
 
     async def _judge(self, token: Token, resource: str) -> _Verified:
         for issuer in self._issuers:

@@ -18,6 +18,8 @@ from deputize.auth.vault import Vault
 from deputize.auth.verifier import open_verifier
 from deputize.errors import StorageError
 from deputize.home import sole_copy, storage_name
+from deputize.hosting.approval_timers import DecisionsBelow, Expiry, Notices, Timer
+from deputize.hosting.approvals import Approvals
 from deputize.hosting.card import Cards
 from deputize.hosting.gate import Admission, Gate
 from deputize.hosting.handler import Handler
@@ -77,12 +79,17 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
             # Streams and cancels go on while turns drain.
             _run_in_background(replicas.listen, while_draining)
 
-        host.tasks = TaskOperations(host, runner)
+        _start_timers(host, service, stack)
+
+        host.tasks = TaskOperations(host, runner, host.approvals)
         handler = Handler(cards, host.tasks, PushConfigs(host.database, host.outbound, host.vault))
         host.app.routes[:0] = [*a2a_routes(handler), *cards.routes(), *_health_routes(host, runner)]
+        host.app.routes.extend(host.approvals.routes())
         host.app.add_middleware(Gate, host=host, admission=host.admission)
         if grpc is not None:
             await grpc.start(handler)
+        for work in host.background:
+            _run_in_background(work, stack)
         yield host
 
 
@@ -104,7 +111,19 @@ def _open_host(service: Service, settings: Settings, url: str, stack: AsyncExitS
     )
     stack.push_async_callback(host.outbound.aclose)
     host.admission = Admission(host, open_verifier(settings, url))
+    host.approvals = Approvals(host, host.admission)
     return host
+
+
+def _start_timers(host: WebHost, service: Service, stack: AsyncExitStack) -> None:
+    timers: list[Timer] = [Expiry(host, host.approvals)]
+    if service.driver.delegates:
+        timers.append(DecisionsBelow(host, host.approvals, service.driver))
+    if webhook := host.settings.approval_webhook:
+        timers.append(notices := Notices(host, host.approvals, webhook.get_secret_value()))
+        stack.push_async_callback(notices.outbound.aclose)
+    for timer in timers:
+        _run_in_background(timer.run, stack)
 
 
 def _run_in_background(

@@ -16,6 +16,7 @@ from a2a.utils.errors import InvalidParamsError, TaskNotCancelableError, Unsuppo
 from deputize.auth.audit import audit
 from deputize.auth.caller import Caller
 from deputize.errors import RefusedError
+from deputize.hosting.approvals import Approvals
 from deputize.protocol import SETTLED, TERMINAL, Fold, state_name
 from deputize.retry import backoff, until_stored
 from deputize.runtime import Host, TurnRunner
@@ -40,8 +41,9 @@ _CONTENDED_TRIES = 50
 
 
 class TaskOperations:
-    def __init__(self, host: Host, runner: TurnRunner) -> None:
+    def __init__(self, host: Host, runner: TurnRunner, approvals: Approvals) -> None:
         self._host = host
+        self._approvals = approvals
         self._log = host.log
         self._driver = runner.driver
         self._runner = runner
@@ -157,6 +159,9 @@ class TaskOperations:
                 # What was accepted once stays accepted, whatever has changed since.
                 if await self._host.database.read(incoming.repeated) is None:
                     raise
+        elif self._driver.asks_questions:
+            await self._approvals.check_proofs(incoming.request.message)
+            incoming = replace(incoming, proven=True)
         for pause in islice(backoff(0.005, 0.1, jitter=0.9), _CONTENDED_TRIES):
             try:
                 return await self._store(incoming, webhook)
@@ -188,7 +193,12 @@ class TaskOperations:
         elif change.received is not None:
             replied = partial(audit, self._host, "task.replied", caller, task=task)
             for reply in change.received.replies:
-                replied(question=reply.question, approve=reply.approve)
+                replied(
+                    question=reply.question,
+                    approve=reply.approve,
+                    revise=reply.revise or None,
+                    decided_by=reply.decision and (reply.decision.by or "expiry"),
+                )
             if not change.received.replies:
                 replied()
 

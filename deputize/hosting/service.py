@@ -1,12 +1,13 @@
 """What a service is made of, and what it has while it serves requests."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 
 from a2a.types import a2a_pb2 as pb
 from fastapi import FastAPI
 
+from deputize.hosting.approvals import Approvals
 from deputize.hosting.gate import Admission
 from deputize.hosting.operations import TaskOperations
 from deputize.runtime import Driver, Host
@@ -18,6 +19,9 @@ class WebHost(Host):
 
     app: FastAPI
     admission: Admission = field(init=False)
+    background: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
+    """Work that a lifespan wants repeated from when requests are served until the service stops."""
+    approvals: Approvals = field(init=False)
     tasks: TaskOperations = field(init=False)
     """For a route that is another door to the tasks. It is there once requests are served."""
 

@@ -1,5 +1,6 @@
 """Running an agent: a task's turns, its durable steps and delegations, and recovery."""
 
+from deputize.runtime.approval import ask_approval
 from deputize.runtime.context import (
     TaskContext,
     current_turn,
@@ -16,8 +17,9 @@ from deputize.runtime.host import Host
 from deputize.runtime.ledger import Begun, Ended, Ledger, OpenDelegation, Sent, entries, pack
 from deputize.runtime.open_delegations import open_at
 from deputize.runtime.recovery import ReplicaWatcher, reconcile
-from deputize.runtime.relay import Relayed, announce, as_text, ask_approval
+from deputize.runtime.relay import Relayed, announce, as_text
 from deputize.runtime.runner import TurnRunner
+from deputize.runtime.schedules import Schedules
 from deputize.runtime.steps import PLACE, Steps
 from deputize.runtime.turn import Turn
 from deputize.runtime.workflows import detached
@@ -37,6 +39,7 @@ __all__ = [
     "OpenDelegation",
     "Relayed",
     "ReplicaWatcher",
+    "Schedules",
     "Sent",
     "Steps",
     "TaskContext",

@@ -26,7 +26,7 @@ from deputize.runtime.steps import Steps, digest
 from deputize.runtime.turn import Turn
 from deputize.schemas.planning import Result
 from deputize.schemas.progress import Note, Progress
-from deputize.schemas.questions import Question, Reply
+from deputize.schemas.questions import Question, Reply, deadline
 from deputize.schemas.usage import Budget, Usage
 from deputize.settings import Settings
 from deputize.tasks import reading
@@ -158,13 +158,19 @@ class TaskContext:
         *,
         data: Sequence[Any] = (),
         kind: Literal["input", "approval", "auth"] = "input",
+        approver: str | None = None,
+        approval_timeout: float | None = None,
     ) -> Reply:
         """Ask the caller, and return the reply whenever it comes.
 
         Steps that are running go on. Once none is, the task waits in the database alone.
+        With `approver` or `approval_timeout` it is an approval: a holder of that role decides it
+        in the caller's place, and after so many seconds the reply is no.
         """
         self._turn.check_running()
-        reply = self._turn.pose(question_for(self, text, data, kind))
+        terms = {"approver": approver, "expires": deadline(approval_timeout)}
+        question = question_for(self, text, data, kind)
+        reply = self._turn.pose(Question.model_validate(dict(question) | terms))
         try:
             await self._turn.wait_for([reply])
             return reply.result()
@@ -256,8 +262,9 @@ def _ending(task: pb.Task) -> str:
         ending = f"None: the task ended as {state_name(task.status.state)}. {reason}".strip()
     replies = (each for each in task.history[1:] if each.role == pb.ROLE_USER)
     for reply in (data for each in replies for data in data_of(each.parts)):
-        if isinstance(reply, dict) and reply.get("approve") is False:
+        if isinstance(reply, dict) and reply.get("approve") is False and not reply.get("revise"):
             words = str(reply.get("text", ""))
             if not (words and words in ending):
-                ending += f"\nThe caller denied an approval. {words}".rstrip()
+                who = "An approver" if "decision" in reply else "The caller"
+                ending += f"\n{who} denied an approval. {words}".rstrip()
     return ending

@@ -26,12 +26,12 @@ from deputize.remote.errors import (
 from deputize.remote.peer import Missing, Peer
 from deputize.remote.tracker import Completed, Failed, Progressed, Started, Update, Wrote
 from deputize.retry import backoff
+from deputize.runtime.approval import ask_approval
 from deputize.runtime.draft import DraftWriter
 from deputize.runtime.ledger import Begun, Ended, Ledger, Sent, pack
 from deputize.runtime.relay import (
     Relayed,
     announce,
-    ask_approval,
     fit,
     progress_in,
     question_id,
@@ -88,6 +88,8 @@ class Delegation(ABC):
     relays_progress: bool = True
     artifact: str | None = None
     """Our task's artifact that shows the agent's text as it is written."""
+    approver: str | None = None
+    """The role that approved the work, and so decides whether it is sent again."""
 
     def __post_init__(self) -> None:
         self.ledger = Ledger(self.turn.journal)
@@ -202,7 +204,11 @@ class Delegation(ABC):
 
     async def _confirm_resend(self, key: str, ended: Ended) -> None:
         text = f"{ended.reason} The work may have been done already. Send it again?"
-        if not (await ask_approval(self.turn, key, self.step, text)).approve:
+        if self.approver:
+            text += f"\n{self.agent}: {text_of(self.parts[:1])}"
+        if not (
+            await ask_approval(self.turn, key, self.step, text, approver=self.approver)
+        ).approve:
             raise OutcomeUnknownError(f"{ended.reason} It was not sent again.")
 
 
@@ -317,7 +323,10 @@ class Exchange:
             case Completed(_, output):
                 return Ended(state="completed", parts=pack(output), **_evidence(task))
             case Failed(_, reason) if state == pb.TASK_STATE_FAILED:
-                return Ended(state="failed", reason=reason, reported=True, **_evidence(task))
+                denied = from_struct(task.metadata).get("denied") is True
+                return Ended(
+                    state="failed", reason=reason, reported=True, denied=denied, **_evidence(task)
+                )
             case Failed(_, reason) if state == pb.TASK_STATE_REJECTED:
                 return Ended(state="declined", reason=reason, reported=True, **_evidence(task))
             case Failed(_, reason):

@@ -10,13 +10,14 @@ from typing import Any
 from a2a.types import a2a_pb2 as pb
 
 from deputize.auth.caller import Caller
-from deputize.errors import DeputizeError, RejectedError
+from deputize.errors import DeputizeError, RejectedError, TaskError
 from deputize.remote.peer import Peer
 from deputize.retry import accepted_work
 from deputize.runtime.context import TaskContext
 from deputize.runtime.ledger import Ledger, OpenDelegation
-from deputize.runtime.open_delegations import cancel_open_delegations
+from deputize.runtime.open_delegations import cancel_open_delegations, replies_in_open_delegations
 from deputize.runtime.turn import Turn
+from deputize.schemas.questions import Reply
 from deputize.tasks import turn_of
 from deputize.telemetry.content import describe
 from deputize.telemetry.tracing import Span
@@ -54,6 +55,10 @@ class Driver(ABC):
     async def clean_up(self, turn: Turn) -> None:  # noqa: B027
         """Undo what a cancelled task left running elsewhere. A crash runs this again."""
 
+    async def replies_below(self, turn: Turn) -> list[Reply]:
+        """The replies in the remote tasks that a task waits on. `turn` is only for reading."""
+        return []
+
 
 class FunctionDriver(Driver):
     """Drives an async function.
@@ -89,6 +94,11 @@ class FunctionDriver(Driver):
         if self._connect is not None:
             await cancel_open_delegations(turn, partial(self._connect, TaskContext(turn)))
 
+    async def replies_below(self, turn: Turn) -> list[Reply]:
+        if self._connect is None:
+            return []
+        return await replies_in_open_delegations(turn, partial(self._connect, TaskContext(turn)))
+
 
 async def drive(turn: Turn, driver: Driver) -> None:
     accepted_work.set(True)
@@ -104,7 +114,7 @@ async def _work(turn: Turn, driver: Driver, span: Span) -> None:
         return
     if turn.recovered or record.turn > 1:
         await turn.resume()
-    state, reason = pb.TASK_STATE_FAILED, ""
+    state, reason, denied = pb.TASK_STATE_FAILED, "", False
     try:
         if record.ended:
             await driver.clean_up(turn)
@@ -115,10 +125,14 @@ async def _work(turn: Turn, driver: Driver, span: Span) -> None:
             reason = "The agent's work was cancelled from within."
     except (Exception, SystemExit) as error:
         state, reason = _failure(error, record.id, span)
+        denied = isinstance(error, TaskError) and error.denied
     if record.ended:
         await turn.release(record.received)
     elif reason:
-        await turn.end(turn.events.status(state, reason))
+        event = turn.events.status(state, reason)
+        if denied:
+            event.status_update.metadata["denied"] = True
+        await turn.end(event)
     await turn.writer.flush()
 
 

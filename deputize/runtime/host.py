@@ -19,3 +19,5 @@ class Host:
     log: TaskLog
     outbound: Outbound
     vault: Vault
+    network: str = ""
+    """The name of the network whose tokens it issues, if it is an orchestrator."""

@@ -71,6 +71,8 @@ class Ended(Schema):
     reason: str = ""
     reported: bool = False
     """The reason is the remote task's own, and is not a fault on the way to it."""
+    denied: bool = False
+    """The remote task failed because an approval was denied."""
     parts: str | list[str] = ""
     """The output or the question, packed."""
     evidence: list[Evidence] | None = None

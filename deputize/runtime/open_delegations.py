@@ -3,8 +3,10 @@
 import asyncio
 import logging
 from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import suppress
 
 from a2a.types import a2a_pb2 as pb
+from a2a.utils.errors import InvalidParamsError
 
 from deputize.errors import DeputizeError
 from deputize.remote.errors import (
@@ -19,7 +21,9 @@ from deputize.runtime.delegation import SETTLE_SECONDS
 from deputize.runtime.host import Host
 from deputize.runtime.ledger import Ledger, OpenDelegation, open_delegations
 from deputize.runtime.turn import Turn
+from deputize.schemas.questions import Reply
 from deputize.tasks import unfinished_with
+from deputize.tasks.replies import named_replies
 from deputize.telemetry.content import describe
 
 logger = logging.getLogger(__name__)
@@ -52,6 +56,20 @@ async def cancel_open_delegations(
             )
 
     await asyncio.gather(*map(cancel, Ledger(turn.journal).open_delegations()))
+
+
+async def replies_in_open_delegations(
+    turn: Turn, connect: Callable[[OpenDelegation], Awaitable[Peer]]
+) -> list[Reply]:
+    async def read(left: OpenDelegation) -> list[Reply]:
+        with suppress(DeputizeError, InvalidParamsError):
+            task = await (await connect(left)).get(left.task_id)
+            sent = (message for message in task.history[1:] if message.role == pb.ROLE_USER)
+            return [reply for message in sent for reply in named_replies(message)]
+        return []
+
+    begun = [each for each in Ledger(turn.journal).open_delegations() if each.task_id]
+    return [reply for replies in await asyncio.gather(*map(read, begun)) for reply in replies]
 
 
 async def _look_up(peer: Peer, message_id: str) -> str:

@@ -3,17 +3,19 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
 from typing import NoReturn
 
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 
-from deputize.auth.caller import Caller
+from deputize.auth.caller import ORCHESTRATOR, Caller
 from deputize.retry import until_stored
 from deputize.runtime.activity import Activity
 from deputize.runtime.host import Host
 from deputize.runtime.journal import Journal, TurnWriter
-from deputize.schemas.progress import Asked, Progress
+from deputize.schemas.progress import Asked, Note, Progress
 from deputize.schemas.questions import Question, Reply
 from deputize.schemas.usage import Usage
 from deputize.tasks import Change, LogEntry, Received, TaskRecord, reading
@@ -153,7 +155,10 @@ class Turn:
     ) -> asyncio.Future[Reply]:
         """Stream a question at once. The future holds the reply, from this turn or an earlier."""
         reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        if question.approver or question.expires:
+            question = self._to_decide(question)
         if question.id in self._replies:
+            self._report_decision(question)
             reply.set_result(self._replies[question.id])
             return reply
         self._asked[question.id] = question, reply
@@ -162,6 +167,39 @@ class Turn:
         if self.report(Asked(step=question.step, question=question), f"asked {question.id}"):
             self.writer.edit(lambda change: change.record.ask(question))
         return reply
+
+    def _to_decide(self, question: Question) -> Question:
+        """An approval with an approver or a deadline, as this task asks it."""
+        relayed, network = bool(question.origin), self.host.network
+        origin = question.origin or f"{self.record.id}/{question.id}"
+        # It is decided in the run that its submitter started. Of the services that relay it, only
+        # an orchestrator can prove a decision to the next.
+        in_a_run = ORCHESTRATOR in self.caller.actors and network in ("", self.caller.issuer)
+        takes_it = not (in_a_run or self.host.settings.no_auth) and (bool(network) or not relayed)
+        ours = {
+            "kind": "approval",
+            "origin": origin,
+            "offered": bool(question.approver) and takes_it,
+            "offered_below": question.offered or question.offered_below,
+        }
+        question = question.model_copy(update=ours)
+        # Ids are short enough to be made to collide, and a reply counts only for its own words.
+        while question.approver and (reply := self._replies.get(question.id)):
+            if reply.decision and reply.decision.of == question.digest:
+                break
+            question = question.model_copy(update={"id": f"{question.id}x"})
+        if question.expires and (first := self._deadlines.get(question.id)):
+            question = question.model_copy(update={"expires": first})
+        return question
+
+    @cached_property
+    def _deadlines(self) -> dict[str, datetime | None]:
+        """Those that earlier turns set. Asking again does not put them off."""
+        return {question.id: question.expires for question in self.record.open_questions}
+
+    def _report_decision(self, question: Question) -> None:
+        if (reply := self._replies[question.id]).decision:
+            self.report(Note(step=question.step, text=reply.describe()), f"decided {question.id}")
 
     async def wait_for(self, replies: Sequence[asyncio.Future[Reply]]) -> None:
         """Return when one of the replies has come, or end the turn once nothing else can run."""
@@ -213,6 +251,7 @@ class Turn:
         for reply in (reply for message in received for reply in message.replies):
             self._replies[reply.question] = reply
             if (asked := self._asked.pop(reply.question, None)) and not asked[1].done():
+                self._report_decision(asked[0])
                 asked[1].set_result(reply)
 
     async def _close(self) -> None:

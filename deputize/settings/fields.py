@@ -15,7 +15,7 @@ def _split(value: Any) -> Any:
     return json.loads(value) if value.startswith('["') else value.replace(",", " ").split()
 
 
-def _check_url(value: str) -> str:
+def check_url(value: str) -> str:
     url = urlsplit(value.strip())
     if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
         raise ValueError("expected an address that starts with http:// or https://")
@@ -25,7 +25,7 @@ def _check_url(value: str) -> str:
 Words = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
 """A list in YAML; separated by commas or spaces in a variable."""
 
-Url = Annotated[str, AfterValidator(_check_url)]
+Url = Annotated[str, AfterValidator(check_url)]
 """An http(s) address, without its trailing slash."""
 
 UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]

@@ -1,11 +1,26 @@
 """Where a service listens and what it keeps."""
 
+import base64
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, SecretStr
+from pydantic import AfterValidator, BaseModel, Field, SecretStr
 
-from deputize.settings.fields import Url, UserPath
+from deputize.settings.fields import Url, UserPath, check_url
+
+
+def _check_webhook(url: SecretStr) -> SecretStr:
+    check_url(url.get_secret_value())
+    return SecretStr(url.get_secret_value().strip())
+
+
+def _check_secret(secret: SecretStr) -> SecretStr:
+    text = secret.get_secret_value().strip()
+    with suppress(ValueError):
+        if len(base64.b64decode(text.removeprefix("whsec_"), validate=True)) >= 24:
+            return SecretStr(text)
+    raise ValueError("expected whsec_ and 24 or more bytes in base64")
 
 
 class ServiceSettings(BaseModel):
@@ -26,6 +41,12 @@ class ServiceSettings(BaseModel):
     drain_seconds: float = Field(3, ge=0, description="How long SIGTERM waits for running tasks.")
     safe_to_rerun: bool = Field(
         False, description="Run an a2a-sdk executor's task again after a crash, not fail it."
+    )
+    approval_webhook: Annotated[SecretStr, AfterValidator(_check_webhook)] | None = Field(
+        None, description="An address that is told of each approval that waits for a role."
+    )
+    approval_webhook_secret: Annotated[SecretStr, AfterValidator(_check_secret)] | None = Field(
+        None, description="Signs those requests, as Standard Webhooks does: `whsec_` and base64."
     )
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="The least severe messages that a service logs."

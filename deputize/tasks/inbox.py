@@ -10,14 +10,13 @@ import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import InvalidParamsError, TaskNotFoundError, UnsupportedOperationError
 from google.protobuf.message import DecodeError
-from pydantic import ValidationError
 
 from deputize.auth.caller import Caller
-from deputize.errors import explain
-from deputize.protocol import data_of, state_name, text_of
+from deputize.protocol import state_name
 from deputize.schemas.questions import Question, Reply
 from deputize.tasks.capacity import check_capacity
 from deputize.tasks.record import REPLIES, Change, LogEntry, Received, TaskRecord, owned
+from deputize.tasks.replies import check_rights, decided, match_replies, named_replies
 from deputize.tasks.tables import messages, tasks
 
 _REPEATED = sa.select(messages.c.task_id).where(messages.c.digest == sa.bindparam("digest"))
@@ -34,6 +33,10 @@ class Incoming:
     trace: str = ""
     task_id: str | None = None
     """The id for its new task. If there is such a task already, the message is led to it."""
+    proven: bool = False
+    """The decisions in it have been checked: each is signed, or says that time is up."""
+    own: bool = False
+    """The service wrote it, to record decisions."""
 
     @cached_property
     def digest(self) -> str:
@@ -63,6 +66,8 @@ class Incoming:
         replies: list[Reply] = []
         if self.request.message.task_id:
             change, replies = self._reply(connection, must_answer)
+            if not change.entries:
+                return change
         else:
             if max_running is not None:
                 check_capacity(connection, self.caller.owner, max_running)
@@ -102,14 +107,19 @@ class Incoming:
         record = owned(connection, message.task_id, self.caller.owner, lock=True)
         if message.context_id and message.context_id != record.context_id:
             raise InvalidParamsError("The message's contextId is not that of its task.")
+        questions = record.open_questions
+        named = named_replies(message) if must_answer else []
+        if named and not (named := self._not_settled(connection, named, questions)):
+            return Change(record), []
         if record.ended:
             raise UnsupportedOperationError(
                 f"The task is {state_name(record.state)} and takes no more messages. "
                 "Start a new task in its context."
             )
         change = Change(record)
-        questions = record.open_questions
-        replies = _match_replies(message, questions) if must_answer else []
+        replies = match_replies(message, named, questions) if must_answer else []
+        if not self.own:
+            check_rights(replies, questions, record.owner, proven=self.proven)
         answered = {reply.question for reply in replies}
         record.open_questions = [each for each in questions if each.id not in answered]
         record.received += 1
@@ -117,6 +127,17 @@ class Incoming:
         if not record.pending:
             record.next_turn()
         return change, replies
+
+    def _not_settled(
+        self, connection: sa.Connection, replies: list[Reply], questions: Sequence[Question]
+    ) -> list[Reply]:
+        """A task that relays a question may reply after it was decided here, or expired here."""
+        closed = {reply.question for reply in replies} - {question.id for question in questions}
+        settled = decided(connection, self.request.message.task_id) if closed else {}
+        for reply in replies:
+            if reply.question in settled and not (reply.decision or self.caller.actors):
+                raise InvalidParamsError(settled[reply.question].describe(reply.question))
+        return [reply for reply in replies if reply.question not in settled]
 
     def _envelope(self) -> bytes:
         envelope = pb.SendMessageRequest(tenant=self.request.tenant)
@@ -142,44 +163,3 @@ def _readable(event: pb.StreamResponse) -> LogEntry:
     except DecodeError:
         raise InvalidParamsError("The message's data is nested too deeply.") from None
     return entry
-
-
-def _match_replies(message: pb.Message, questions: Sequence[Question]) -> list[Reply]:
-    """A data part names its question. Anything else answers the oldest, and approves nothing."""
-    if not questions:
-        raise UnsupportedOperationError("The task has no open question to answer.")
-    data = data_of(message.parts)
-    named = [each for each in data if isinstance(each, dict) and _is_reply(each)]
-    if not named:
-        question = next((each for each in questions if each.kind != "approval"), None)
-        if question is None:
-            raise InvalidParamsError(_needs_approval(questions[0]))
-        structure = data[0] if len(data) == 1 else data or None
-        return [Reply(question=question.id, text=text_of(message.parts), data=structure)]
-
-    unanswered = {question.id: question for question in questions}
-    replies = []
-    for fields in named:
-        try:
-            reply = Reply.model_validate(fields, strict=True)
-        except ValidationError as error:
-            raise InvalidParamsError(f"The reply is not valid: {explain(error)}.") from None
-        question = unanswered.pop(reply.question, None)
-        if question is None:
-            open_ids = ", ".join(each.id for each in questions[:20])
-            raise InvalidParamsError(f"{reply.question!r} is not an open question: {open_ids}.")
-        if question.kind == "approval" and reply.approve is None:
-            raise InvalidParamsError(_needs_approval(question))
-        replies.append(reply)
-    return replies
-
-
-def _is_reply(data: dict[str, object]) -> bool:
-    return "question" in data and data.keys() <= Reply.model_fields.keys()
-
-
-def _needs_approval(question: Question) -> str:
-    return (
-        f"Question {question.id} asks for approval, which text cannot give. Send the data part "
-        f'{{"question": "{question.id}", "approve": true}}, or false.'
-    )

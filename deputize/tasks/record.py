@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 
 from deputize.protocol import INTERRUPTED, SETTLED, TERMINAL, Events, is_draft, now_ms
 from deputize.schemas.questions import Question, Reply
+from deputize.tasks.approvals import keep_in_step
 from deputize.tasks.large_parts import LargeParts
 from deputize.tasks.tables import events, tasks
 
@@ -155,6 +156,8 @@ class Change:
     """The caller's message that made the change, if one did."""
     results: str = ""
     """The results of steps that have finished, as a JSON object."""
+    adds_approval: bool = False
+    """Saving it put a question in the table `approvals`."""
 
     def __post_init__(self) -> None:
         self._before = dict(vars(self.record))
@@ -187,6 +190,11 @@ class Change:
             connection.execute(_UPDATE, {"task_id": record.id, **changed})
         if record.ended and self._before["state"] not in TERMINAL and not record.direct:
             _tally(connection, record.owner, record.state)
+        asked = self._before["questions"], record.questions
+        if asked[0] != asked[1] and any('"origin":' in each for each in asked):
+            self.adds_approval = keep_in_step(
+                connection, record.id, record.owner, record.open_questions
+            )
         large = LargeParts(connection, record.id)
         if self.entries:
             rows = [

@@ -130,3 +130,30 @@ tallies = sa.Table(
     sa.Column("shard", sa.SmallInteger, primary_key=True),
     sa.Column("tasks", sa.BigInteger, nullable=False),
 )
+
+# The open questions that have an approver or that expire. It follows `tasks.questions`.
+approvals = sa.Table(
+    "approvals",
+    metadata,
+    # It gives the order in which they were asked.
+    sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+    _task_id(primary_key=False),
+    sa.Column("question", sa.Text, nullable=False),
+    sa.Column("digest", sa.Text, nullable=False),
+    # The role, if its holders can decide at this service.
+    sa.Column("role", sa.Text),
+    # The question as JSON, without its data.
+    sa.Column("shown", sa.Text, nullable=False),
+    sa.Column("asker", sa.Text, nullable=False),
+    sa.Column("asked_at", sa.BigInteger, nullable=False),
+    # When to deny it, to tell the webhook of it, and to look for a decision made at another agent.
+    sa.Column("expire_at", sa.BigInteger),
+    sa.Column("notify_at", sa.BigInteger),
+    sa.Column("look_at", sa.BigInteger),
+    sa.Index("approvals_by_task", "task_id", "question", unique=True),
+    sa.Index("approvals_by_digest", "digest"),
+    sa.Index("approvals_by_role", "role", "number"),
+    sa.Index("approvals_by_expire_at", "expire_at"),
+    sa.Index("approvals_by_notify_at", "notify_at"),
+    sa.Index("approvals_by_look_at", "look_at"),
+)

@@ -64,7 +64,9 @@ class Order(Schema):
     effect: Effect = "neither"
     refusal: Outcome | None = None
     question: str = ""
-    """What the caller must approve first."""
+    """What must be approved first."""
+    approver: str | None = None
+    approval_timeout: float | None = None
     may_repeat: bool = False
     """The question says that an earlier try has acted. Its approval is for the whole tool."""
     sequence: str | None = ""

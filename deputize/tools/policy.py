@@ -3,12 +3,13 @@
 import json
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Discriminator, Tag
+from pydantic import Discriminator, Tag, model_validator
 
 from deputize.errors import ConfigError
 from deputize.schemas.base import Written
+from deputize.schemas.questions import ApprovalTimeout, Role
 from deputize.tools.tool import Tool, Toolset, require_tool
 
 Decision = Literal["allow", "ask", "deny"]
@@ -24,6 +25,10 @@ class Rule(Written):
     tool: str
     arguments: dict[str, str | bool] = {}
     """A pattern for each argument that matters. A value that is not text is matched as JSON."""
+    approver: Role | None = None
+    """Under `ask`: the role whose holders decide, in place of the caller."""
+    approval_timeout: ApprovalTimeout | None = None
+    """Under `ask`: seconds after which a call that nobody has decided counts as denied."""
 
     def matches(self, tool: str, arguments: dict[str, Any]) -> bool:
         return fnmatchcase(tool, self.tool) and all(
@@ -46,6 +51,21 @@ class Policy(Written):
     deny: list[_NameOrRule] = []
     default: Decision = "allow"
     """For a call that no rule matches."""
+
+    @model_validator(mode="after")
+    def _check_approvers(self) -> Self:
+        for decision, rule in self.rules():
+            if decision != "ask" and (rule.approver or rule.approval_timeout):
+                raise ValueError(
+                    f"the `{decision}` rule for {rule.tool} asks nobody, so it takes no approver "
+                    "and no approval_timeout. Move it under `ask`"
+                )
+        return self
+
+    def asking(self, tool: str, arguments: dict[str, Any]) -> Rule | None:
+        """The `ask` rule for a call. One with an approver wins, wherever it is in the list."""
+        rules = [rule for d, rule in self.rules() if d == "ask" and rule.matches(tool, arguments)]
+        return min(rules, key=lambda rule: rule.approver is None, default=None)
 
     def decide(self, tool: str, arguments: dict[str, Any]) -> Decision:
         for decision, rule in self.rules():

@@ -20,6 +20,7 @@ from deputize.models.model import counting_calls
 from deputize.protocol import File
 from deputize.schemas.evidence import Evidence
 from deputize.schemas.progress import ToolCalled, ToolReturned
+from deputize.schemas.questions import Reply
 from deputize.schemas.usage import Usage
 from deputize.telemetry.calls import tool_call, tool_returned
 from deputize.tools.calls import (
@@ -148,7 +149,7 @@ class Toolbox:
             position=len(self._evidence) - 1,
         )
         if not stored:
-            self._record(call, **self._doubt(call))
+            self._record(call, **self._doubt(call), **self._terms(order))
         return call
 
     def _new_order(self, name: str, arguments: Any) -> Order:
@@ -226,10 +227,13 @@ class Toolbox:
         return checked, None
 
     def _decide(self, tool: Tool, arguments: Arguments) -> str:
-        # Leaving an argument out must not get round a rule on its default value.
-        fields = tool.parameters.get("properties", {}).items()
-        defaults = {n: f["default"] for n, f in fields if isinstance(f, dict) and "default" in f}
-        return self._policy.decide(tool.name, defaults | arguments)
+        return self._policy.decide(tool.name, _with_defaults(tool, arguments))
+
+    def _terms(self, order: Order) -> dict[str, Any]:
+        """Who decides any question about a call, and how long they have."""
+        tool = self._all.get(order.tool)
+        rule = tool and self._policy.asking(tool.name, _with_defaults(tool, order.arguments))
+        return rule.model_dump(include={"approver", "approval_timeout"}) if rule else {}
 
     def _needs_approval(self, order: Order) -> bool:
         tool = self._all.get(order.tool)
@@ -240,7 +244,7 @@ class Toolbox:
     async def _perform(self, call: _Call) -> Outcome:
         order, results = call.order, self._steps.journal.results
         if not (order.question or order.step in results) and self._needs_approval(order):
-            self._record(call, question=f"Run {_shown(order)}?")
+            self._record(call, question=f"Run {_shown(order)}?", **self._terms(order))
         question, step = call.order.question, order.step
         for attempt in itertools.count():
             finished = step in results
@@ -251,9 +255,15 @@ class Toolbox:
                     "arguments": order.arguments,
                     "call": f"{order.id}.{attempt}",
                 }
-                reply = await self._task.ask(question, data=[about], kind="approval")
+                reply = await self._task.ask(
+                    question,
+                    data=[about],
+                    kind="approval",
+                    approver=call.order.approver,
+                    approval_timeout=call.order.approval_timeout,
+                )
                 if reply.approve is not True:
-                    outcome = _declined(reply.text, after_crash=attempt > 0)
+                    outcome = _declined(reply, after_crash=attempt > 0)
                     break
             if order.may_repeat:
                 self._approved.add(order.tool)
@@ -310,11 +320,22 @@ class Toolbox:
         return outcome.model_copy(update={"usage": sum(call.spent, Usage(cost=tool.cost))})
 
 
-def _declined(reason: str, *, after_crash: bool) -> Outcome:
+def _with_defaults(tool: Tool, arguments: Arguments) -> Arguments:
+    """Leaving an argument out must not get round a rule on its default value."""
+    fields = tool.parameters.get("properties", {}).items()
+    return {
+        n: f["default"] for n, f in fields if isinstance(f, dict) and "default" in f
+    } | arguments
+
+
+def _declined(reply: Reply, *, after_crash: bool) -> Outcome:
     text = "The caller did not approve this call."
     if after_crash:
         text = "This call was cut off and may have taken effect. The caller chose not to repeat it."
-    said = f" They said: {reason}" if reason else ""
+    said = f" They said: {reply.text}" if reply.text else ""
+    if reply.decision:
+        text = f"This call was cut off. {MAYBE} " if after_crash else ""
+        said = reply.describe("repeating it" if after_crash else "this call")
     return Outcome(text=text + said, refused=True, unsettled=after_crash)
 
 

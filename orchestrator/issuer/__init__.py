@@ -26,6 +26,7 @@ async def open_issuer(host: WebHost) -> AsyncIterator[Issuer]:
     )
     issuer = Issuer(host.settings, host.url, store, records)
     host.admission.verifier = network_verifier(host.settings, host.url, store, records.network)
+    host.network, host.approvals.issuer = records.network, issuer
     host.app.include_router(oauth_routes(host, issuer))
     host.app.include_router(admin_routes(host, store))
     open_path(host.app, "/oauth")

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from deputize.auth.caller import ORCHESTRATOR, Caller
+from deputize.auth.decisions import sign
 from deputize.auth.minting import Minter, with_actor
 from deputize.auth.records import Records
 from deputize.auth.store import Store
@@ -53,6 +54,14 @@ class Issuer:
         if len(self._hops) > _CACHED_HOPS:
             del self._hops[next(iter(self._hops))]
         return hop.token
+
+    async def sign_decision(self, digest: str) -> str:
+        return sign(digest, self.minter.signing_key(await self.store.current()), self.network)
+
+    async def client_names(self) -> dict[str, str]:
+        """Each client's name, by the owner that it is of its tasks."""
+        records = await self.store.current()
+        return {records.caller(each).owner: each.name for each in records.clients.values()}
 
     async def revoke(self, claims: Claims) -> None:
         until = datetime.fromtimestamp(claims.exp, UTC)

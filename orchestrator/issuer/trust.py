@@ -45,3 +45,6 @@ class _NetworkVerifier:
         # are not ours.
         scopes = tuple(scope for scope in TASK_SCOPES if caller.has(scope))
         return caller.model_copy(update={"scopes": scopes, "agents": None, "roles": ()})
+
+    async def has_signed(self, digest: str, proof: str) -> bool:
+        return await self._verifier.has_signed(digest, proof)

@@ -28,8 +28,6 @@ from .byte_limit import SMALL_BYTES
 from .context import RunContext, StepError
 from .values import Output
 
-_SHOWN_CHARACTERS = 500
-
 
 @dataclass(frozen=True, kw_only=True)
 class AgentCall:
@@ -51,6 +49,8 @@ class AgentCall:
     """Its output is for another step, and is not the run's answer."""
     artifact: str | None = None
     """The run's artifact that shows its text as it is written."""
+    approver: str | None = None
+    """The role that approved the work, and so decides whether it is done again."""
 
     @cached_property
     def work(self) -> list[pb.Part]:
@@ -83,6 +83,7 @@ class GaveUp(Schema):
 
     reason: str
     final: bool
+    denied: bool = False
 
 
 async def signature_of(context: RunContext, call: AgentCall) -> str:
@@ -106,14 +107,16 @@ async def call_agent(
     The call would repeat the `earlier` actions, and may repeat those in `left_out`.
     """
     if gave_up := context.ledger.get(GaveUp, call.key):
-        raise StepError(gave_up.reason, final=gave_up.final)
+        raise StepError(gave_up.reason, final=gave_up.final, denied=gave_up.denied)
     with context.turn.activity.busy():
         try:
             return await _attempts(context, call, list(earlier), left_out)
         except (StepError, OutcomeUnknownError) as error:
             final = not isinstance(error, StepError) or error.final
-            await context.ledger.record(call.key, GaveUp(reason=str(error), final=final))
-            raise StepError(str(error), final=final) from error
+            denied = isinstance(error, StepError) and error.denied
+            gave_up = GaveUp(reason=str(error), final=final, denied=denied)
+            await context.ledger.record(call.key, gave_up)
+            raise StepError(str(error), final=final, denied=denied) from error
 
 
 def may_send_again(ended: Ended, *, idempotent: bool) -> bool:
@@ -176,6 +179,7 @@ async def _attempts(
             idempotent=call.idempotent,
             step=call.label,
             artifact=call.artifact,
+            approver=call.approver,
         )
         ended = await delegation.run()
         usage += ended.usage
@@ -184,6 +188,8 @@ async def _attempts(
                 ended.unpacked, [*done, *(ended.evidence or ())] if done else ended.evidence
             )
             return CallResult(output, agent, usage, delegation.replied)
+        if ended.denied:
+            raise StepError(ended.reason, final=True, denied=True)
         if not may_send_again(ended, idempotent=call.idempotent):
             raise StepError(ended.reason, final=ended.state == "abandoned")
         if (evidence := acted(ended.evidence)) or ended.acted_unseen:
@@ -215,8 +221,11 @@ async def _prevent_repeat(
         reason = f"An earlier try at step {call.label} has already called {tools}"
     if first.part != call.label or first.agent != agent:
         reason += f", as step {first.part}" + ("" if unknown else f" on {first.agent}")
-    text = f"{reason}. Run it again?\n{agent}: {call.parts[0].text[:_SHOWN_CHARACTERS]}"
-    if not (reply := await ask_approval(context.turn, f"{key} again", call.label, text)).approve:
+    text = f"{reason}. Run it again?\n{agent}: {call.parts[0].text}"
+    reply = await ask_approval(
+        context.turn, f"{key} again", call.label, text, approver=call.approver
+    )
+    if not reply.approve:
         raise StepError(f"{reason}. It was not run again. {reply.text}".strip(), final=True)
     return told
 

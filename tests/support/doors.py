@@ -56,6 +56,8 @@ OTHER_ROUTES = {
     "DELETE /api/session": ADMIN,
     "POST /ag-ui": RUN,
     "POST /mcp": SOME,
+    "GET /api/approvals": READ,
+    "POST /api/approvals/{task}/{question}": RUN,
     "GET /api/agents": SOME,
     "GET /api/agents/{name}": SOME,
     "POST /api/agents": AGENTS,
