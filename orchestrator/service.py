@@ -14,6 +14,7 @@ from .doors.mcp import open_mcp
 from .issuer import open_issuer
 from .registry import open_registry
 from .runs.driver import RunDriver
+from .triggers import open_triggers
 
 _DESCRIPTION = (
     "Takes a goal, splits it into steps, delegates them to the agents of its network, and has the "
@@ -30,6 +31,7 @@ def create() -> Service:
             issuer.agent_at = registry.agent_at
             open_console(host, issuer)
             driver.open(host, registry)
+            await open_triggers(host, issuer, registry, card)
             async with open_mcp(host, registry, card):
                 open_ag_ui(host, card)
                 yield

@@ -18,6 +18,7 @@ COMMANDS = {
     "serve": "Run one agent as an A2A service.",
     "agents": "Register agents, and search their skills.",
     "tasks": "Follow, answer, cancel and retry tasks.",
+    "triggers": "Start runs on a schedule or from a webhook.",
     "console": "Print a sign-in link to the web console.",
     "clients": "Add and remove OAuth clients.",
     "token": "Print an access token for this home's administrator.",

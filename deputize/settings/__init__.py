@@ -16,6 +16,7 @@ from deputize.settings.models import ModelSettings
 from deputize.settings.remote import RemoteSettings
 from deputize.settings.runs import RunSettings
 from deputize.settings.service import ServiceSettings
+from deputize.settings.triggers import TriggerSettings
 from deputize.yaml_file import YamlFile
 
 FILE_NAME = "deputize.yaml"
@@ -28,6 +29,7 @@ class Settings(
     ModelSettings,
     RemoteSettings,
     RunSettings,
+    TriggerSettings,
     BaseSettings,
 ):
     """Every setting, in one flat namespace. Each base class documents one concern's."""

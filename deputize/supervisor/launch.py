@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -58,6 +58,10 @@ class Launch:
             drain_seconds=settings.drain_seconds,
             options=options,
         )
+
+    def brief(self) -> Self:
+        """For a network that ends with a command, and would abandon the runs of its schedules."""
+        return replace(self, env=self.env | _variables(run_schedules="false"))
 
     def environment(self, name: str, urls: Mapping[str, str]) -> dict[str, str]:
         """The variables of one service, given where each one listens."""

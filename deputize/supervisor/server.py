@@ -82,7 +82,7 @@ class Supervisor:
             local = self._services.urls[ORCHESTRATOR]
             # Commands need not go through a proxy, but a certificate holds only the public name.
             self._url = local if is_plain_loopback(local) else launch.public_url or local
-        self._services.start([ORCHESTRATOR], launch)
+        self._services.start([ORCHESTRATOR], launch if self._lasting else launch.brief())
         if agents and self._agents is None:
             self._agents = launch
             self._services.start(AGENTS, launch)

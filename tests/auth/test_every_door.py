@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from deputize.auth.caller import ADMIN, READ, SCOPES
-from support.doors import ANY, HOOK, OPERATIONS, PUBLIC, SOME, find_doors
+from support.doors import ANY, HOOK, OPERATIONS, PUBLIC, SIGNED, SOME, find_doors
 from support.listing import BUILT_IN, ROUTES
 from support.services import Served, reserve_port
 from support.tokens import Keys, bearer
@@ -65,6 +65,9 @@ def test_only_a_good_token_opens_a_door(service):
 def test_a_door_needs_its_scope_and_no_other(service):
     for door in service.doors:
         if door.needs == PUBLIC:
+            continue
+        if door.needs == SIGNED:
+            assert door.knock(service.keys.token(service.url, scope=ADMIN), "a-task")[0] == 401
             continue
         enough, too_little = {ANY: ("", None), SOME: (READ, "")}.get(
             door.needs, (door.needs, " ".join(SCOPES.keys() - {door.needs, ADMIN}))

@@ -21,6 +21,7 @@ from deputize.auth.caller import ADMIN, AGENTS, READ, RUN
 PUBLIC = "public"
 ANY = "any token"
 SOME = "any scope"
+SIGNED = "a signature, for which no token will do"
 HOOK = "hook"
 
 # Each A2A operation: its scope, and its names in JSON-RPC, gRPC and HTTP+JSON, 1.0 and 0.3.
@@ -62,6 +63,13 @@ OTHER_ROUTES = {
     "GET /api/agents/{name}": SOME,
     "POST /api/agents": AGENTS,
     "DELETE /api/agents/{name}": AGENTS,
+    "GET /api/triggers": READ,
+    "POST /api/triggers": RUN,
+    "GET /api/triggers/{name}": READ,
+    "DELETE /api/triggers/{name}": RUN,
+    "POST /api/triggers/{name}/pause": RUN,
+    "POST /api/triggers/{name}/resume": RUN,
+    "POST /hooks/{name}": SIGNED,
     "GET /api/clients": ADMIN,
     "POST /api/clients": ADMIN,
     "DELETE /api/clients/{name}": ADMIN,

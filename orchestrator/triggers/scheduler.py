@@ -1,0 +1,86 @@
+"""Running the triggers that are schedules.
+
+The table of triggers is the truth. DBOS is given a schedule for each active one, and announces its
+ticks. It knows nothing of those that fell while no process ran, or before it had read the
+schedule, so they are looked for here. A tick may therefore arrive twice, and starts one run.
+"""
+
+import asyncio
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+
+from deputize.errors import RefusedError, StorageError
+from deputize.runtime import Schedules
+
+from .messages import tick_message
+from .starter import Starter
+from .store import TriggerStore
+from .trigger import Firing, Trigger, moment
+
+_UPKEEP_SECONDS = 20
+_MISSED = "The network was not running. Any tick between this and the entry before was missed too."
+
+
+class Scheduler:
+    def __init__(self, store: TriggerStore, starter: Starter) -> None:
+        self._store, self._starter = store, starter
+        self._schedules = Schedules(self._announced)
+        self._changed = asyncio.Event()
+
+    def notice_change(self) -> None:
+        self._changed.set()
+
+    async def run(self) -> None:
+        while True:
+            self._changed.clear()
+            await self._schedules.keep(self._wanted)
+            for trigger in await self._active():
+                await self._catch_up(trigger)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_UPKEEP_SECONDS):
+                    await self._changed.wait()
+
+    async def _active(self, **columns: str) -> list[Trigger]:
+        found = await self._store.find(**columns)
+        return [each for each in found if each.definition.cron and each.active_since]
+
+    async def _wanted(self) -> dict[str, tuple[str, str]]:
+        definitions = {each.id: each.definition for each in await self._active()}
+        return {id: (each.cron or "", each.timezone or "") for id, each in definitions.items()}
+
+    async def _announced(self, trigger_id: str, tick: datetime) -> None:
+        with suppress(StorageError):  # The tick is still due when the database is back.
+            for trigger in await self._active(id=trigger_id):
+                due = trigger.cron and trigger.cron.is_due(tick, datetime.now(UTC))
+                if due and tick > moment(trigger.active_since or 0):
+                    await self._fire(trigger, [tick])
+
+    async def _catch_up(self, trigger: Trigger) -> None:
+        since = moment(trigger.active_since or 0)
+        if not trigger.cron or not (due := trigger.cron.due(since, datetime.now(UTC))):
+            return
+        if (earlier := next(trigger.cron.before(due[0]), since)) > since:
+            key, at = _key_and_time(earlier)
+            if not await self._store.firings(trigger, [key]):
+                await self._store.record(trigger, Firing(key, at, "missed", reason=_MISSED))
+        await self._fire(trigger, due)
+
+    async def _fire(self, trigger: Trigger, ticks: list[datetime]) -> None:
+        times = dict(map(_key_and_time, ticks))
+        done = await self._store.firings(trigger, times)
+        skips = trigger.definition.overlap == "skip"
+        for key, at in times.items():
+            if key in done:
+                continue
+            if skips and (other := await self._store.hold(trigger, trigger.task_id(key))):
+                reason = f"Its last run, {other}, has not ended."
+                await self._store.record(trigger, Firing(key, at, "skipped", reason=reason))
+                continue
+            with suppress(RefusedError):
+                write = partial(tick_message, trigger.definition)
+                await self._starter.start(trigger, key, at, write)
+
+
+def _key_and_time(tick: datetime) -> tuple[str, int]:
+    return tick.astimezone(UTC).isoformat(timespec="seconds"), int(tick.timestamp()) * 1000

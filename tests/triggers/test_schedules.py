@@ -1,0 +1,72 @@
+from datetime import UTC, datetime, timedelta
+
+from support.stage import unique
+from support.triggers import EVERY_SECOND
+from support.wire import text
+
+at = datetime.fromisoformat
+
+
+async def test_ticks_overlap_unless_they_are_to_be_skipped(network):
+    word = unique()
+    fields = {"cron": EVERY_SECOND, "agent": "puppet", "goal": f"ask {word}?"}
+    allowing, skipping = network.add(**fields), network.add(**fields, overlap="skip")
+    waiting = network.runs(allowing, "started", 2)
+    network.act(allowing, "remove")
+    for run in waiting[:2]:
+        await network.rpc().until(run["task"], "input-required")
+
+    skipped = network.runs(skipping, "skipped", 2)
+    [first] = [each for each in network.show(skipping)["runs"] if each["task"]]
+    assert skipped[0]["reason"] == f"Its last run, {first['task']}, has not ended."
+    await network.rpc().until(first["task"], "input-required")
+    assert text(await network.rpc().send("9", taskId=first["task"])) == "9"
+    assert network.runs(skipping, "started", 2)[1]["at"] > skipped[1]["at"]
+    network.act(skipping, "remove")
+
+
+def test_the_ticks_of_a_pause_are_not_made_up(network):
+    fields = {"cron": EVERY_SECOND, "agent": "puppet", "goal": "say hi"}
+    trigger = network.add(**fields)
+    assert network.act(trigger, "pause").json()["next_run"] is None
+    paused = datetime.now(UTC)
+
+    client, _ = network.keys.add_client(unique())
+    orphan = network.add(network.token(sub=client), **fields)
+    network.keys.admin.remove_client(client)
+    assert "was removed" in network.runs(orphan, "refused", 2)[0]["reason"]
+    network.act(orphan, "remove")
+
+    resumed = datetime.now(UTC)
+    network.act(trigger, "resume")
+    network.runs(trigger, "started", 2)
+    assert [run for run in network.show(trigger)["runs"] if paused < at(run["at"]) < resumed] == []
+    network.act(trigger, "remove")
+
+
+async def test_after_an_outage_the_latest_tick_runs_and_the_rest_are_missed(network):
+    """The restarts also move the webhooks' secrets to a new key and back."""
+    [orchestrator], word = network.replicas, unique()
+    tick = (datetime.now(UTC) - timedelta(hours=5)).replace(second=0, microsecond=0)
+    daily = network.add(cron=f"{tick.minute} {tick.hour} * * *", agent="puppet", goal=f"say {word}")
+    assert at(daily["next_run"]) == tick + timedelta(days=1)
+    hook = network.hook()
+    delivered = network.deliver(hook, "say hi", id="before").json()
+
+    def restart(key, previous):
+        orchestrator.env |= {"DEPUTIZE_SECRET_KEY": key, "DEPUTIZE_PREVIOUS_SECRET_KEY": previous}
+        orchestrator.restart()
+
+    orchestrator.kill()
+    network.age(daily, "active_since", 10 * 86_400)
+    restart("second key", "first key")
+    [run] = network.runs(daily, "started")
+    assert text(await network.rpc().until(run["task"])) == word
+    restart("first key", "second key")
+    network.act(network.add(cron=EVERY_SECOND, agent="puppet", goal="say hi"), "remove")
+    assert network.deliver(hook, "say hi", id="before").json() == delivered
+    assert [(at(each["at"]), each["outcome"]) for each in network.show(daily)["runs"]] == [
+        (tick, "started"),
+        (tick - timedelta(days=1), "missed"),
+    ]
+    assert len(network.calls(word)) == 1
