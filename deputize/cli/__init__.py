@@ -18,6 +18,7 @@ COMMANDS = {
     "serve": "Run one agent as an A2A service.",
     "agents": "Register agents, and search their skills.",
     "tasks": "Follow, answer, cancel and retry tasks.",
+    "approvals": "Decide what other people's tasks ask of your roles.",
     "triggers": "Start runs on a schedule or from a webhook.",
     "console": "Print a sign-in link to the web console.",
     "clients": "Add and remove OAuth clients.",

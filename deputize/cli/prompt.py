@@ -15,6 +15,7 @@ from deputize.schemas.questions import Question
 class Answer:
     text: str = ""
     approve: bool | None = None
+    revise: bool = False
 
 
 def can_ask() -> bool:
@@ -33,6 +34,8 @@ async def ask(question: Question) -> Answer | None:
         # What was typed before the question showed is no consent to it.
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
     prompt = {"approval": "Approve? [y/n] ", "auth": "Press Enter once that is done. "}
+    if question.revisable:
+        prompt["approval"] = "Approve? [y/n, or c and the changes that you want] "
     while (line := await _read_line(prompt.get(question.kind, "> "))) is not None:
         if answer := understand(question, line):
             note()
@@ -52,6 +55,8 @@ def understand(question: Question, line: str) -> Answer | None:
             return Answer(approve=True)
         case "n" | "no":
             return Answer(reason.strip(), approve=False)
+        case "c" | "change" if question.revisable and reason.strip():
+            return Answer(reason.strip(), revise=True)
     return None
 
 

@@ -1,6 +1,7 @@
 """`Client`: submit goals, follow them, answer their questions and register agents."""
 
 import logging
+import urllib.parse
 from collections.abc import AsyncGenerator, Iterable, Mapping
 from contextlib import AsyncExitStack, aclosing
 from typing import Any, Self, overload
@@ -28,6 +29,7 @@ from deputize.remote.tracker import Progressed, Started, Wrote
 from deputize.remote.wire.faults import quote, read_error, read_retry_after
 from deputize.schemas.plan import Plan
 from deputize.schemas.progress import Note, Progress
+from deputize.schemas.questions import Approval
 from deputize.schemas.review import Acceptance
 from deputize.schemas.usage import Budget
 from deputize.settings import Settings
@@ -179,10 +181,27 @@ class Client:
         question: str | None = None,
         approve: bool | None = None,
         data: Any = None,
+        revise: bool = False,
     ) -> Task:
-        """Answer a question, by default the oldest, or decide the one approval that is open."""
+        """Answer a question, by default the oldest, or decide the one approval that is open.
+
+        `revise` sends a plan back to the planner, with `text` as the changes to make.
+        """
         fields = {"text": text, "approve": approve, "data": data}
+        if revise:
+            fields |= {"approve": bool(approve), "revise": True}
         return await self._send(reply_message(await self.get(task_id), question, fields))
+
+    async def approvals(self, *, task: str | None = None, limit: int = 1000) -> list[Approval]:
+        """What waits for your roles in other people's tasks, the oldest first."""
+        found = await self.request("GET", "/api/approvals", params={"task": task, "limit": limit})
+        return [Approval.model_validate(each) for each in found["approvals"]]
+
+    async def decide(self, task_id: str, question: str, *, approve: bool, text: str = "") -> None:
+        """Approve or deny one of your `approvals`. `text` says why."""
+        names = (urllib.parse.quote(each, safe="") for each in (task_id, question))
+        body = {"approve": approve, "text": text}
+        await self.request("POST", "/api/approvals/" + "/".join(names), json=body)
 
     async def cancel(self, task_id: str) -> Task:
         return Task(await (await self._agent()).cancel(task_id, patience=self._patience))

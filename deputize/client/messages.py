@@ -48,7 +48,11 @@ def choose_question(task: Task, *, approval: bool) -> Question:
         raise ConfigError(f"Task {task.id} is {task.state}, so it takes no reply.")
     if not task.questions:
         raise ConfigError(f"Task {task.id} is {task.state}, and has no open question.")
-    fitting = [each for each in task.questions if (each.kind == "approval") == approval]
+    own = [each for each in task.questions if not each.approver]
+    if not own:
+        role = task.questions[0].approver
+        raise ConfigError(f"Task {task.id} waits for the role {role}. You cannot decide for it.")
+    fitting = [each for each in own if (each.kind == "approval") == approval]
     if not fitting:
         wants = "an answer, not an approval" if approval else "an approval: approve or deny it"
         raise ConfigError(f"Task {task.id} waits for {wants}.")

@@ -82,6 +82,11 @@ class Task:
         return self.state in ("completed", "failed", "canceled", "rejected")
 
     @property
+    def denied(self) -> bool:
+        """It failed only because an approval was denied or expired."""
+        return self.state == "failed" and from_struct(self._task.metadata).get("denied") is True
+
+    @property
     def updated(self) -> datetime:
         return self._task.status.timestamp.ToDatetime(UTC)
 

@@ -29,8 +29,9 @@ def shows_forms(capabilities: types.ClientCapabilities | None) -> bool:
 
 
 def askable(task: Task) -> list[Question]:
-    """MCP forbids asking for credentials in a form."""
-    return [each for each in task.questions if each.kind != "auth"] if task.waiting else []
+    """MCP forbids asking for credentials in a form. What a role decides is not for this user."""
+    own = [each for each in task.questions if each.kind != "auth" and not each.approver]
+    return own if task.waiting else []
 
 
 def form_of(question: Question) -> types.ElicitRequestFormParams:

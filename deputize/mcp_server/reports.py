@@ -124,6 +124,8 @@ class TaskReport(Report):
 
 
 def _next(task: Task) -> str | None:
+    if task.questions and all(each.approver for each in task.questions):
+        return "It waits for an approver, who is not this user. Call get_task later."
     if task.questions:
         return "Put the questions to the user, and call answer_question."
     return None if task.ended else "It is still working. Call get_task to wait for it."

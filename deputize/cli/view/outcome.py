@@ -2,6 +2,7 @@
 
 import shlex
 from contextlib import suppress
+from datetime import datetime
 
 import yaml
 from pydantic import ValidationError
@@ -39,6 +40,7 @@ def print_outcome(task: Task) -> None:
             note(f"Best attempt, not approved: {one_line(task.answer, 500)}")
         print_support(task)
         ending = {"canceled": "was canceled", "rejected": "was rejected"}.get(task.state, "failed")
+        ending = "was denied" if task.denied else ending
         reason = f": {one_line(task.reason)}" if task.reason else "."
         note(f"Error: Task {one_line(task.id)} {ending}{reason}")
 
@@ -74,9 +76,22 @@ def describe_question(question: Question) -> str:
 def how_to_answer(task: Task, question: Question) -> str:
     words = [task.id, "--question", question.id] if len(task.questions) > 1 else [task.id]
     target = one_line(shlex.join(words))
+    until = f" It expires at {local_time(question.expires)}." if question.expires else ""
+    if question.approver:
+        role = one_line(question.approver)
+        return f"It waits for someone else, with the role {role}.{until}"
+    if question.revisable:
+        return (
+            f"Decide with: deputize tasks approve {target} (or deny), "
+            f"or ask for changes: deputize tasks revise {target} NOTE"
+        )
     if question.kind == "approval":
-        return f"Decide with: deputize tasks approve {target} (or deny)"
+        return f"Decide with: deputize tasks approve {target} (or deny){until}"
     return f"Answer with: deputize tasks reply {target} TEXT"
+
+
+def local_time(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
 
 
 def describe_usage(usage: Usage) -> list[str]:

@@ -31,6 +31,7 @@ _ANSWER_SCHEMA = {
     "type": "object",
     "properties": {"text": {"type": "string"}, "data": {}},
 }
+_SHOWN = {"step", "data", "approver", "expires"}
 _APPROVAL_SCHEMA = {
     "type": "object",
     "properties": {"approved": {"type": "boolean"}, "text": {"type": "string"}},
@@ -130,7 +131,8 @@ class Translation:
             tool_call_id=call,
             subagent_run_id=self._steps.owner(question.step),
             response_schema=_APPROVAL_SCHEMA if question.kind == "approval" else _ANSWER_SCHEMA,
-            metadata=question.model_dump(include={"step", "data"}, exclude_defaults=True) or None,
+            metadata=question.model_dump(mode="json", include=_SHOWN, exclude_defaults=True)
+            or None,
         )
 
     def _unshown(self, events: Events) -> Events:
