@@ -9,7 +9,7 @@ import typer
 
 from deputize.cli.card import card_file, print_card, print_notes
 from deputize.cli.terminal import JsonFlag, note, one_line, print_json, print_table, say
-from deputize.errors import ConfigError
+from deputize.errors import ConfigError, RefusedError
 
 app = typer.Typer()
 
@@ -31,7 +31,9 @@ def _option(text: str, metavar: str) -> Any:
 
 @app.command()
 def add(
-    source: Annotated[str, typer.Argument(metavar="URL|FILE", help="An agent, or its card.")],
+    source: Annotated[
+        str, typer.Argument(metavar="URL|FILE", help="An agent, its card, or a catalog of agents.")
+    ],
     name: Annotated[str | None, typer.Option(help="By default its card's, as a slug.")] = None,
     pool: Annotated[str | None, typer.Option(help="Share work with this pool's agents.")] = None,
     keys: Annotated[
@@ -50,16 +52,16 @@ def add(
     resource: Annotated[str | None, _option("The resource to ask for.", "URL")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Register an agent, or read a registered one's card again."""
-    body: dict[str, Any] = {"name": name} | ({} if pool is None else {"pool": pool or None})
-    if path := card_file(source):
-        from deputize.remote.cards.reading import load_card, read_card
-        from deputize.settings import Settings
+    """Register an agent or a catalog's agents, or read a registered one's card again."""
+    from deputize.cli.catalog import add_from_file, add_from_url, registered
+    from deputize.remote.cards.catalog import is_catalog
+    from deputize.remote.cards.reading import load_card, read_card
+    from deputize.settings import Settings
 
-        body["card"] = load_card(path, Settings.load().max_card_bytes)
-        read_card(body["card"])  # An unusable one is no reason to start a network.
-    else:
-        body["url"] = source
+    body: dict[str, Any] = {"name": name} | ({} if pool is None else {"pool": pool or None})
+    card = load_card(path, Settings.load().max_card_bytes) if (path := card_file(source)) else None
+    if card is not None and not is_catalog(card):
+        read_card(card)  # An unusable one is no reason to start a network.
     if keys:
         from deputize.remote.cards.trust import read_key_file
 
@@ -75,13 +77,24 @@ def add(
         scope=scope,
         resource=resource,
     )
-    agent = _request("POST", "/api/agents", json=body)
+    if card is not None and is_catalog(card):
+        add_from_file(card, body, as_json=as_json)
+        return
+    if card is None and source.partition("?")[0].endswith(("/ard.json", "/ai-catalog.json")):
+        add_from_url(source, body, as_json=as_json, no_card=None)
+        return
+    try:
+        located = {"url": source} if card is None else {"card": card}
+        agent = _request("POST", "/api/agents", json=body | located)
+    except RefusedError as error:
+        if card is not None or not str(error).startswith("Found no Agent Card"):
+            raise
+        add_from_url(source, body, as_json=as_json, no_card=error)
+        return
     if as_json:
         print_json(agent)
     else:
-        count = len(agent["skills"])
-        skills = "1 skill" if count == 1 else f"{count} skills"
-        say(one_line(f"Registered {agent['name']} at {agent['url']}, with {skills}."))
+        say(registered(agent))
     print_notes(agent["repairs"], agent["warnings"])
 
 
@@ -109,6 +122,7 @@ def show(name: Name, as_json: JsonFlag = False) -> None:
         agent["card"],
         registered_as=agent["name"],
         called_at=agent["url"],
+        address=agent.get("address"),
         credentials=agent["auth"]["type"],
         signature=agent["signature"],
         pool=agent["pool"],
