@@ -15,6 +15,8 @@ from a2a.types import a2a_pb2 as pb
 
 from deputize.errors import ConfigError
 from deputize.protocol import DONE
+from deputize.schemas.tool_call import TOOL_CALL
+from deputize.tools.direct import call_directly, uncut
 from deputize.tools.policy import Policy
 from deputize.tools.skills import Skill, SkillFolders
 from deputize.tools.tool import Tool, Toolset, require_tool, tool
@@ -56,6 +58,7 @@ class Agent:
         acceptance: Mapping[str, Any] | None = None,
         tools: Iterable[Tool | Toolset | Callable[..., Any]] = (),
         policy: Policy | None = None,
+        callable_tools: Iterable[str] = (),
         skills: Iterable[Skill | str | os.PathLike[str]] = (),
         input_modes: Iterable[str] = ("text/plain", "application/json", "*/*"),
         output_modes: Iterable[str] = ("text/plain", "application/json"),
@@ -80,6 +83,10 @@ class Agent:
         _refuse_doubles("skills", [each.id for each in self._skills])
         if policy:
             policy.check_names(self._tools, self._toolsets)
+        self._callable = [callable_tools] if isinstance(callable_tools, str) else [*callable_tools]
+        for pattern in self._callable:
+            if not set(pattern) & set("*?["):
+                require_tool("callable_tools", pattern, (), self._tools, self._toolsets)
         self._function: Function | None = None
         self._takes_toolbox = self._instructed = bool(instructions.strip())
         if self._instructed:
@@ -153,8 +160,15 @@ class Agent:
     def _card(self) -> pb.AgentCard:
         description = self.description or f"The {self.name} agent."
         done = pb.AgentExtension(uri=DONE, description="It can be told what it has already done.")
+        capabilities = pb.AgentCapabilities(extensions=[done] if self._instructed else [])
+        if self._callable:
+            capabilities.extensions.add(
+                uri=TOOL_CALL,
+                description="A plan can call these tools with no model.",
+                params={"tools": self._callable},
+            )
         return pb.AgentCard(
-            capabilities=pb.AgentCapabilities(extensions=[done] if self._instructed else []),
+            capabilities=capabilities,
             name=self.name,
             description=description,
             version=self._version,
@@ -184,15 +198,23 @@ class Agent:
         offered = [each for toolset in self._toolsets for each in await toolset.tools(task)]
         # A toolset may gain a tool whose name an agent has already given to one of its own.
         tools = [each for each in offered if all(each.name != own.name for own in self._tools)]
-        toolbox = Toolbox(task, [*self._tools, *tools], policy=self._policy)
+        tools, is_call = [*self._tools, *tools], task.metadata.get(TOOL_CALL) is True
+        toolbox = Toolbox(task, uncut(tools, task) if is_call else tools, policy=self._policy)
         try:
-            answer = await self._answer(task, toolbox)
+            answer = await (self._call_tool if is_call else self._answer)(task, toolbox)
         except Exception:
             # A task that failed may have acted all the same.
             await self._attach_evidence(task, toolbox)
             raise
         await self._attach_evidence(task, toolbox)
         return answer
+
+    async def _call_tool(self, task: TaskContext, toolbox: Toolbox) -> Any:
+        if self._instructed:
+            from deputize.instructed import done_before
+
+            toolbox._try_again(done_before(task), ask=True)  # As its card promises.
+        await call_directly(task, toolbox, self._callable)
 
     async def _answer(self, task: TaskContext, toolbox: Toolbox) -> Any:
         assert self._function is not None

@@ -133,6 +133,8 @@ class AgentFile(Written):
     memory: dict[str, str] = {}
     """Variables to remember for each caller, with what each is for."""
     policy: Policy = Policy()
+    callable_tools: list[str] = []
+    """The tools that a plan may call with no model. `*` and `?` are wildcards."""
     acceptance: ToolCheck | None = None
 
     @model_validator(mode="before")
@@ -161,6 +163,7 @@ def load_agent(path: Path) -> Agent:
             strategy=spec.strategy,
             tools=tools,
             policy=spec.policy,
+            callable_tools=spec.callable_tools,
             acceptance=spec.acceptance.model_dump() if spec.acceptance else None,
             skills=[
                 _under(folder, each) if isinstance(each, str) else each for each in spec.skills

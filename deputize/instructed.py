@@ -66,7 +66,7 @@ class Instructed:
         instructions = [self.instructions.strip(), *briefings]
         earlier = await task.earlier(unfinished=True)
 
-        toolbox._try_again(_done_before(task), ask=True)
+        toolbox._try_again(done_before(task), ask=True)
 
         async def attempt(feedback: str = "") -> str:
             before = len(toolbox.evidence)
@@ -102,7 +102,7 @@ class Instructed:
         raise TaskError(f"The acceptance check still fails: {verdict.result[-500:]}")
 
 
-def _done_before(task: TaskContext) -> list[Evidence]:
+def done_before(task: TaskContext) -> list[Evidence]:
     """The actions of an earlier task whose answer this one is to reword."""
     done: list[Evidence] = []
     for part in task.parts:

@@ -43,6 +43,7 @@ def create() -> Agent:
         description="Does one step of a plan, and returns its answer with the evidence.",
         skills=skills,
         tools=[calculator, documents, Summaries(documents), tables],
+        callable_tools=["calculator", "query_tables"],
     )
 
 

@@ -1,5 +1,6 @@
 """A plan: steps, and which of them each one needs. A workflow file holds one."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
@@ -7,11 +8,21 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    TypeAdapter,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from deputize.files import suggest
 from deputize.schemas.base import Written
-from deputize.schemas.template import Reference, references, sole_reference
+from deputize.schemas.questions import ApprovalTimeout, Role
+from deputize.schemas.template import Reference, references, sole_reference, templates_in
 from deputize.yaml_file import MisplacedError, YamlFile
 
 RESERVED_IDS = ("answer", "review")
@@ -29,6 +40,8 @@ class Test(Written):
     not_contains: _Word | None = None
     above: float | None = None
     below: float | None = None
+    at_least: float | None = None
+    at_most: float | None = None
 
     @model_validator(mode="after")
     def _check_not_empty(self) -> Self:
@@ -40,6 +53,15 @@ class Test(Written):
 class Condition(Test):
     value: str
     """The template whose text is compared."""
+
+    @property
+    def tests_item(self) -> bool:
+        return any(reference[0] == "item" for reference in references(self.value))
+
+
+_CONDITIONS: TypeAdapter[list[Condition]] = TypeAdapter(
+    Annotated[list[Condition], Field(min_length=1)]
+)
 
 
 class Route(Written):
@@ -63,23 +85,69 @@ class Step(Written):
     id: str = Field(pattern=r"^[\w-]{1,64}$")
     agent: str | None = None
     skill: str | None = None
-    input: str
+    input: str | None = None
     """The message's text, with references such as `{{ goal }}` and `{{ steps.ID.text }}`."""
+    tool: str | None = Field(None, pattern=r"^[\w-]{1,64}$")
+    """In place of `input`: one of the agent's `callable_tools`, to call with no model."""
+    arguments: dict[str, JsonValue] = {}
+    """The tool's. Each text is a template, and one that is a single reference keeps its type."""
     needs: _Names = []
     timeout: float = Field(600, gt=0)
     """Seconds for each attempt."""
     retries: int = Field(0, ge=0, le=100)
     idempotent: bool = False
     """It is safe to send again when it is not known whether it was done."""
-    approve: bool = False
-    """The caller must approve it first."""
-    when: Condition | None = None
+    approve: bool | Literal["each"] = False
+    """It must be approved first. `each` asks about each item of a `for_each` by itself."""
+    approver: Role | None = None
+    """The role whose holders approve it, in place of the caller."""
+    approval_timeout: ApprovalTimeout | None = None
+    """Seconds after which an approval that nobody has decided counts as denied."""
+    on_error: Literal["fail", "continue"] = "fail"
+    """With `continue`, the run goes on without a step or item that fails or is denied."""
+    when: Condition | list[Condition] | None = None
+    """Every condition must hold. In a `for_each`, one that tests the `item` chooses items."""
     route: Route | None = None
     for_each: str | None = None
     """A reference to a list, or to lines of text. The step runs for each `{{ item }}`."""
     votes: Annotated[int, Field(ge=2, le=100)] | list[str] | None = None
     """Ask this many times, or ask each of these agents, and take the commonest answer."""
     improve: Improve | None = None
+
+    @field_validator("when", mode="before")
+    @classmethod
+    def _read_conditions(cls, given: Any) -> Any:
+        """A union would report each mistake once for each of its members."""
+        if isinstance(given, list):
+            return _CONDITIONS.validate_python(given)
+        return None if given is None else Condition.model_validate(given)
+
+    @field_validator("approve", mode="wrap")
+    @classmethod
+    def _read_approve(cls, given: Any, read: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return read(given)
+        except ValidationError:
+            raise ValueError("expected true, false or each") from None
+
+    @property
+    def work(self) -> str:
+        """What the agent is to do, with no reference filled in."""
+        if self.tool is None:
+            return self.input or ""
+        return f"{self.tool} {json.dumps(self.arguments, ensure_ascii=False)}"
+
+    @property
+    def work_templates(self) -> list[str]:
+        return list(templates_in([self.input, self.arguments]))
+
+    @property
+    def needs_approval(self) -> bool:
+        return bool(self.approve or self.approver or self.approval_timeout)
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [self.when] if isinstance(self.when, Condition) else self.when or []
 
     @cached_property
     def dependencies(self) -> list[str]:
@@ -96,14 +164,14 @@ class Step(Written):
 
     def references(self) -> Iterator[tuple[str, Reference]]:
         """Each reference, with the key that holds it."""
-        templates = {
-            "input": self.input,
-            "when": self.when and self.when.value,
-            "route": self.route and self.route.value,
-            "for_each": self.for_each,
-            "improve": self.improve and self.improve.input,
-        }
-        for key, template in templates.items():
+        templates = [
+            *(("arguments" if self.tool else "input", each) for each in self.work_templates),
+            *(("when", each.value) for each in self.conditions),
+            ("route", self.route and self.route.value),
+            ("for_each", self.for_each),
+            ("improve", self.improve and self.improve.input),
+        ]
+        for key, template in templates:
             for reference in references(template or ""):
                 yield key, reference
 
@@ -112,6 +180,14 @@ class Step(Written):
         step = f"step {self.id!r}"
         if self.id in RESERVED_IDS:
             raise MisplacedError(f"the id {self.id!r} is reserved for the run's own artifact", "id")
+        if self.tool is not None:
+            for key in ("input", "votes", "improve"):
+                if getattr(self, key) is not None:
+                    raise MisplacedError(f"{step} calls a tool, so it takes no {key}", key)
+        elif self.arguments:
+            raise MisplacedError(f"{step} has arguments, and names no tool", "arguments")
+        elif self.input is None:
+            raise MisplacedError("the key 'input' is missing")
         if self.agent and self.skill:
             raise MisplacedError(f"{step} names both an agent and a skill", "skill")
         if isinstance(self.votes, list):
@@ -125,6 +201,8 @@ class Step(Written):
         if self.for_each is not None and sole_reference(self.for_each) is None:
             reason = f"for_each in {step} must be one reference, such as {{{{ inputs.NAME }}}}"
             raise MisplacedError(reason, "for_each")
+        if self.approve == "each" and self.for_each is None:
+            raise MisplacedError(f"{step} has no for_each, so write `approve: true`", "approve")
         return self
 
 
@@ -194,10 +272,13 @@ class Plan(Written):
         match reference:
             case ("steps", step, *_) if step not in ids:
                 return f"{shown} names unknown step {step!r}{suggest(step, ids)}"
-            case ("goal",) | ("steps", _, "text") | ("steps", _, "data", *_):
+            case ("goal",) | ("steps", _, "text") | ("steps", _, "data" | "errors", *_):
                 return None
+            case ("steps", step, "results", *_):
+                mapped = any(each.id == step and each.for_each for each in self.steps)
+                return None if mapped else f"{shown} is only for a step that has for_each"
             case ("steps", *_):
-                return f"{shown} must be steps.ID.text or steps.ID.data"
+                return f"{shown} must be steps.ID.text or steps.ID.data, .errors or .results"
             case ("inputs", name, *_):
                 if name in self.inputs:
                     return None
@@ -209,7 +290,7 @@ class Plan(Written):
 
 
 def _names_in(step: Step, key: str) -> list[str]:
-    names = ["item"] if step.for_each and key in ("input", "route", "improve") else []
+    names = ["item"] if step.for_each and key != "for_each" else []
     return [*names, "draft"] if key == "improve" else names
 
 

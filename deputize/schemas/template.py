@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 Reference = tuple[str, ...]
 """The dotted name, in pieces: `("steps", "a", "text")`."""
@@ -13,6 +13,15 @@ _PATTERN = re.compile(r"""\{\{\s*(?:([^\W\d][\w-]*(?:\.[\w-]+)*)|["']\{\{["'])\s
 
 def references(template: str) -> list[Reference]:
     return [tuple(name.split(".")) for name in _PATTERN.findall(template) if name]
+
+
+def templates_in(value: object) -> Iterator[str]:
+    """Each text in a JSON value. An object's keys are not templates."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from templates_in(each)
 
 
 def sole_reference(template: str) -> Reference | None:

@@ -24,6 +24,9 @@ class RunSettings(BaseModel):
         description="Bytes in the messages of one run's steps that run at once. "
         "A larger step runs alone, and one under 64 KiB is not counted.",
     )
+    max_map_output_bytes: int = Field(
+        128 * MIB, gt=0, description="Bytes in the outputs of all the items of one `for_each`."
+    )
     max_parallel_per_agent: int = Field(1024, gt=0, description="Steps sent to one agent at once.")
     max_parallel_per_caller: int = Field(1024, gt=0, description="Steps of one caller at once.")
     patience_seconds: float = Field(

@@ -12,7 +12,8 @@ from itertools import count
 from a2a.types import a2a_pb2 as pb
 
 from deputize.errors import DeputizeError
-from deputize.protocol import Part, label_of, to_part
+from deputize.files import suggest
+from deputize.protocol import Part, from_struct, label_of, to_part
 from deputize.remote.errors import OutcomeUnknownError
 from deputize.remote.peer import Peer
 from deputize.retry import backoff
@@ -21,8 +22,10 @@ from deputize.schemas.base import Schema
 from deputize.schemas.evidence import Evidence
 from deputize.schemas.progress import Note
 from deputize.schemas.questions import Question, Reply
+from deputize.schemas.tool_call import TOOL_CALL, is_callable
 from deputize.schemas.usage import Usage
 
+from ..registry import Registry
 from .actions import Action, acted
 from .byte_limit import SMALL_BYTES
 from .context import RunContext, StepError
@@ -39,6 +42,8 @@ class AgentCall:
     """Names it to the caller: a step, or a part of one. The planner's has none."""
     agent: str | None = None
     skill: str | None = None
+    tool: str | None = None
+    """The tool that the first part calls, if it is no message for a model."""
     parts: list[pb.Part]
     timeout: float
     retries: int = 0
@@ -84,6 +89,7 @@ class GaveUp(Schema):
     reason: str
     final: bool
     denied: bool = False
+    evidence: list[Evidence] = []
 
 
 async def signature_of(context: RunContext, call: AgentCall) -> str:
@@ -106,17 +112,23 @@ async def call_agent(
 
     The call would repeat the `earlier` actions, and may repeat those in `left_out`.
     """
-    if gave_up := context.ledger.get(GaveUp, call.key):
-        raise StepError(gave_up.reason, final=gave_up.final, denied=gave_up.denied)
-    with context.turn.activity.busy():
-        try:
-            return await _attempts(context, call, list(earlier), left_out)
-        except (StepError, OutcomeUnknownError) as error:
-            final = not isinstance(error, StepError) or error.final
-            denied = isinstance(error, StepError) and error.denied
-            gave_up = GaveUp(reason=str(error), final=final, denied=denied)
+    if (gave_up := context.ledger.get(GaveUp, call.key)) is None:
+        with context.turn.activity.busy():
+            try:
+                return await _attempts(context, call, list(earlier), left_out)
+            except StepError as error:
+                gave_up = GaveUp(
+                    reason=str(error),
+                    final=error.final,
+                    denied=error.denied,
+                    evidence=error.evidence,
+                )
+            except OutcomeUnknownError as error:
+                gave_up = GaveUp(reason=str(error), final=True)
             await context.ledger.record(call.key, gave_up)
-            raise StepError(str(error), final=final, denied=denied) from error
+    raise StepError(
+        gave_up.reason, final=gave_up.final, denied=gave_up.denied, evidence=gave_up.evidence
+    )
 
 
 def may_send_again(ended: Ended, *, idempotent: bool) -> bool:
@@ -141,6 +153,7 @@ async def _attempts(
     tried: list[str] = []
     pauses: dict[str, Iterator[float]] = defaultdict(lambda: backoff(0.5, 30))
     ended, usage = None, Usage()
+    observed: list[Evidence] = []
     for number in count(1):
         key, patience = f"{call.key}/{number}", context.settings.patience_seconds
         if sent := context.ledger.get(Sent, f"{key}.0"):
@@ -163,7 +176,8 @@ async def _attempts(
             if agent in tried:
                 await asyncio.sleep(next(pauses[agent]))
         tried.append(agent)
-        feeds_step = {"feeds_step": True} if call.feeds_step else {}
+        flags = {"feeds_step": call.feeds_step, TOOL_CALL: call.tool is not None}
+        flags = {name: True for name in flags if flags[name]}
         delegation = _RunDelegation(
             context=context,
             call=call,
@@ -175,7 +189,7 @@ async def _attempts(
             timeout=call.timeout,
             patience=patience,
             budget=context.budget,
-            metadata={"depth": context.request.depth + 1, **feeds_step},
+            metadata={"depth": context.request.depth + 1, **flags},
             idempotent=call.idempotent,
             step=call.label,
             artifact=call.artifact,
@@ -188,13 +202,14 @@ async def _attempts(
                 ended.unpacked, [*done, *(ended.evidence or ())] if done else ended.evidence
             )
             return CallResult(output, agent, usage, delegation.replied)
+        observed += ended.evidence or ()
         if ended.denied:
-            raise StepError(ended.reason, final=True, denied=True)
+            raise StepError(ended.reason, final=True, denied=True, evidence=observed)
         if not may_send_again(ended, idempotent=call.idempotent):
-            raise StepError(ended.reason, final=ended.state == "abandoned")
+            raise StepError(ended.reason, final=ended.state == "abandoned", evidence=observed)
         if (evidence := acted(ended.evidence)) or ended.acted_unseen:
             earlier.append(Action(part=call.label or "", agent=agent, evidence=evidence))
-    raise StepError(ended.reason if ended else "No agent can take it.")
+    raise StepError(ended.reason if ended else "No agent can take it.", evidence=observed)
 
 
 async def _prevent_repeat(
@@ -234,9 +249,32 @@ async def _candidates(context: RunContext, call: AgentCall) -> list[str]:
     # Every caller may use the planner and the reviewer.
     caller = None if call.label is None else context.turn.caller
     try:
-        return await context.registry.resolve(caller, agent=call.agent, skill=call.skill)
+        names = await context.registry.resolve(caller, agent=call.agent, skill=call.skill)
+        return offering(context.registry, names, call.tool)
     except DeputizeError as error:
         raise StepError(str(error)) from error
+
+
+def offering(registry: Registry, names: list[str], tool: str | None) -> list[str]:
+    """The agents whose cards offer a tool. Any other would take its call for a message."""
+    if tool is None:
+        return names
+    offers = {name: _callable_tools(registry.store.entries[name].card) for name in names}
+    if able := [name for name in names if is_callable(tool, offers[name])]:
+        return able
+    listed = [str(each) for each in offers[names[0]]]
+    raise StepError(
+        f"{names[0]} does not let a plan call {tool}{suggest(tool, listed)}. An agent that "
+        "Deputize serves lists such tools as callable_tools. Any other agent needs an input."
+    )
+
+
+def _callable_tools(card: pb.AgentCard) -> list[object]:
+    for extension in card.capabilities.extensions:
+        if extension.uri == TOOL_CALL:
+            tools = from_struct(extension.params).get("tools")
+            return tools if isinstance(tools, list) else []
+    return []
 
 
 @dataclass(kw_only=True, eq=False)

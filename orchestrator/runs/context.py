@@ -1,7 +1,7 @@
 """What every part of one run works with: its task, its agents, its limits and its budget."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
@@ -11,6 +11,7 @@ from pydantic_core import to_jsonable_python
 from deputize.errors import BudgetError, TaskError
 from deputize.protocol import now_ms
 from deputize.runtime import Ledger, Sent, Turn, entries
+from deputize.schemas.evidence import Evidence
 from deputize.schemas.usage import Budget
 from deputize.settings import Settings
 
@@ -25,11 +26,20 @@ if TYPE_CHECKING:
 class StepError(TaskError):
     """A step failed. Other branches of its plan go on."""
 
-    def __init__(self, message: str, *, final: bool = False, denied: bool = False) -> None:
+    def __init__(
+        self,
+        message: str,
+        *,
+        final: bool = False,
+        denied: bool = False,
+        evidence: Sequence[Evidence] = (),
+    ) -> None:
         super().__init__(message)
         self.denied = denied
         self.final = final
         """No new plan may go round it: a person said no, or the work may have been done."""
+        self.evidence = list(evidence)
+        """The tool calls that its agent made before it failed."""
 
 
 class Slots:
@@ -80,6 +90,10 @@ class RunContext:
     def attach(self, key: str, name: str, contents: list[Any]) -> None:
         if not self.turn.writer.wrote(key):
             self.turn.writer.add(self.turn.events.artifact(name, contents or [""]), key)
+
+    def has_sent(self, step_call: str) -> bool:
+        """Whether this step, or a part of it, has been sent to an agent."""
+        return any(each.partition("[")[0] == step_call for each in self._step_calls)
 
     def check_room(self, step_call: str | None) -> None:
         """Count a step that is about to be sent, or raise BudgetError if there is no room."""

@@ -11,18 +11,21 @@ from a2a.types import a2a_pb2 as pb
 from deputize.protocol import Part, to_part
 from deputize.runtime import announce
 from deputize.schemas.plan import Plan, Step
+from deputize.schemas.progress import Note
 from deputize.schemas.review import StepReport
 from deputize.schemas.template import references, sole_reference
 
 from .context import RunContext, StepError
+from .results import StepResult
 from .reuse import FinishedCalls
-from .step import StepResult, StepRun
+from .step import StepRun
 from .values import Output, Values, bind_inputs
 
 
 class State(enum.Enum):
     RUNNING = enum.auto()
     COMPLETED = enum.auto()
+    """Later steps may start. With `on_error: continue`, that is so after a failure too."""
     FAILED = enum.auto()
     BLOCKED = enum.auto()
     """Skipped, because a step that it needs failed or was blocked."""
@@ -162,7 +165,8 @@ class Execution:
         if not failed:
             return None
         reasons = " ".join(f"Step {step} failed: {error}" for step, error in failed[:5])
-        return StepError(reasons, final=any(error.final for _, error in failed))
+        final, denied = any(e.final for _, e in failed), all(e.denied for _, e in failed)
+        return StepError(reasons, final=final, denied=denied)
 
     @property
     def answer_step(self) -> str:
@@ -175,7 +179,7 @@ class Execution:
     def answer(self) -> Output:
         if self.plan.answer is not None:
             return Output([to_part(self._values.evaluate(self.plan.answer))])
-        return self._outputs.get(self.answer_step, Output())
+        return Output(self._outputs.get(self.answer_step, Output()).shown)
 
     def reports(self) -> list[StepReport]:
         return [
@@ -197,19 +201,29 @@ class Execution:
         room = context.settings.max_body_bytes // len(self._steps)
         run = StepRun(context, step, round_, self._further(step), finished_calls, feeds_step, room)
         try:
-            if step.when is not None and not self._values.holds(step.when):
+            if not run.is_wanted(self._values):
                 announce(context.turn, key, step.id, "skipped", "Its condition is false.")
                 return State.UNNEEDED
             result = await run.run(self._values)
         except StepError as error:
-            self.errors[step.id] = error
             announce(context.turn, key, step.id, "failed", str(error))
-            return State.FAILED
-        self.results[step.id], self._outputs[step.id] = result, result.output
-        context.attach(f"{key} output", step.id, result.output.parts)
+            if step.on_error == "fail":
+                self.errors[step.id] = error
+                return State.FAILED
+            self._keep(key, step, StepResult.spared(step.id, error))
+            return State.COMPLETED
+        self._keep(key, step, result)
+        if errors := result.output.errors:
+            count = len(errors) + len(result.output.results)
+            note = Note(step=step.id, text=f"{len(errors)} of {count} items failed or were denied.")
+            context.turn.report(note, f"{key} errors")
         text, agent = result.output.text, result.agent
         announce(context.turn, key, step.id, "completed", text, agent=agent, usage=result.usage)
         return State.COMPLETED
+
+    def _keep(self, key: str, step: Step, result: StepResult) -> None:
+        self.results[step.id], self._outputs[step.id] = result, result.output
+        self._context.attach(f"{key} output", step.id, result.output.shown)
 
     def _further(self, step: Step) -> list[pb.Part]:
         # A planner cannot know which step will need the goal's files. A plan's author can say.

@@ -120,6 +120,11 @@ class FinishedSteps:
         needed = {need for step in new for need in step.dependencies} - ids
         done = self._with_needs({*self.kept, *needed})
         for step in new:
+            # After a spared failure, the next plan could go round a denial or repeat an action.
+            # A tool call would let one agent's model act without the instructions of another.
+            if step.on_error != "fail" or step.tool:
+                key = "tool" if step.tool else "on_error"
+                raise ValueError(f"step {step.id!r} has {key}, which only a given plan may use")
             if step.id in done and not self._repeats(step):
                 raise ValueError(f"step {step.id!r} has finished, so a new step needs another id")
         steps = [step for step in self.steps.values() if step.id in done - ids]

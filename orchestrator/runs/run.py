@@ -20,7 +20,7 @@ from deputize.schemas.review import ReviewRequest, Verdict
 
 from ..registry import Registry
 from .actions import acted, actions_in
-from .calls import AgentCall, CallResult, call_agent
+from .calls import AgentCall, CallResult, call_agent, offering
 from .context import RunContext, StepError
 from .conversation import Conversation
 from .execution import Execution
@@ -137,7 +137,7 @@ class Run:
             PlannedStep(
                 id=step.id,
                 agent=step.agent or step.skill or ", ".join(step.agents),
-                input=step.input[:500],
+                input=step.work[:500],
                 needs=step.dependencies,
             )
             for step in plan.steps
@@ -240,14 +240,14 @@ class Run:
 async def check_agents(plan: Plan, registry: Registry, caller: Caller) -> None:
     """Raise ValueError for a step whose agent is unknown, ambiguous or not the caller's to use."""
     targets = {
-        target: step.id
+        (*target, step.tool): step.id
         for step in reversed(plan.steps)
         for target in [*((agent, None) for agent in step.agents), (None, step.skill)]
         if any(target)
     }
-    for (agent, skill), step in reversed(targets.items()):
+    for (agent, skill, tool), step in reversed(targets.items()):
         try:
-            await registry.resolve(caller, agent=agent, skill=skill)
+            offering(registry, await registry.resolve(caller, agent=agent, skill=skill), tool)
         except StorageError:
             raise
         except DeputizeError as error:

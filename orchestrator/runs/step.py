@@ -8,28 +8,24 @@ from typing import Any
 
 from a2a.types import a2a_pb2 as pb
 
-from deputize.protocol import File, Part, files_of, from_part, text_of, to_part
+from deputize.errors import TaskError
+from deputize.protocol import File, Part, from_part, text_of, to_part
 from deputize.runtime import announce, ask_approval
-from deputize.schemas.plan import Improve, Step
+from deputize.schemas.plan import Improve, Step, Test
+from deputize.schemas.progress import Note
 from deputize.schemas.template import references
 from deputize.schemas.usage import Usage
 
 from .actions import Action, acted
 from .calls import AgentCall, call_agent, signature_of
+from .conditions import compare, plain
 from .context import RunContext, StepError
+from .results import StepResult, gather, total_usage
 from .reuse import FinishedCalls
-from .values import Output, Values, passes, plain
+from .values import Output, Values
 
 _BACKGROUND = ("conversation", "clarification", "rejected")
 _Target = tuple[str | None, str | None]
-
-
-@dataclass(frozen=True)
-class StepResult:
-    output: Output
-    agent: str
-    input: str
-    usage: Usage
 
 
 @dataclass(frozen=True)
@@ -44,45 +40,127 @@ class StepRun:
     input_room: int
     """How much of its input is kept for the planner and the reviewer, who get all at once."""
 
+    def is_wanted(self, values: Values) -> bool:
+        """Whether the conditions on the whole step hold."""
+        if not self.step.conditions:
+            return True
+        # A new release may read a text otherwise, and must not undo what an earlier one decided.
+        key, wrote = f"{self.round}:{self.step.id}", self.context.turn.writer.wrote
+        if wrote(f"{key} approve waiting") or self.context.has_sent(key):
+            return True
+        return not wrote(f"{key} skipped") and self._holds(self.step.id, values, of_item=False)
+
     async def run(self, values: Values) -> StepResult:
         step = self.step
         following = [*_needed_parts(step, values.outputs), *self.further]
         if step.for_each is None:
-            await self._approve([values])
+            await self._approve(step.id, [values])
             return await self._perform(step.id, values, following, self.input_room)
         listed = values.items(step.for_each, self.context.settings.max_plan_steps)
-        items = [values.having(item=item) for item in listed]
-        await self._approve(items)
-        labelled = {f"{step.id}[{index}]": each for index, each in enumerate(items)}
-        room = self.input_room // max(len(items), 1)
-        results = await _all(
-            self._announced(label, self._perform(label, each, following, room))
-            for label, each in labelled.items()
-        )
-        texts = [result.output.text for result in results]
-        files = [file for result in results for file in files_of(result.output.parts)]
-        return _combine(results, ["\n".join(texts), texts, *files])
+        items, spare = {f"{step.id}[{n}]": i for n, i in enumerate(listed)}, step.on_error != "fail"
+        chosen, errors = self._choose({at: values.having(item=item) for at, item in items.items()})
+        if errors and step.needs_approval and step.approve != "each" and not spare:
+            chosen = {}  # Nobody is asked to approve a whole list that is known to fail.
+        return gather(items, errors | await self._run_items(chosen, following), spare=spare)
 
-    async def _approve(self, items: list[Values]) -> None:
-        step = self.step
-        if not (step.approve and items):
-            return
-        size, limit = sum(values.size(step.input) for values in items), items[0].max_bytes
-        if size > limit:
+    def _holds(self, label: str, values: Values, *, of_item: bool) -> bool:
+        return all(
+            self._passes(label, f"when {at}", each, values.render(each.value))
+            for at, each in enumerate(self.step.conditions)
+            if each.tests_item == of_item
+        )
+
+    def _passes(self, label: str, name: str, test: Test, text: str) -> bool:
+        comparison = compare(test, text)
+        if comparison.note:
+            note = Note(step=label, text=comparison.note)
+            self.context.turn.report(note, f"{self.round}:{label} {name}")
+        return comparison.holds
+
+    def _choose(
+        self, items: Mapping[str, Values]
+    ) -> tuple[dict[str, Values], dict[str, StepError]]:
+        """The items to run, and those that cannot be. The others do not meet the conditions."""
+        chosen, errors = {}, {}
+        for label, values in items.items():
+            turn, key = self.context.turn, f"{self.round}:{label}"
+            try:
+                if not self._holds(label, values, of_item=True):
+                    announce(turn, key, label, "skipped", "Its condition is false.")
+                    continue
+                if self.step.needs_approval:
+                    values.size_of(self.step)
+                    self._shown_target(values)
+                chosen[label] = values
+            except StepError as error:
+                errors[label] = error
+                announce(turn, key, label, "failed", str(error))
+        return chosen, errors
+
+    async def _run_items(
+        self, items: Mapping[str, Values], following: list[pb.Part]
+    ) -> dict[str, StepResult | StepError]:
+        step, limit = self.step, self.context.settings.max_map_output_bytes
+        room, size = self.input_room // max(len(items), 1), 0
+        if step.approve == "each":
+            self._check_shown(list(items.values()))
+        else:
+            await self._approve(step.id, list(items.values()))
+
+        async def run_item(label: str, values: Values) -> StepResult:
+            nonlocal size
+            if step.approve == "each" and not await self._has_finished(label, values, following):
+                await self._approve(label, [values])
+            result = await self._perform(label, values, following, room)
+            size += sum(part.ByteSize() for part in result.output.parts)
+            if size > limit:
+                # Like a budget, this stops the whole run, so that no more is sent or received.
+                raise TaskError(
+                    f"The outputs of step {step.id} take more than {limit:,} bytes "
+                    "(max_map_output_bytes)."
+                )
+            return result
+
+        outcomes = await _settle(
+            self._announced(label, run_item(label, values)) for label, values in items.items()
+        )
+        return dict(zip(items, outcomes, strict=True))
+
+    async def _has_finished(self, label: str, values: Values, following: list[pb.Part]) -> bool:
+        """Whether an earlier try did this item. Nothing will be sent, so nobody need be asked."""
+        if not self.finished_calls.signatures:
+            return False
+        parts = [to_part(values.input_of(self.step)), *following]
+        call = self._agent_call(label, self._target(values), parts)
+        signature, planned = await signature_of(self.context, call), self.context.request.planned
+        return self.finished_calls.find(signature, label, renamed=planned) is not None
+
+    def _check_shown(self, items: list[Values]) -> None:
+        size = sum(values.size_of(self.step) for values in items)
+        if size > (limit := self.context.settings.max_body_bytes):
             raise StepError(
                 f"Its inputs take {size:,} bytes, and an approval can show {limit:,} "
                 "(max_body_bytes)."
             )
+
+    async def _approve(self, label: str, items: list[Values]) -> None:
+        step = self.step
+        if not (step.needs_approval and items):
+            return
+        self._check_shown(items)
         work = [
-            {"agent": self._shown_target(values), "input": values.render(step.input)}
+            {"agent": self._shown_target(values), "input": values.input_of(step)}
             for values in items
         ]
         lines = "\n".join(f"{each['agent']}: {each['input']}" for each in work)
-        text = f"Approve step {step.id}?\n{lines}"
-        key = f"{self.round}:{step.id} approve"
-        reply = await ask_approval(self.context.turn, key, step.id, text, work)
+        text = f"Approve step {label}?\n{lines}"
+        key = f"{self.round}:{label} approve"
+        turn, timeout = self.context.turn, step.approval_timeout
+        reply = await ask_approval(
+            turn, key, label, text, work, approver=step.approver, timeout=timeout
+        )
         if not reply.approve:
-            raise StepError(f"The caller denied it. {reply.text}".strip(), final=True)
+            raise StepError(reply.describe(), final=True, denied=True)
 
     async def _announced(self, label: str, work: Coroutine[Any, Any, StepResult]) -> StepResult:
         key = f"{self.round}:{label}"
@@ -98,11 +176,9 @@ class StepRun:
     async def _perform(
         self, label: str, values: Values, following: list[pb.Part], input_room: int
     ) -> StepResult:
-        template = self.step.input
-        async with self.context.bytes_filled_in.hold(values.size(template)):
-            result = await self._dispatch(
-                label, values, [to_part(values.render(template)), *following]
-            )
+        async with self.context.bytes_filled_in.hold(values.size_of(self.step)):
+            parts = [to_part(values.input_of(self.step)), *following]
+            result = await self._dispatch(label, values, parts)
         return replace(result, input=result.input[:input_room])
 
     async def _dispatch(self, label: str, values: Values, parts: list[pb.Part]) -> StepResult:
@@ -143,7 +219,7 @@ class StepRun:
             raise _first_error(outcomes)
         [(winning, _)] = Counter(plain(result.output.text) for result in results).most_common(1)
         winner = next(result for result in results if plain(result.output.text) == winning)
-        return replace(winner, usage=_total(results))
+        return replace(winner, usage=total_usage(results))
 
     async def _improve(
         self, label: str, target: _Target, parts: list[pb.Part], loop: Improve, values: Values
@@ -162,22 +238,21 @@ class StepRun:
             critique = await self._announced(judging, critic)
             results += [draft, critique]
             words = critique.output.text
-            if passes(loop.until, words):
-                return replace(draft, usage=_total(results))
+            if self._passes(judging, "until", loop.until, words):
+                return replace(draft, usage=total_usage(results))
             feedback = f"Your last draft:\n{draft.output.text}\n\nWhat to improve:\n{words}"
             notes = [to_part(Part(feedback, "feedback"))]
         self.context.attach(f"{self.round}:{label} draft", self.step.id, draft.output.parts)
         raise StepError(f"No draft passed in {loop.rounds} rounds. The critic said: {words[:1000]}")
 
-    async def _call(
-        self, label: str, target: _Target, parts: list[pb.Part], drafted: Sequence[Action] = ()
-    ) -> StepResult:
+    def _agent_call(self, label: str, target: _Target, parts: list[pb.Part]) -> AgentCall:
         step, planned = self.step, self.context.request.planned
-        call = AgentCall(
+        return AgentCall(
             key=f"{self.round}:{label}",
             label=label,
             agent=target[0],
             skill=target[1],
+            tool=step.tool,
             parts=parts,
             timeout=step.timeout,
             retries=step.retries,
@@ -186,7 +261,13 @@ class StepRun:
             background=(*_BACKGROUND, "earlier") if planned else _BACKGROUND,
             feeds_step=self.feeds_step,
             artifact=label if label == step.id else None,
+            approver=step.approver,
         )
+
+    async def _call(
+        self, label: str, target: _Target, parts: list[pb.Part], drafted: Sequence[Action] = ()
+    ) -> StepResult:
+        call, planned = self._agent_call(label, target, parts), self.context.request.planned
         signature, actions = await signature_of(self.context, call), self.context.actions
         if kept := self.finished_calls.find(signature, label, renamed=planned):
             actions.reuse(signature)
@@ -212,38 +293,17 @@ async def _settle(works: Iterable[Coroutine[Any, Any, StepResult]]) -> list[Step
     return [task.result() for task in tasks]
 
 
-async def _all(works: Iterable[Coroutine[Any, Any, StepResult]]) -> list[StepResult]:
-    outcomes = await _settle(works)
-    results = [outcome for outcome in outcomes if isinstance(outcome, StepResult)]
-    if len(results) < len(outcomes):
-        raise _first_error(outcomes)
-    return results
-
-
 def _first_error(outcomes: list[StepResult | StepError]) -> StepError:
     """One that forbids a new plan comes before any that does not."""
     errors = [outcome for outcome in outcomes if isinstance(outcome, StepError)]
     return max(errors, key=lambda error: error.final)
 
 
-def _combine(results: list[StepResult], contents: list[Any]) -> StepResult:
-    evidence = [each for result in results for each in result.output.evidence or []]
-    given = any(result.output.evidence is not None for result in results)
-    output = Output([to_part(content) for content in contents], evidence if given else None)
-    agents = ", ".join(dict.fromkeys(result.agent for result in results))
-    return StepResult(
-        output, agents, "\n".join(result.input for result in results), _total(results)
-    )
-
-
-def _total(results: list[StepResult]) -> Usage:
-    return sum((result.usage for result in results), Usage())
-
-
 def _needed_parts(step: Step, outputs: Mapping[str, Output]) -> list[pb.Part]:
     """The outputs that a step needs, but for what its input already quotes."""
-    quoted = {ref[1] for ref in references(step.input) if ref[0] == "steps"}
-    quoted_data = {ref[1] for ref in references(step.input) if ref[0::2][:2] == ("steps", "data")}
+    cited = [ref for text in step.work_templates for ref in references(text) if ref[0] == "steps"]
+    quoted = {ref[1] for ref in cited if ref[2] != "errors"}
+    quoted_data = {ref[1] for ref in cited if ref[2] in ("data", "results")}
     parts = []
     # A step that only decides whether, where or how often this one runs is not shown to it.
     for need in dict.fromkeys(

@@ -11,10 +11,10 @@ from typing import Any
 from a2a.types import a2a_pb2 as pb
 
 from deputize.files import suggest
-from deputize.protocol import data_of, text_of, to_part
+from deputize.protocol import Part, data_of, label_of, text_of, to_part
 from deputize.runtime import as_text
 from deputize.schemas.evidence import Evidence
-from deputize.schemas.plan import Condition, Input, Plan, Test
+from deputize.schemas.plan import Input, Plan, Step
 from deputize.schemas.template import Reference, render, rendered_size, sole_reference
 
 from .context import StepError
@@ -22,8 +22,7 @@ from .context import StepError
 _FENCED = re.compile(r"```\w*\n(.*?)```", re.DOTALL)
 _LINE = re.compile(r"\S[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*")
 _BULLET = re.compile(r"\s*([-*•]|\d+[.)])\s+")
-_NUMBER = re.compile(r"-?\d+(,\d{3})*(\.\d+)?")
-_AROUND = " \t\r\n.,;:!?\"'`*。"
+_ERRORS = "step-errors"
 _KINDS = {"number": "a number", "list": "a list", "json": "JSON"}
 
 
@@ -33,32 +32,46 @@ class Output:
 
     parts: list[pb.Part] = field(default_factory=list)
     evidence: list[Evidence] | None = None
+    errors: list[dict[str, Any]] = field(default_factory=list)
+    """What failed and why, in a step that has `on_error: continue`."""
+    results: list[dict[str, Any]] = field(default_factory=list)
+    """Each item of a `for_each` that finished, with its output."""
+
+    @property
+    def shown(self) -> list[pb.Part]:
+        """The parts of its artifact."""
+        errors = [to_part(Part({"errors": self.errors}, _ERRORS))] if self.errors else []
+        return [*self.parts, *errors]
 
     @cached_property
     def text(self) -> str:
         """Its text, or if it has none, its data as JSON."""
-        return text_of(self.parts) or "\n".join(map(as_text, data_of(self.parts)))
+        return text_of(self.parts) or "\n".join(map(as_text, self._data))
 
     @cached_property
     def data(self) -> Any:
         """Its data, or if it has none, the JSON in its text. ValueError if there is neither."""
-        if data := data_of(self.parts):
-            return data[0] if len(data) == 1 else data
-        fenced = _FENCED.search(self.text)
-        try:
-            return json.loads(fenced[1] if fenced else self.text)
-        except RecursionError:
-            raise ValueError("nested too deeply") from None
+        return self.value if self._data else json_in(self.text)
+
+    @property
+    def value(self) -> Any:
+        """Its data, or if it has none, its text."""
+        return self._data[0] if len(self._data) == 1 else self._data or self.text
+
+    @cached_property
+    def _data(self) -> list[Any]:
+        # A workflow's answer keeps its shape, whether or not some of its items failed.
+        return data_of(part for part in self.parts if label_of(part) != _ERRORS)
 
 
 @dataclass(frozen=True)
 class Values:
-    """Fills in templates, and tests conditions."""
+    """Fills in templates."""
 
     goal: str
     inputs: Mapping[str, Any]
     outputs: Mapping[str, Output]
-    """Of the steps that completed. One that was skipped reads as empty."""
+    """Of the steps that ended. One that was skipped, or that failed, reads as empty."""
     max_bytes: int
     local: Mapping[str, Any] = field(default_factory=dict)
 
@@ -83,8 +96,20 @@ class Values:
         reference = sole_reference(template)
         return self._value(reference) if reference else self.render(template)
 
-    def holds(self, condition: Condition) -> bool:
-        return passes(condition, self.render(condition.value))
+    def input_of(self, step: Step) -> str:
+        """The text that a step's agent is sent."""
+        if step.tool is None:
+            return self.render(step.work)
+        self.size_of(step)
+        return as_text({"tool": step.tool, "arguments": self._filled(step.arguments)})
+
+    def size_of(self, step: Step) -> int:
+        if (size := sum(map(self.size, step.work_templates))) > self.max_bytes:
+            raise StepError(
+                f"Filled in, its arguments would take {size:,} bytes, and the limit is "
+                f"{self.max_bytes:,} (max_body_bytes)."
+            )
+        return size
 
     def items(self, template: str, limit: int) -> list[Any]:
         reference = sole_reference(template) or ()
@@ -97,6 +122,16 @@ class Values:
             raise StepError(f"Its list has more than {limit} items (max_plan_steps).")
         return value
 
+    def _filled(self, value: Any) -> Any:
+        match value:
+            case str():
+                return self.evaluate(value)
+            case list():
+                return [self._filled(each) for each in value]
+            case dict():
+                return {key: self._filled(each) for key, each in value.items()}
+        return value
+
     def _text(self, reference: Reference) -> str:
         return as_text(self._value(reference))
 
@@ -104,7 +139,9 @@ class Values:
         match reference:
             case ("goal",):
                 return self.goal
-            case ("steps", step, *_) if step not in self.outputs:
+            case ("steps", step, "errors" | "results" as listed, *path):
+                value = getattr(self.outputs.get(step, Output()), listed)
+            case ("steps", step, *_) if not self._has_output(step):
                 return ""
             case ("steps", step, "text"):
                 return self.outputs[step].text
@@ -119,41 +156,33 @@ class Values:
                 value, path = self.local[reference[0]], list(reference[1:])
         for key in path:
             try:
+                value = json_in(value) if isinstance(value, str) else value
                 value = value[int(key)] if isinstance(value, list) else value[key]
             except (LookupError, TypeError, ValueError):
-                raise StepError(f"{'.'.join(reference)} does not exist: no {key!r}.") from None
+                hint = suggest(key, value) if isinstance(value, dict) else ""
+                raise StepError(
+                    f"{'.'.join(reference)} does not exist: no {key!r}{hint}."
+                ) from None
         return value
 
+    def _has_output(self, step: str) -> bool:
+        output = self.outputs.get(step)
+        return output is not None and bool(output.parts or not output.errors)
 
-def plain(text: str) -> str:
-    """Text as it is compared, so that `Yes.` and `yes` are one answer."""
-    return " ".join(text.strip(_AROUND).casefold().split())
 
-
-def passes(test: Test, text: str) -> bool:
-    said = plain(text)
-    if test.equals is not None and said != plain(test.equals):
-        return False
-    if test.not_equals is not None and said == plain(test.not_equals):
-        return False
-    if test.contains is not None and plain(test.contains) not in said:
-        return False
-    if test.not_contains is not None and plain(test.not_contains) in said:
-        return False
-    if test.above is None and test.below is None:
-        return True
-    if (found := _NUMBER.search(text)) is None:
-        raise StepError(f"There is no number to compare in {text[:80]!r}.")
-    number = float(found[0].replace(",", ""))
-    return (test.above is None or number > test.above) and (
-        test.below is None or number < test.below
-    )
+def json_in(text: str) -> Any:
+    """The JSON that a text is, or that it has in a code fence. ValueError if there is none."""
+    fenced = _FENCED.search(text)
+    try:
+        return json.loads(fenced[1] if fenced else text)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
 
 
 def as_list(text: str, most_lines: int | None = None) -> list[Any]:
     """A JSON array, or else the first lines of a text without their bullets."""
     try:
-        if isinstance(parsed := Output([to_part(text)]).data, list):
+        if isinstance(parsed := json_in(text), list):
             return parsed
     except ValueError:
         pass

@@ -60,6 +60,14 @@ def test_json_with_tabs_and_the_messages_wrapping_is_the_same_plan(tmp_path):
         ("    input: 15:00", "    input: Sum up: all", 9, "in quotes"),
         ("    input: 15:00", "", 6, "the key 'input' is missing"),
         (", equals: no", "", 8, "expected one of equals"),
+        (", equals: no", ", equal: no", 8, "unknown key 'equal' (did you mean 'equals'?)"),
+        ("steps.a.text", "item.amount", 8, "{{ item.amount }} is not known here"),
+        ("steps.a.text", "steps.a.results", 8, "only for a step that has for_each"),
+        ("agent: worker", "agent: worker\n    tool: add", 10, "calls a tool, so it takes no input"),
+        ("agent: worker", "agent: worker\n    arguments: {a: 1}", 8, "names no tool"),
+        ("input: 15:00", "tool: add\n    arguments: {a: ['{{ gaol }}']}", 10, "not known here"),
+        ("agent: worker", "agent: worker\n    approve: each", 8, "has no for_each"),
+        ("agent: worker", "agent: worker\n    approve: all", 8, "expected true, false or each"),
     ],
 )
 def test_an_invalid_file_is_refused_with_line_and_cause(tmp_path, old, new, line, cause):

@@ -51,6 +51,7 @@ def network(tmp_path_factory):
     folder = tmp_path_factory.mktemp("size")
     env = {"BULKY_FOLDER": folder, "DEPUTIZE_RATE_LIMIT": 0}
     env["DEPUTIZE_MAX_PARALLEL_BYTES_PER_RUN"] = 350_000
+    env["DEPUTIZE_MAX_MAP_OUTPUT_BYTES"] = 250_000
     options = {"home": folder / "home", "env": env, "args": ["--no-auth"], "cwd": HERE}
     with (
         Served("orchestrator", **options) as orchestrator,
@@ -113,6 +114,12 @@ async def test_a_map_keeps_only_so_many_bytes_in_flight(network, large):
     busy, sizes = zip(*(map(int, each.split()) for each in outputs["data"]), strict=True)
     assert max(busy) == 3
     assert sizes == (100_000 if large == "file" else 0,) * items
+
+
+async def test_the_outputs_of_a_map_are_bounded_together(network):
+    run = over(3, step("a", "100000 open", "bulky", on_error="continue"))
+    task = await network.ended(await network.start(run))
+    assert reason(task).endswith("take more than 250,000 bytes (max_map_output_bytes).")
 
 
 async def test_an_answer_is_fetched_after_a_restart_beside_the_large_file_that_was_sent(network):
