@@ -89,7 +89,9 @@ def from_part(part: pb.Part) -> Part:
 
 
 def text_of(parts: Iterable[pb.Part], separator: str = "\n\n") -> str:
-    return separator.join(part.text for part in parts if part.text)
+    """A text that already ends with the separator is not given a second."""
+    *others, last = [part.text for part in parts if part.text] or [""]
+    return separator.join([*(text.removesuffix(separator) for text in others), last])
 
 
 def data_of(parts: Iterable[pb.Part]) -> list[Any]:

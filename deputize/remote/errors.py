@@ -45,6 +45,11 @@ class DeclinedError(RemoteError):
 class CredentialError(DeclinedError):
     """The agent, or its token endpoint, does not accept our credentials."""
 
+    def __init__(self, message: str, *, reason: str = "", forbidden: bool = False) -> None:
+        super().__init__(message, reason=reason)
+        self.forbidden = forbidden
+        """It may know who is calling, and deny only them."""
+
 
 class UnsupportedError(DeclinedError):
     """The agent does not have that operation."""

@@ -1,4 +1,4 @@
-"""What an agent's events add up to. This decides, and `peer` does the I/O.
+"""What an agent's events add up to. This decides, and `following` does the I/O.
 
 A task that is followed gives `Started`, any number of `Progressed`, and then one outcome.
 If its chunks are asked for, `Wrote` comes among the `Progressed`.
@@ -6,9 +6,8 @@ If its chunks are asked for, `Wrote` comes among the `Progressed`.
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, pairwise
 from zlib import crc32
 
 from a2a.types import a2a_pb2 as pb
@@ -19,13 +18,14 @@ from deputize.protocol import (
     TERMINAL,
     Fold,
     data_of,
-    files_of,
     is_draft,
-    progress_of,
     state_name,
     text_of,
 )
 from deputize.remote.errors import TooLargeError
+from deputize.remote.frameworks import USED_SINCE, ModelCalls, without_thoughts
+from deputize.remote.interrupts import asked_in_artifact
+from deputize.remote.output import output_of, spoken, whole_of
 
 # Roughly what holding a message or a chunk costs beyond its content.
 _OVERHEAD = 128
@@ -105,6 +105,7 @@ class Tracker:
         self._uses: Counter[str] = Counter()
         self._open: pb.Artifact | None = None
         self._weight = 0
+        self._calls = ModelCalls()
         self._chunks = chunks
         self._reported: set[str] = set()
         """The artifacts whose text so far has been given as `Wrote`."""
@@ -128,8 +129,17 @@ class Tracker:
 
     def apply(self, event: pb.StreamResponse) -> Iterator[Update]:
         size = event.ByteSize()
-        yield from self._apply(event)
+        if not self.ours:
+            self._calls.take(event)
+        for update in self._apply(event):
+            self._note_usage()
+            yield update
+        self._note_usage()
         self._weigh(size)
+
+    def _note_usage(self) -> None:
+        if self._calls.usage.model_calls:
+            self.task.metadata[USED_SINCE] = self._calls.usage.model_dump()
 
     def _apply(self, event: pb.StreamResponse) -> Iterator[Update]:
         kind = event.WhichOneof("payload")
@@ -173,23 +183,25 @@ class Tracker:
         if self.messages and not self.settled:
             task.context_id = task.context_id or self.messages[-1].context_id
             task.status.message.CopyFrom(
-                pb.Message(role=pb.ROLE_AGENT, parts=_spoken(self.messages))
+                pb.Message(role=pb.ROLE_AGENT, parts=spoken(self.messages))
             )
         elif state in INTERRUPTED:
-            if self._said and not task.status.message.parts:
+            if asked := asked_in_artifact(task):
+                task.status.message.CopyFrom(pb.Message(role=pb.ROLE_AGENT, parts=asked))
+            elif self._said and not task.status.message.parts:
                 task.status.message.CopyFrom(self._said[-1])  # It asked in its history.
             return Waiting(task)
         elif state in TERMINAL and state != pb.TASK_STATE_COMPLETED:
-            parts = task.status.message.parts
+            parts = without_thoughts(task.status.message.parts)
             data = data_of(parts)
             reason = text_of(parts).strip() or (json.dumps(data[0]) if data else "")
             if not reason:
                 reason = f"{self.agent} gave no reason; its task is {state_name(state)}."
-                if self._said and (words := text_of(self._said[-1].parts)):
+                if self._said and (words := text_of(without_thoughts(self._said[-1].parts))):
                     reason += f" It last said: {words}"
             return Failed(task, reason[:4000])
         task.status.state = pb.TASK_STATE_COMPLETED
-        return Completed(task, _output_of(task, self._said, ours=self.ours))
+        return Completed(task, output_of(task, self._said, ours=self.ours))
 
     def _identify(self, task_id: str, context_id: str) -> Iterator[Started]:
         if task_id and task_id != self.task.id:
@@ -246,8 +258,9 @@ class Tracker:
     def _chunk(self, update: pb.TaskArtifactUpdateEvent) -> Iterator[Wrote]:
         artifact = self._fold.artifact(update.artifact.artifact_id)
         if update.append and artifact.artifact_id in self._reported:
-            text = text_of(update.artifact.parts, "")
-            yield Wrote(artifact.name or artifact.artifact_id, text, append=True)
+            text = text_of(without_thoughts(update.artifact.parts), "")
+            again = update.last_chunk and not self.ours and text == text_of(whole_of(artifact), "")
+            yield Wrote(artifact.name or artifact.artifact_id, text, append=not again)
         elif update.last_chunk and not update.append:
             self._reported.discard(artifact.artifact_id)
         elif any(part.HasField("text") for part in update.artifact.parts):
@@ -255,9 +268,8 @@ class Tracker:
 
     def _text_so_far(self, artifact: pb.Artifact) -> Wrote:
         self._reported.add(artifact.artifact_id)
-        return Wrote(
-            artifact.name or artifact.artifact_id, text_of(artifact.parts, ""), append=False
-        )
+        text = text_of(without_thoughts(artifact.parts), "")
+        return Wrote(artifact.name or artifact.artifact_id, text, append=False)
 
     def _aim(self, update: pb.TaskArtifactUpdateEvent) -> None:
         """Send a chunk with no id, or with a fresh id, to the artifact that it continues."""
@@ -290,59 +302,6 @@ class Tracker:
 
 def _identity(message: pb.Message) -> tuple[str, int]:
     return message.message_id, crc32(text_of(message.parts).encode())
-
-
-def _output_of(task: pb.Task, said: Sequence[pb.Message], *, ours: bool) -> list[pb.Part]:
-    """The artifacts, else the final status message, else what it `said` while it worked."""
-    artifacts = [each for each in task.artifacts if not _is_evidence(each)]
-    answer = next((each for each in artifacts if each.name == "answer"), None)
-    if ours and answer is not None:
-        # The other artifacts of a run are its steps and its review. Only their files matter.
-        parts = _joined(answer.parts)
-        for part in (part for each in artifacts for part in each.parts):
-            if files_of([part]) and part not in parts:
-                parts.append(part)
-        return parts
-    return (
-        [part for artifact in artifacts for part in _joined(artifact.parts)]
-        or [part for part in task.status.message.parts if _has_content(part)]
-        or _spoken(message for message in said if progress_of(message) is None)
-    )
-
-
-def _spoken(messages: Iterable[pb.Message]) -> list[pb.Part]:
-    """Put together messages that may be tokens, whole remarks, or the text so far each time."""
-    parts = [[part for part in message.parts if _has_content(part)] for message in messages]
-    texts = [text for each in parts if (text := text_of(each))]
-    if all(len(b) > len(a) and b.startswith(a) for a, b in pairwise(texts)):
-        text = texts[-1] if texts else ""
-    elif all(each == each.strip() for each in texts) and any(" " in each for each in texts):
-        text = "\n".join(texts)
-    else:
-        text = "".join(texts)
-    others = [part for each in parts for part in each if not part.HasField("text")]
-    return ([pb.Part(text=text)] if text else []) + others
-
-
-def _joined(parts: Iterable[pb.Part]) -> list[pb.Part]:
-    """An artifact's text may have come in any number of chunks, split anywhere."""
-    joined: list[pb.Part] = []
-    for textual, run in groupby(filter(_has_content, parts), lambda part: part.HasField("text")):
-        chunks = list(run)
-        if textual and len(chunks) > 1:
-            chunks = [pb.Part(text=text_of(chunks, ""), media_type=chunks[0].media_type)]
-        joined += chunks
-    return joined
-
-
-def _has_content(part: pb.Part) -> bool:
-    return bool(part.text) or part.WhichOneof("content") not in ("text", None)
-
-
-def _is_evidence(artifact: pb.Artifact) -> bool:
-    return artifact.name == "evidence" and any(
-        isinstance(data, dict) and "evidence" in data for data in data_of(artifact.parts)
-    )
 
 
 def shows_an_answered_question(task: pb.Task) -> bool:

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from a2a.types import a2a_pb2 as pb
@@ -23,6 +24,8 @@ from deputize.protocol import (
     text_of,
     to_part,
 )
+from deputize.remote.frameworks import is_partial, without_thoughts
+from deputize.remote.interrupts import interrupts_in
 from deputize.runtime.ledger import Ended
 from deputize.runtime.turn import Turn
 from deputize.schemas.progress import (
@@ -52,25 +55,53 @@ class Relayed:
     """The agent's data and files, which reach the caller as the parts that they were."""
     remote_id: str | None = None
     """The question's id at the agent, if it is one of ours and can have several."""
+    respond: Callable[[Reply], pb.Part] | None = None
+    """Makes the reply, if the agent's framework takes one in a form of its own."""
+
+    @property
+    def takes_data(self) -> bool:
+        """An agent that asks with data takes data back, whatever its card says."""
+        return self.remote_id is not None or bool(self.respond or self.question.data)
 
     def answer(self, reply: Reply, message: pb.Message) -> list[pb.Part]:
         """The reply as the agent takes it. The files of `message`, which held it, go with it."""
-        files = [to_part(file) for file in files_of(message.parts)]
+        if self.respond is not None:
+            return [self.respond(reply)]
+        files = [part for part in message.parts if files_of([part])]
         if self.remote_id is not None:
             renamed = reply.model_copy(update={"question": self.remote_id})
             return [to_part(renamed.model_dump(exclude_defaults=True)), *files]
+        holder = next((part for part in message.parts if _holds(part, reply)), None)
+        if holder is None and reply.approve is None:
+            return list(message.parts)  # The whole message is the reply.
         text = reply.text or {True: "yes", False: "no", None: ""}[reply.approve]
         contents = [text] if text or (reply.data is None and not files) else []
         data = [] if reply.data is None else [to_part(reply.data)]
+        if data and holder is not None and holder.metadata.fields:
+            data[0].metadata.CopyFrom(holder.metadata)
         return [*map(to_part, contents), *data, *files]
+
+
+def _holds(part: pb.Part, reply: Reply) -> bool:
+    return any(isinstance(d, dict) and d.get("question") == reply.question for d in data_of([part]))
 
 
 def questions_in(waiting: Ended, agent: str) -> list[Relayed]:
     """What a waiting task asks. Each question has yet to be given an id of ours."""
-    parts = waiting.unpacked
+    parts = without_thoughts(waiting.unpacked)
     if asked := questions_of(pb.Message(parts=parts))[:_MAX_QUESTIONS]:
         # Our agents' waiting status is the text, then the questions, then what came with them.
         return [Relayed(each, parts[2:] if each is asked[0] else [], each.id) for each in asked]
+    attachments = [part for part in parts if not part.HasField("text")]
+    if interrupts := list(islice(interrupts_in(parts), _MAX_QUESTIONS)):
+        return [
+            Relayed(
+                Question(id="", text=each.text, kind=each.kind, data=[each.data]),
+                attachments if each is interrupts[0] else [],
+                respond=each.respond,
+            )
+            for each in interrupts
+        ]
     wanted = "authorization" if waiting.auth else "more input"
     question = Question(
         id="",
@@ -78,7 +109,7 @@ def questions_in(waiting: Ended, agent: str) -> list[Relayed]:
         kind="auth" if waiting.auth else "input",
         data=data_of(parts),
     )
-    return [Relayed(question, [part for part in parts if not part.HasField("text")])]
+    return [Relayed(question, attachments)]
 
 
 def progress_in(message: pb.Message) -> Progress | None:
@@ -90,7 +121,9 @@ def progress_in(message: pb.Message) -> Progress | None:
             return progress
     if questions_of(message):
         return None  # After a reply, the task's history still has the question.
-    text = str(progress) if progress else text_of(message.parts)
+    if is_partial(message):
+        return None
+    text = str(progress) if progress else text_of(without_thoughts(message.parts))
     return Note(text=text[:_MAX_NOTE]) if text.strip() else None
 
 

@@ -181,19 +181,25 @@ class _ToolDelegation(Delegation):
     def entry(self, key: str, answers: Answers | None) -> Sent:
         message_id = self.call.key
         if answers:
-            [asked] = answers.questions
+            asked = answers.questions[0]
             name = f"{message_id} {asked.remote_id or asked.question.id}"
             message_id = hashlib.sha256(name.encode()).hexdigest()[:32]
         ours = {"agent": self.url, "tool": self.tool, "message_id": message_id}
         return super().entry(key, answers).model_copy(update=ours)
 
     def questions(self, waiting: Ended, number: int) -> list[Relayed]:
-        """One at a time, and with the agent's name, since there is no step to show it under."""
-        first = super().questions(waiting, number)[0]
-        asked = first.question
+        """With the agent's name, since there is no step to show them under.
+
+        They come one at a time, unless the agent needs all its replies at once.
+        """
+        relayed = super().questions(waiting, number)
+        return [self._named(each) for each in (relayed if relayed[0].respond else relayed[:1])]
+
+    def _named(self, relayed: Relayed) -> Relayed:
+        asked = relayed.question
         text = f"{self.peer.card.name} asks: {asked.text}"
-        data = [*asked.data, {"question": first.remote_id}] if first.remote_id else asked.data
-        return [replace(first, question=question_for(self.call.task, text, data, asked.kind))]
+        data = [*asked.data, {"question": relayed.remote_id}] if relayed.remote_id else asked.data
+        return replace(relayed, question=question_for(self.call.task, text, data, asked.kind))
 
     def on_usage(self, more: Usage) -> None:
         """The toolbox counts it, once it is recorded with the call's result."""

@@ -79,7 +79,7 @@ async def test_where_subscribing_fails_it_polls(agent, peer, refusal):
 
 
 async def test_silence_is_waited_out_without_closing_the_stream(agent, peer, monkeypatch):
-    monkeypatch.setattr("deputize.remote.peer.SILENCE_SECONDS", 0.02)
+    monkeypatch.setattr("deputize.remote.following.SILENCE_SECONDS", 0.02)
 
     async def until_looked_up_twice(_):
         while len(agent.calls["GetTask"]) < 2:
@@ -92,7 +92,7 @@ async def test_silence_is_waited_out_without_closing_the_stream(agent, peer, mon
 
 
 async def test_a_stream_that_is_open_but_dead_is_given_up(agent, peer, monkeypatch):
-    monkeypatch.setattr("deputize.remote.peer.SILENCE_SECONDS", 0.02)
+    monkeypatch.setattr("deputize.remote.following.SILENCE_SECONDS", 0.02)
     agent.on(STREAM, [BEGUN, HANG]).on("GetTask", FINISHED)
     assert (await outcome(peer)).text == "all of it"
 

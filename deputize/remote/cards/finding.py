@@ -93,11 +93,11 @@ async def fetch_card(
     headers = {"Accept": "application/json", "A2A-Version": "1.0", **(validators or {})}
     try:
         async with asyncio.timeout(_SECONDS):
-            response = await _get(httpx.URL(url), headers, outbound, auth)
+            response, signed = await _get(httpx.URL(url), headers, outbound, auth)
             try:
                 if response.status_code == 304 and validators:
                     return None
-                _check_status(response, url)
+                _check_status(response, url, signed=signed)
                 raw = await read_body(response, outbound.max_card_bytes)
             finally:
                 await response.aclose()
@@ -135,29 +135,35 @@ async def _search(typed: str, outbound: Outbound, auth: httpx.Auth | None) -> Fe
 
 async def _get(
     url: httpx.URL, headers: dict[str, str], outbound: Outbound, auth: httpx.Auth | None
-) -> httpx.Response:
-    """Follow redirects. Credentials go only to the first origin, and only once it asks."""
+) -> tuple[httpx.Response, bool]:
+    """Follow redirects. Gives the answer, and whether it is to a request with credentials.
+
+    They go only to the first origin, and only once it asks.
+    """
     home, client = origin_of(url), outbound.client
     for _ in range(client.max_redirects + 1):
         response = await client.send(client.build_request("GET", url, headers=headers), stream=True)
-        if response.status_code in (401, 403) and auth and origin_of(url) == home:
+        signed = response.status_code in (401, 403) and auth is not None and origin_of(url) == home
+        if signed:
             await response.aclose()
             request = client.build_request("GET", url, headers=headers)
             response = await client.send(request, auth=auth, stream=True)
         if response.next_request is None:
-            return response
+            return response, signed
         await response.aclose()
         url = response.next_request.url
     raise AbsentError("too many redirects")
 
 
-def _check_status(response: httpx.Response, url: str) -> None:
+def _check_status(response: httpx.Response, url: str, *, signed: bool) -> None:
     status = response.status_code
     if status in (429, 503):
         wait = read_retry_after(response.headers.get("retry-after"))
         raise NotDeliveredError(f"{url} is busy (HTTP {status}).", busy=True, retry_after=wait)
+    if status in (401, 403):
+        problem = "refused our credentials" if signed else "asks for credentials"
+        raise AbsentError(f"HTTP {status}, which {problem}")
     if status != 200:
-        hint = ", which asks for credentials" if status in (401, 403) else ""
-        raise AbsentError(f"HTTP {status}{hint}")
+        raise AbsentError(f"HTTP {status}")
     if "event-stream" in response.headers.get("content-type", ""):
         raise AbsentError("a stream")

@@ -172,7 +172,8 @@ class Grpc:
         trailers: dict[str, Any] = dict(iter(error.trailing_metadata() or ()))
         if code in (Code.UNAUTHENTICATED, Code.PERMISSION_DENIED):
             problem = "refused our credentials" if self._auth else "wants credentials"
-            return CredentialError(f"{self._agent} {problem}: {words}")
+            forbidden = code == Code.PERMISSION_DENIED
+            return CredentialError(f"{self._agent} {problem}: {words}", forbidden=forbidden)
         if code == Code.RESOURCE_EXHAUSTED and "larger than max" in words:
             return TooLargeError(f"A message to or from {self._agent} is too large: {words}")
         if code == Code.RESOURCE_EXHAUSTED:

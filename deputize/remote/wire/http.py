@@ -157,7 +157,7 @@ class _Http:
         detail = f"(HTTP {status}{html})" + (f": {words}" if words else ".")
         if status in (401, 403):
             problem = "refused our credentials" if self._auth else "wants credentials"
-            return CredentialError(f"{self.agent} {problem} {detail}")
+            return CredentialError(f"{self.agent} {problem} {detail}", forbidden=status == 403)
         if status in (429, 503):
             wait = read_retry_after(response.headers.get("retry-after"))
             return NotDeliveredError(f"{self.agent} is busy {detail}", busy=True, retry_after=wait)
