@@ -2,7 +2,7 @@
 
 import asyncio
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 from urllib.parse import quote
 
 import typer
@@ -42,12 +42,14 @@ def add(
         str | None, option("--timezone", "ZONE", "Such as Europe/Berlin. The default is UTC.")
     ] = None,
     overlap: Annotated[
-        Literal["allow", "skip"] | None,
-        option("--overlap", None, "For a tick whose last run has not ended. The default is allow."),
+        str | None,
+        option(
+            "--overlap", "allow|skip", "With skip, a tick starts nothing until the last run ends."
+        ),
     ] = None,
     webhook: Annotated[
-        Literal["standard", "github"] | None,
-        option("--webhook", None, "Run for each delivery that is signed this way."),
+        str | None,
+        option("--webhook", "standard|github", "Run for each delivery that is signed this way."),
     ] = None,
     secret: Annotated[
         str | None,

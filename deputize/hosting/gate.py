@@ -4,6 +4,7 @@ Every path needs a token unless it is opened, whether or not a route serves it.
 """
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from urllib.parse import urlsplit
 
 from starlette.applications import Starlette
@@ -44,6 +45,8 @@ class Admission:
         self.verifier = verifier
         self.resources: set[str] = set()
         """The paths that are protected resources (RFC 9728): a token may be for one alone."""
+        self.listeners: list[Callable[[Caller], Awaitable[None]]] = []
+        """Each is told of the caller of every good token."""
         self._host = host
         rate = host.settings.rate_limit
         self._requests = Throttle(rate, 60) if rate else None
@@ -73,6 +76,8 @@ class Admission:
             raise RefusedError(message, status=503, retry_after=5) from error
         if self._host.settings.client_id:
             remember(caller, token)
+        for listener in self.listeners:
+            await listener(caller)
         return caller
 
     def count(self, caller: Caller) -> None:

@@ -53,12 +53,11 @@ class Schedules:
                 await asyncio.sleep(SCHEDULE_POLL_SECONDS)
 
     async def _delete_old_ticks(self) -> None:
-        old = await DBOS.list_workflows_async(
+        while old := await DBOS.list_workflows_async(
             name=_WORKFLOW,
             completed_before=(datetime.now(UTC) - _KEPT).isoformat(),
             limit=_BATCH,
             load_input=False,
             load_output=False,
-        )
-        if old:
+        ):
             await DBOS.delete_workflows_async([each.workflow_id for each in old])

@@ -10,7 +10,7 @@ from deputize.hosting import WebHost, open_path
 from ..issuer import Issuer
 from ..registry import Registry
 from .hooks import HOOKS, hook_routes
-from .owners import NotingVerifier
+from .owners import People
 from .routes import trigger_routes
 from .scheduler import Scheduler
 from .starter import Starter
@@ -28,7 +28,7 @@ async def open_triggers(
     if host.settings.previous_secret_key:
         await store.reseal(lambda sealed: host.vault.seal(host.vault.open(sealed)))
     if host.settings.oidc_issuer:
-        host.admission.verifier = NotingVerifier(host.admission.verifier, store)
+        host.admission.listeners.append(People(store).note)
     starter = Starter(host, card, issuer.store, store)
     scheduler = Scheduler(store, starter)
     if host.settings.run_schedules:

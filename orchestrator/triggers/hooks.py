@@ -32,11 +32,11 @@ def hook_routes(host: WebHost, store: TriggerStore, starter: Starter) -> APIRout
                 raise unsigned()
         content = await request.body()
         identity = scheme.verify(key, request.headers, content, time.time())
-        host.admission.count(trigger.caller)
         delivery = hashlib.sha256(identity).hexdigest()
         earlier = (await store.firings(trigger, [delivery])).get(delivery)
         if earlier and earlier.task_id:
             return JSONResponse({"task": earlier.task_id}, 202)
+        host.admission.count(trigger.caller)
         try:
             body = Body.read(scheme.payload(content))
         except ValueError as error:

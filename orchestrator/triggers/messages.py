@@ -4,6 +4,7 @@ The options come from the trigger alone. A body becomes text, the value of a pla
 labelled part, and none of those is ever read as options.
 """
 
+import json
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -32,6 +33,7 @@ class Body:
         """ValueError says why it is not JSON."""
         content = content.removeprefix(b"\xef\xbb\xbf")
         data = from_json(content, allow_inf_nan=False)
+        json.dumps(data, allow_nan=False)  # A number such as 1e999 has been read as infinity.
         return cls(data if isinstance(data, str) else content.decode(), data)
 
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 from deputize.auth.caller import ANONYMOUS, RUN, TASK_SCOPES, Caller
 from deputize.auth.providers import dialect_of
 from deputize.auth.records import NETWORK_PREFIX, Records
-from deputize.auth.verifier import Verifier
 from deputize.errors import RefusedError, StorageError
 from deputize.protocol import now_ms
 from deputize.settings import Settings
@@ -55,29 +54,30 @@ def present_owner(trigger: Trigger, records: Records, settings: Settings) -> Cal
     return caller.model_copy(update={"scopes": scopes})
 
 
-class NotingVerifier:
+class People:
     """Keeps a person's triggers in step with their tokens.
 
     An identity provider cannot be asked about someone who is away, so the last token that a person
     showed is all that is known of their rights.
     """
 
-    def __init__(self, verifier: Verifier, store: TriggerStore) -> None:
-        self._verifier = verifier
+    def __init__(self, store: TriggerStore) -> None:
         self._store = store
         self._noted: dict[str, tuple[Caller, float]] = {}
 
-    async def verify(self, token: str, resource: str = "") -> Caller:
-        caller = await self._verifier.verify(token, resource)
-        if _is_person(caller):
-            noted, until = self._noted.get(caller.owner, (None, 0))
-            if noted != caller or until < time.monotonic():
-                with suppress(StorageError):
-                    await self._store.note_owner(caller)
-                    if len(self._noted) >= _NOTED_PEOPLE:
-                        self._noted.clear()
-                    self._noted[caller.owner] = caller, time.monotonic() + _NOTE_SECONDS
-        return caller
+    async def note(self, caller: Caller) -> None:
+        noted, until = self._noted.get(caller.owner, (None, 0))
+        if (
+            not _is_person(caller)
+            or caller.actors
+            or (noted == caller and time.monotonic() < until)
+        ):
+            return
+        with suppress(StorageError):
+            await self._store.note_owner(caller)
+            if len(self._noted) >= _NOTED_PEOPLE:
+                self._noted.clear()
+            self._noted[caller.owner] = caller, time.monotonic() + _NOTE_SECONDS
 
 
 def _is_person(caller: Caller) -> bool:

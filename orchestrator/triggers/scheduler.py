@@ -6,6 +6,7 @@ schedule, so they are looked for here. A tick may therefore arrive twice, and st
 """
 
 import asyncio
+import logging
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -18,8 +19,10 @@ from .starter import Starter
 from .store import TriggerStore
 from .trigger import Firing, Trigger, moment
 
+logger = logging.getLogger(__name__)
+
 _UPKEEP_SECONDS = 20
-_MISSED = "The network was not running. Any tick between this and the entry before was missed too."
+_MISSED = "The network was down. Any tick between this and the entry before was missed too."
 
 
 class Scheduler:
@@ -35,8 +38,14 @@ class Scheduler:
         while True:
             self._changed.clear()
             await self._schedules.keep(self._wanted)
+            now = datetime.now(UTC)  # First, so that no tick after a pause is taken for due.
             for trigger in await self._active():
-                await self._catch_up(trigger)
+                try:
+                    await self._catch_up(trigger, now)
+                except StorageError:
+                    raise
+                except Exception:
+                    logger.exception("The trigger %s cannot catch up.", trigger.name)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_UPKEEP_SECONDS):
                     await self._changed.wait()
@@ -56,9 +65,9 @@ class Scheduler:
                 if due and tick > moment(trigger.active_since or 0):
                     await self._fire(trigger, [tick])
 
-    async def _catch_up(self, trigger: Trigger) -> None:
+    async def _catch_up(self, trigger: Trigger, now: datetime) -> None:
         since = moment(trigger.active_since or 0)
-        if not trigger.cron or not (due := trigger.cron.due(since, datetime.now(UTC))):
+        if not trigger.cron or not (due := trigger.cron.due(since, now)):
             return
         if (earlier := next(trigger.cron.before(due[0]), since)) > since:
             key, at = _key_and_time(earlier)

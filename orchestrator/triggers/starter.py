@@ -37,8 +37,8 @@ class Starter:
                 await self._store.record(trigger, Firing(key, at, "refused", reason=str(error)))
                 self._audit("trigger.refused", trigger, reason=str(error))
             raise
-        await self._store.record(trigger, Firing(key, at, "started", task_id))
-        self._audit("trigger.fired", trigger, task=task_id)
+        if await self._store.record(trigger, Firing(key, at, "started", task_id)):
+            self._audit("trigger.fired", trigger, task=task_id)
         return task_id
 
     async def _send(self, trigger: Trigger, key: str, write: Callable[[], pb.Message]) -> str:

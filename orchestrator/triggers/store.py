@@ -114,27 +114,31 @@ class TriggerStore:
 
         return await self._database.write(work)
 
-    async def record(self, trigger: Trigger, firing: Firing) -> None:
-        """Replicas may each record one firing. That it started a run is never overwritten."""
-        values = asdict(firing)
+    async def record(self, trigger: Trigger, firing: Firing) -> bool:
+        """Replicas may each record one firing. False if it was already known to have started."""
+        task_id = trigger.task_id(firing.key)
 
-        def work(connection: sa.Connection) -> None:
+        def work(connection: sa.Connection) -> bool:
             if (row := _lock(connection, trigger)) is None:
-                return
-            insert = _insert(connection, _FIRINGS).values(trigger_id=trigger.id, **values)
-            connection.execute(
-                insert.on_conflict_do_update(
-                    index_elements=["trigger_id", "key"],
-                    set_=values,
-                    where=_FIRINGS.c.task_id.is_(None),
-                )
-            )
-            if firing.outcome == "refused" and row.holder == trigger.task_id(firing.key):
+                return True
+            values = asdict(firing)
+            # Its task may have been stored by a process that was killed before it came here.
+            if reading.records(connection, [task_id]):
+                values |= {"outcome": "started", "task_id": task_id, "reason": None}
+            elif firing.outcome == "refused" and row.holder == task_id:
                 connection.execute(_change(trigger).values(holder=None))
-            if trigger.definition.cron or firing.task_id is None:
+            insert = _insert(connection, _FIRINGS).values(trigger_id=trigger.id, **values)
+            upsert = insert.on_conflict_do_update(
+                index_elements=["trigger_id", "key"],
+                set_=values,
+                where=_FIRINGS.c.task_id.is_(None),
+            )
+            written = connection.scalar(upsert.returning(_FIRINGS.c.key))
+            if trigger.definition.cron or values["task_id"] is None:
                 connection.execute(_old_firings(trigger))
+            return written is not None
 
-        await self._database.write(work)
+        return await self._database.write(work)
 
     async def firings(self, trigger: Trigger, keys: Collection[str]) -> dict[str, Firing]:
         query = _FIRING.where(_FIRINGS.c.trigger_id == trigger.id, _FIRINGS.c.key.in_(keys))

@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import json
+from contextlib import closing
 from datetime import UTC, datetime
 
 import httpx
@@ -125,8 +126,11 @@ class Network:
 
     def age(self, trigger, column, seconds):
         """Move one of a trigger's times into the past."""
+        change = f"UPDATE triggers SET {column} = {column} - {seconds * 1000} WHERE name = :name"
+        self.sql(f"{change} RETURNING name", name=trigger["name"])
+
+    def sql(self, statement, **values):
+        """Run a statement in the orchestrator's database, and return its first column."""
         database = Database(self.keys.settings, "orchestrator")
-        with database.transaction() as connection:
-            change = sa.text(f"UPDATE triggers SET {column} = {column} - :by WHERE name = :name")
-            connection.execute(change, {"by": seconds * 1000, "name": trigger["name"]})
-        database.close()
+        with closing(database), database.transaction() as connection:
+            return connection.scalars(sa.text(statement), values).all()

@@ -4,7 +4,13 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from deputize.auth.caller import ANONYMOUS, TASK_SCOPES, Caller
 from deputize.cli import app
+from deputize.errors import RefusedError
+from deputize.orchestrator.triggers.owners import check_may_own, present_owner
+from deputize.orchestrator.triggers.trigger import Definition, Trigger
+from deputize.protocol import now_ms
+from deputize.settings import Settings
 from support.stage import step, unique
 from support.triggers import refusal
 from support.wire import RpcError, questions, reason, state, text
@@ -120,6 +126,30 @@ def test_a_client_runs_with_the_rights_that_it_has_now(network):
     removed = "The client that owns this trigger was removed."
     assert refusal(network.deliver(hook, "say hi")) == (410, removed)
     assert network.show(hook)["runs"][0]["reason"] == removed
+
+
+def test_a_monthly_cap_stops_new_runs_and_not_a_resend(network):
+    client, _ = network.keys.add_client(unique(), monthly_cap={"runs": 1})
+    hook = network.hook(network.token(sub=client))
+    first = network.deliver(hook, "say hi", id="first").json()
+    status, said = refusal(network.deliver(hook, "say hi"))
+    assert (status, said) == (402, network.show(hook)["runs"][0]["reason"])
+    assert network.deliver(hook, "say hi", id="first").json() == first
+
+
+def test_an_owner_must_come_from_an_issuer_that_is_trusted_for_good(network):
+    records = network.keys.store.load()
+    with pytest.raises(RefusedError, match="another network"):
+        check_may_own(Caller(issuer="urn:deputize:outer", subject="admin"), records.network)
+    person = Caller(issuer=network.provider.issuer, subject="ada", scopes=("admin",))
+    for caller, trusting in [
+        (ANONYMOUS, {"no_auth": True}),
+        (person, {"oidc_issuer": network.provider.issuer}),
+    ]:
+        trigger = Trigger("id", Definition(name="a"), None, caller, now_ms(), 0, None)
+        assert present_owner(trigger, records, Settings(**trusting)).scopes == TASK_SCOPES
+        with pytest.raises(RefusedError, match="no longer accepts"):
+            present_owner(trigger, records, Settings())
 
 
 def test_a_person_runs_with_the_rights_of_their_last_token(network):

@@ -1,5 +1,9 @@
+import base64
 from datetime import UTC, datetime, timedelta
 
+from deputize.auth.vault import Vault
+from deputize.settings import Settings
+from support.commands import Home, until
 from support.stage import unique
 from support.triggers import EVERY_SECOND
 from support.wire import text
@@ -62,11 +66,35 @@ async def test_after_an_outage_the_latest_tick_runs_and_the_rest_are_missed(netw
     restart("second key", "first key")
     [run] = network.runs(daily, "started")
     assert text(await network.rpc().until(run["task"])) == word
+    [sealed] = network.sql("SELECT secret FROM triggers WHERE name = :name", name=hook["name"])
+    opened = Vault(Settings(secret_key="second key")).open(sealed)
+    assert f"whsec_{base64.b64encode(opened).decode()}" == hook["secret"]
+
+    # As if it had been killed after it stored each task, and before it noted that.
+    orchestrator.kill()
+    forget = "DELETE FROM trigger_firings WHERE task_id IN (:a, :b) RETURNING key"
+    assert len(network.sql(forget, a=run["task"], b=delivered["task"])) == 2
     restart("first key", "second key")
-    network.act(network.add(cron=EVERY_SECOND, agent="puppet", goal="say hi"), "remove")
+    assert network.runs(daily, "started")[0]["task"] == run["task"]
     assert network.deliver(hook, "say hi", id="before").json() == delivered
     assert [(at(each["at"]), each["outcome"]) for each in network.show(daily)["runs"]] == [
         (tick, "started"),
         (tick - timedelta(days=1), "missed"),
     ]
     assert len(network.calls(word)) == 1
+
+
+def test_dbos_keeps_a_schedule_only_for_a_trigger_that_is_active(network):
+    trigger = network.add(cron="0 0 1 1 *", agent="puppet", goal="say hi")
+    everything = "SELECT schedule_name FROM workflow_schedules"
+    [id] = network.sql("SELECT id FROM triggers WHERE name = :name", name=trigger["name"])
+    until(lambda: id in network.sql(everything))
+    network.act(trigger, "remove")
+    until(lambda: id not in network.sql(everything))
+
+
+def test_a_network_that_ends_with_its_command_starts_no_scheduled_run(tmp_path):
+    with Home(tmp_path) as home:
+        added = home.run("triggers", "add", "often", "Say hi", "--cron", EVERY_SECOND)
+        assert "deputize up" in added.stderr
+        assert home.json("triggers", "show", "often")["runs"] == []

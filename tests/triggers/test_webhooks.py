@@ -1,7 +1,9 @@
 import base64
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -64,6 +66,16 @@ def test_only_a_fresh_signature_of_this_delivery_lets_it_in(network):
         f"{bad['another secret'][2]['webhook-signature']} v1a,eA== {good['webhook-signature']}"
     )
     assert network.post(hook, body, good | {"webhook-signature": rotating}).status_code == 202
+
+
+async def test_the_guides_sender_works(network, monkeypatch, capsys):
+    guide = (Path(__file__).parents[2] / "docs/triggers.md").read_text()
+    hook = network.hook(plan=mapping())
+    for name, value in {"URL": hook["url"], "SECRET": hook["secret"]}.items():
+        monkeypatch.setenv(f"WEBHOOK_{name}", value)
+    monkeypatch.setenv("NO_PROXY", "*")
+    exec(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1], {})
+    assert "T1" in text(await network.rpc().until(capsys.readouterr().out.strip()))
 
 
 def test_a_sender_may_bring_its_own_secret(network):
@@ -146,7 +158,7 @@ async def test_a_refused_delivery_says_why_and_may_be_sent_again(network):
         (b'{"due": ["\\ud800"]}', 400, "not JSON"),
         (b'{"due": ["\xff"]}', 400, "not JSON"),
         (b"[" * 5000 + b"]" * 5000, 400, "not JSON"),
-        (b'{"due": [1e999]}', 422, "finite"),
+        (b'{"due": [1e999]}', 400, "not JSON"),
         (b" " * (1024 * 1024 + 1), 413, "limit of 1048576 bytes"),
         (b'{"overdue": []}', 422, "body.due does not exist"),
         (b'{"due": {}}', 422, "'tickets' must be a list"),
