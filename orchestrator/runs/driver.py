@@ -12,7 +12,7 @@ from ..registry import Registry
 from .context import RunContext, Slots
 from .conversation import Conversation
 from .request import RunRequest
-from .retries import has_failed, line_of, retry_id
+from .retries import has_failed, line_of, restate, retry_id
 from .reuse import FinishedCalls, inherit
 from .run import Run, check_agents
 from .values import bind_inputs
@@ -55,6 +55,7 @@ class RunDriver(FunctionDriver):
         message.context_id = old.context_id
         if task_id not in message.reference_task_ids:
             message.reference_task_ids.append(task_id)
+        await restate(self._host, task_id, message)
         last = (await line_of(self._host, old))[-1]
         return retry_id(last.id) if has_failed(last) else last.id
 

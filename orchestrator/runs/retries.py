@@ -5,7 +5,7 @@ import uuid
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 
-from deputize.protocol import data_of
+from deputize.protocol import data_of, files_of, text_of
 from deputize.runtime import Host
 from deputize.tasks import TaskRecord, referring_to
 
@@ -47,3 +47,14 @@ async def _retries(host: Host, task: TaskRecord) -> list[TaskRecord]:
         return [each for each in older if each]
 
     return await host.database.read(read)
+
+
+async def restate(host: Host, task_id: str, message: pb.Message) -> None:
+    """Give a retry's message the goal and the files of its task, for whoever reads or lists it."""
+    parts = (await host.log.received(task_id))[0].request.message.parts
+    named = {file.name for file in files_of(message.parts)}
+    if not text_of(message.parts).strip():
+        message.parts.extend(part for part in parts if part.HasField("text"))
+    message.parts.extend(
+        part for part in parts if any(file.name not in named for file in files_of([part]))
+    )

@@ -12,7 +12,7 @@ from deputize.errors import TaskError
 from deputize.protocol import File, Part, from_part, text_of, to_part
 from deputize.runtime import announce, ask_approval
 from deputize.schemas.plan import Improve, Step, Test
-from deputize.schemas.progress import Note
+from deputize.schemas.progress import Note, ToolReturned
 from deputize.schemas.template import references
 from deputize.schemas.usage import Usage
 
@@ -271,6 +271,10 @@ class StepRun:
         signature, actions = await signature_of(self.context, call), self.context.actions
         if kept := self.finished_calls.find(signature, label, renamed=planned):
             actions.reuse(signature)
+            # No agent is called, so none would report what the kept output rests on.
+            for number, evidence in enumerate(kept.ended.evidence or ()):
+                returned = ToolReturned(step=label, call=f"kept {number}", evidence=evidence)
+                self.context.turn.report(returned, f"{call.key} kept {number}")
             output = Output(kept.ended.unpacked, kept.ended.evidence)
             return StepResult(output, kept.agent, parts[0].text, Usage())
         reusable = self.finished_calls.signatures

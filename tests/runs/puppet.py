@@ -64,6 +64,15 @@ async def _words(text):
             await asyncio.sleep(0.06)
 
 
+async def _pour(name, gate):
+    """The text of a file in a hundred pieces. The last waits for the gate."""
+    text = (FOLDER / name).read_text()
+    size = len(text) // 100 + 1
+    for at in range(0, len(text), size):
+        await (asyncio.sleep(0.01) if at + size < len(text) else _wait_for(gate))
+        yield text[at : at + size]
+
+
 async def act(task):
     repeats = await task.step("note", _note, task)
     first = task.parts[0].content
@@ -84,6 +93,11 @@ async def act(task):
         case "write":
             await task.stream("answer", _words(rest))
             return None
+        case "pour":
+            await task.stream("answer", _pour(*rest.split()))
+            return None
+        case "return-file":
+            return task.files[0]
         case "name":
             return NAME
         case "data":

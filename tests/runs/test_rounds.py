@@ -248,6 +248,7 @@ async def test_a_retry_reuses_finished_steps_through_a_chain_of_retries(stage):
     assert len(stage.calls(f"say {tag}")) == 1
     assert third["contextId"] == first["contextId"]
     assert third["history"][0]["referenceTaskIds"] == [second["id"]]
+    assert third["history"][0]["parts"][1:] == [{"text": "goal"}]
     with pytest.raises(RpcError, match="completed"):
         await stage.rpc.send({"data": {"retry": third["id"]}})
 
