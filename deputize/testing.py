@@ -17,7 +17,7 @@ import threading
 import uuid
 from collections import deque
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,7 @@ from deputize.protocol import File
 from deputize.schemas.usage import Usage
 from deputize.settings import Settings
 from deputize.supervisor.child import Child, until_ready
+from deputize.supervisor.forks import ForkServer
 from deputize.supervisor.launch import LOOPBACK
 from deputize.telemetry.export import wanted_exporters
 
@@ -170,20 +171,23 @@ async def served(
         listener = stack.enter_context(socket.create_server((LOOPBACK, 0)))
         port = listener.getsockname()[1]
         log = home / "logs" / "agent.log"
-        child = await Child.start(os.fspath(target), listener, variables, os.fspath(cwd), log)
+        forks = stack.enter_context(closing(ForkServer()))
+        child = await Child.start(
+            forks, os.fspath(target), listener, variables, os.fspath(cwd), log
+        )
         stack.push_async_callback(child.stop, _STOP_SECONDS)
         # Pytest shows this when a test fails, and with it the traceback of a fault in the agent.
         stack.callback(lambda: print(log.read_text(errors="replace"), end=""))
-        waits = [
+        waits: list[asyncio.Future[Any]] = [
             asyncio.create_task(until_ready(LOOPBACK, port)),
-            asyncio.create_task(child.process.wait()),
+            asyncio.shield(child.ended),
         ]
         try:
             await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
         finally:
             for wait in waits:
                 wait.cancel()
-        if child.process.returncode is not None:
+        if child.ended.done():
             raise ConfigError(child.complaint() or f"{target} did not start. See its output.")
         settings = Settings.model_construct(home=home)
         yield await stack.enter_async_context(

@@ -41,6 +41,8 @@ async def _check_step(model: Model, step: StepReport, request: ReviewRequest) ->
         return await _check_action(model, step, evidence)
     if used - {"calculator", "search_documents", "read_document", "summarise_document"}:
         return await _check_support(model, step, request)
+    if list(map(_call, evidence)) == [f"{step.input} = {step.output}"]:
+        return Check(name="solution", outcome="passed", detail="The calculator was given the goal.")
     numeric = figures(step.input) and figures(step.output) and len(step.output) <= _BRIEF
     if numeric and used <= {"calculator"}:
         return await _solve_again(model, step)

@@ -31,6 +31,7 @@ _MAX_NOTES = 60
 _REQUEST_CHARACTERS = 600
 _EARLIER_CHARACTERS = 1200
 _SIGN = "-+*/\u00d7\u00f7"
+_ARITHMETIC = re.compile(rf"[\d .()]++[{_SIGN}^][{_SIGN}^\d .()]+")
 # Digits and signs, then `=` and a number, with neither side a piece of a longer expression.
 _EQUATION = re.compile(
     rf"(?m)(?:^|(?<=[:=,] )|(?<=[^\W\d] ))([$(\d][\d $.,()]*[{_SIGN}][{_SIGN}\d $.,()]+)"
@@ -48,7 +49,11 @@ class ShortSteps:
     """The tables' columns and first rows."""
 
     async def run(self) -> str:
-        tools = self.toolbox.tools
+        tools, asked = self.toolbox.tools, self.assignment
+        if _ARITHMETIC.fullmatch(asked.request) and not (asked.earlier or asked.revision):
+            evidence = await self.toolbox.call("calculator", {"expression": asked.request})
+            if not evidence.failed:
+                return evidence.result
         kinds = {"math": self._solve, "write": self._write}
         if "search_documents" in tools:
             kinds |= {"find": self._find, "summary": self._summarise}
@@ -57,9 +62,9 @@ class ShortSteps:
         heads = re.findall(r"(?m)^(\S+) \(.*\d rows\): (.*)", self.tables)[:3]
         listed = "".join(f"Table {name}: {columns[:200]}\n" for name, columns in heads)
         choices = ["find", "write", "math", "summary", "table"]  # The first wins a tie.
-        posed = listed + _both_ends(self.assignment.request)
+        posed = listed + _both_ends(asked.request)
         odds = await self.model.odds(_PROMPTS / "choose.txt", posed, choices=choices)
-        if await self.reader.bears_on(self.assignment.request):
+        if await self.reader.bears_on(asked.request):
             odds["math"] *= _DOUBT_OF_MEMORY
         for kind, stand_in in (("table", "find"), ("summary", "write"), ("find", "write")):
             if kind not in kinds:

@@ -26,8 +26,8 @@ from deputize.models.sources import open_backend
 from deputize.models.tries import with_options
 from deputize.settings import Settings
 from deputize.settings.models import ModelChoice
-from deputize.supervisor.child import python
 from deputize.supervisor.control import agents_launch
+from deputize.supervisor.forks import python
 
 # The download and its converted copy are on disk together for a while.
 _EMBEDDED_DISK = 8_100_000_000

@@ -1,6 +1,7 @@
 """Reaching the network: the one at `DEPUTIZE_URL`, else this home's, started if need be."""
 
 import asyncio
+import importlib
 import sys
 from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
@@ -39,6 +40,9 @@ async def reach(
     """
     async with AsyncExitStack() as stack:
         with _spinner("Starting the network"):
+            # Once the supervisor has been asked, the command has nothing else to do but wait.
+            later = asyncio.get_running_loop().call_later
+            stack.callback(later(0.05, importlib.import_module, "deputize.client").cancel)
             running = await stack.enter_async_context(
                 locate(settings, agents=agents, lasting=lasting)
             )

@@ -15,7 +15,7 @@ from deputize.retry import until_stored
 from deputize.runtime.host import Host
 from deputize.runtime.runner import TurnRunner
 from deputize.runtime.workflows import Workflows, workflow_id
-from deputize.storage import PROCESS, Membership
+from deputize.storage import Membership, this_process
 from deputize.tasks import Change, LogEntry, PushSender, TaskRecord, reading
 
 logger = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ async def _take_over(workflows: Workflows, membership: Membership | None) -> Non
 
     A replica that woke from a pause may have taken a turn, and died before its next heartbeat.
     """
-    gone = await workflows.holders() - {PROCESS}
+    gone = await workflows.holders() - {this_process()}
     if gone and membership is not None:
         gone -= await membership.members()
     if gone:
@@ -90,7 +90,7 @@ class ReplicaWatcher:
                 membership.missed = False
                 self._sweep_due.set()
             heard, membership.heard = membership.heard, set()
-            if PROCESS in heard:
+            if this_process() in heard:
                 self._runner.workflows.wake()
             await self._refresh(heard)
 

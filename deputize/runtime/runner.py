@@ -12,7 +12,7 @@ from deputize.runtime.driver import Driver, drive
 from deputize.runtime.host import Host
 from deputize.runtime.turn import Turn
 from deputize.runtime.workflows import Workflows, detached, workflow_id
-from deputize.storage import PROCESS, Membership
+from deputize.storage import Membership, this_process
 from deputize.tasks import Change, Received, TaskRecord
 
 _UNWIND_SECONDS = 1
@@ -65,7 +65,7 @@ class TurnRunner:
     def start_late(self, record: TaskRecord) -> None:
         """Start a turn that has no workflow. Another replica may be about to, so it is queued."""
         if self._membership is not None:
-            self._enqueue(record, PROCESS)
+            self._enqueue(record, this_process())
         elif not self.holds(record.id):
             self._start(record)
 

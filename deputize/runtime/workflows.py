@@ -15,7 +15,7 @@ from dbos import DBOS, DBOSConfig, Serializer, SetWorkflowID, WorkflowStatus
 from dbos import error as dbos_errors
 
 from deputize.retry import backoff, until_stored
-from deputize.storage import PROCESS, Database, storage_errors
+from deputize.storage import Database, storage_errors, this_process
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -95,7 +95,7 @@ class Workflows:
             "application_version": _VERSION,
             "system_database_url": database.write_engine.url.render_as_string(),
             "system_database_engine": database.waiting_engine(self._impatient),
-            "executor_id": PROCESS,
+            "executor_id": this_process(),
             "serializer": _Json(),
             "log_level": "ERROR",
             "max_executor_threads": 64,
@@ -138,7 +138,7 @@ class Workflows:
         async with _few_at_once:
             with storage_errors(), SetWorkflowID(workflow_id(task_id, turn)):
                 await DBOS.enqueue_workflow_async(_QUEUE, self._turn, task_id, turn, epoch)
-        if replica == PROCESS:
+        if replica == this_process():
             self.wake()
         else:
             await self._database.write(lambda _: self._database.announce(replica))
@@ -194,7 +194,7 @@ class Workflows:
         pauses = backoff(0.04, 1)
         while found := await until_stored(lambda: self.find([workflow])):
             # On a full disk DBOS fails to record a workflow's end, and does not try again.
-            ours = found[workflow].executor_id == PROCESS
+            ours = found[workflow].executor_id == this_process()
             if found[workflow].status != "PENDING" or (
                 ours and workflow not in self._running.values()
             ):

@@ -2,20 +2,20 @@
 
 from deputize.storage.database import (
     GROUP_SIZE,
-    PROCESS,
     REPLICAS,
     CommitInDoubtError,
     Database,
     storage_errors,
 )
+from deputize.storage.engines import this_process
 from deputize.storage.membership import Membership
 
 __all__ = [
     "GROUP_SIZE",
-    "PROCESS",
     "REPLICAS",
     "CommitInDoubtError",
     "Database",
     "Membership",
     "storage_errors",
+    "this_process",
 ]

@@ -13,8 +13,7 @@ import sqlalchemy as sa
 from deputize.errors import StorageError
 from deputize.retry import patiently
 from deputize.settings import Settings
-from deputize.storage.engines import PROCESS as PROCESS
-from deputize.storage.engines import borrowing_engine, postgres_engine, sqlite_engine
+from deputize.storage.engines import borrowing_engine, postgres_engine, sqlite_engine, this_process
 from deputize.storage.shared_tables import REVISION, copy_shared, find_shared
 
 T = TypeVar("T")
@@ -233,7 +232,7 @@ class Database:
                 with self.transaction() as connection:
                     outcomes = [run(work, connection) for work in works]
                     if self._announced:
-                        words = " ".join([PROCESS, *self._announced])
+                        words = " ".join([this_process(), *self._announced])
                         connection.execute(_NOTIFY, {"channel": self.schema, "words": words})
                     return outcomes
             except StorageError as error:

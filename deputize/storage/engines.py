@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 import uuid
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,9 +19,6 @@ from deputize.files import cannot_write
 if TYPE_CHECKING:  # psycopg is an extra.
     from psycopg import Connection
 
-PROCESS = f"deputize-{uuid.uuid4().hex[:16]}"
-"""Names this process to PostgreSQL, and to the other replicas."""
-
 _BUSY_SECONDS = 5
 _POOLER_TRIALS = 5
 # A timeout that the user gave in `options=` has the source `client`.
@@ -30,6 +28,15 @@ SELECT set_config('search_path', %s, false), (
     WHERE name = 'idle_in_transaction_session_timeout' AND source <> 'client'
 )
 """
+
+
+@cache
+def this_process() -> str:
+    """Names this process to DBOS, to PostgreSQL and to the other replicas."""
+    return f"deputize-{uuid.uuid4().hex[:16]}"
+
+
+os.register_at_fork(after_in_child=this_process.cache_clear)
 
 
 def sqlite_engine(path: Path, *, connections: int) -> sa.Engine:
@@ -64,7 +71,7 @@ def postgres_engine(address: str, schema: str) -> sa.Engine:
         engine = sa.create_engine(
             sa.make_url(address).set(drivername="postgresql+psycopg"),
             connect_args={
-                "application_name": PROCESS,
+                "application_name": this_process(),
                 "connect_timeout": 5,
                 # A server that vanishes without closing its connections is given up in 15 s.
                 "keepalives_idle": 5,

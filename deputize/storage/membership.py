@@ -17,7 +17,8 @@ from typing import TYPE_CHECKING, Self
 import sqlalchemy as sa
 
 from deputize.errors import StorageError
-from deputize.storage.database import PROCESS, REPLICAS, Database, storage_errors
+from deputize.storage.database import REPLICAS, Database, storage_errors
+from deputize.storage.engines import this_process
 
 if TYPE_CHECKING:
     from psycopg import Connection
@@ -137,14 +138,14 @@ class Membership:
                 self._beat(connection)
             for notice in connection.notifies(timeout=_BEAT_SECONDS / 4):
                 sender, *words = notice.payload.split() or [""]
-                if sender != PROCESS:
+                if sender != this_process():
                     self._loop.call_soon_threadsafe(self._hear, words)
-        connection.execute("UPDATE replicas SET seen_at = NULL WHERE id = %s", [PROCESS])
+        connection.execute("UPDATE replicas SET seen_at = NULL WHERE id = %s", [this_process()])
 
     def _beat(self, connection: Connection) -> None:
         from psycopg.errors import InsufficientPrivilege
 
-        others = connection.execute(_BEAT, {"id": PROCESS, "load": self.load()}).fetchall()
+        others = connection.execute(_BEAT, {"id": this_process(), "load": self.load()}).fetchall()
         now = time.monotonic()
         if now - self._last_beat > _SILENT_SECONDS / 2:
             self._steady_since = now

@@ -5,14 +5,14 @@ import os
 import signal
 import socket
 import ssl
-import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import Mapping
-from contextlib import closing, suppress
+from contextlib import AsyncExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from deputize.supervisor.forks import ForkServer
 from deputize.supervisor.log_file import append
 
 _READ_BYTES = 1024 * 1024
@@ -52,48 +52,59 @@ class _Output:
 
 @dataclass(frozen=True)
 class Child:
-    process: Process
+    ended: asyncio.Task[int]
+    """Gives its exit status."""
     log: Path
+    _pid: int
     _guard: Process
     _output: _Output
 
     @classmethod
     async def start(
-        cls, target: str, listener: socket.socket, env: Mapping[str, str], cwd: str, log: Path
+        cls,
+        forks: ForkServer,
+        target: str,
+        listener: socket.socket,
+        env: Mapping[str, str],
+        cwd: str,
+        log: Path,
     ) -> Self:
         guard = await asyncio.create_subprocess_exec(
             "/bin/sh", "-c", _GUARD, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, process_group=0
         )
         reading, writing = os.pipe()
         output = _Output(reading, log)
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *python("deputize", "serve", target),
-                stdin=DEVNULL,
-                stdout=writing,
-                stderr=writing,
-                env={**env, "DEPUTIZE_LISTEN_FD": str(listener.fileno())},
-                cwd=cwd,
-                pass_fds=[listener.fileno()],
-                process_group=guard.pid,
-            )
-        except BaseException:
-            output.close()
-            await _kill_group(guard)
-            raise
-        finally:
-            os.close(writing)
-        return cls(process, log, guard, output)
+        async with AsyncExitStack() as on_failure:
+            on_failure.push_async_callback(_kill_group, guard)
+            on_failure.callback(output.close)
+            with os.fdopen(writing, "wb"):
+                channel = forks.run(
+                    ["serve", target],
+                    env=env,
+                    cwd=cwd,
+                    output=writing,
+                    group=guard.pid,
+                    listener=listener.fileno(),
+                )
+            lines, connection = await asyncio.open_unix_connection(sock=channel)
+            on_failure.callback(connection.close)
+            if not (pid := await lines.readline()):
+                raise OSError(f"its modules could not be imported. See {log}.")
+            on_failure.pop_all()
+        ended = asyncio.create_task(_status(lines))
+        ended.add_done_callback(lambda _: connection.close())
+        return cls(ended, log, int(pid), guard, output)
 
     async def stop(self, patience: float) -> None:
         """Ask it to end, and after `patience` seconds kill it, with whatever it started."""
         try:
-            with suppress(ProcessLookupError, TimeoutError):
-                self.process.terminate()
-                await asyncio.wait_for(self.process.wait(), patience)
+            if not self.ended.done():
+                with suppress(ProcessLookupError):
+                    os.kill(self._pid, signal.SIGTERM)
+                await asyncio.wait([self.ended], timeout=patience)
         finally:
             await _kill_group(self._guard)
-            await self.process.wait()
+            await self.ended
             self._output.close()
 
     def complaint(self) -> str | None:
@@ -105,9 +116,11 @@ class Child:
         return None
 
 
-def python(module: str, *arguments: str) -> list[str]:
-    # Without -P, a user's own `random.py` or `deputize/` in the current folder would be imported.
-    return [sys.executable, "-P", "-m", module, *arguments]
+async def _status(channel: asyncio.StreamReader) -> int:
+    """If the fork server has died, the service is no longer watched, and is about to be killed."""
+    with suppress(OSError, ValueError):
+        return int(await channel.readline())
+    return -signal.SIGKILL
 
 
 async def _kill_group(guard: Process) -> None:

@@ -10,8 +10,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from deputize.errors import ConfigError, DeputizeError
-from deputize.supervisor.child import python
 from deputize.supervisor.control import Claim, Running, claim, dial, receive, send
+from deputize.supervisor.forks import python
 from deputize.supervisor.launch import Launch
 from deputize.supervisor.log_file import open_log
 

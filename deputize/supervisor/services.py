@@ -10,6 +10,7 @@ from pathlib import Path
 from deputize.errors import ConfigError
 from deputize.retry import backoff
 from deputize.supervisor.child import Child, until_ready
+from deputize.supervisor.forks import ForkServer
 from deputize.supervisor.launch import AGENTS, ORCHESTRATOR, Launch
 from deputize.supervisor.listeners import address_of
 
@@ -45,6 +46,7 @@ class Services:
             self.urls[ORCHESTRATOR] = self.urls[ORCHESTRATOR].replace("http:", "https:")
         self._listeners = listeners
         self._report = report
+        self._forks = ForkServer()
         self._keepers: dict[str, tuple[asyncio.Task[None], asyncio.Event]] = {}
 
     def start(self, names: Iterable[str], launch: Launch) -> None:
@@ -80,6 +82,7 @@ class Services:
         # The orchestrator goes first, or it would take its agents' leaving for their failure.
         await self.stop([ORCHESTRATOR])
         await self.stop(AGENTS)
+        self._forks.close()
 
     async def _keep(self, name: str, launch: Launch, ready: asyncio.Event) -> None:
         env = launch.environment(name, self.urls)
@@ -87,7 +90,9 @@ class Services:
         while True:
             lived = 0.0
             try:
-                child = await Child.start(name, self._listeners[name], env, launch.cwd, log)
+                child = await Child.start(
+                    self._forks, name, self._listeners[name], env, launch.cwd, log
+                )
             except OSError as error:
                 ending = f"could not be started: {error}"
             else:
@@ -103,7 +108,7 @@ class Services:
     ) -> tuple[float, str]:
         """Wait for a process to end. Return how long it had been ready, and how it ended."""
         probe = asyncio.create_task(self._announce(name, ready))
-        exited = asyncio.create_task(child.process.wait())
+        exited = asyncio.shield(child.ended)
         try:
             done, _ = await asyncio.wait(
                 [probe, exited], timeout=_START_SECONDS, return_when=asyncio.FIRST_COMPLETED

@@ -18,7 +18,7 @@ from deputize.errors import DeputizeError
 from deputize.protocol import is_draft
 from deputize.remote.outbound import Outbound, release
 from deputize.retry import backoff, until_stored
-from deputize.storage import PROCESS, REPLICAS
+from deputize.storage import REPLICAS, this_process
 from deputize.tasks import reading
 from deputize.tasks.log import TaskLog
 from deputize.tasks.push_configs import one_webhook, unseal
@@ -137,13 +137,15 @@ class PushSender:
         """Become the one replica that delivers to a webhook, unless another that lives is."""
         if not self._database.shared:
             return True
-        taken = sa.exists().where(REPLICAS.c.id == webhooks.c.sender, REPLICAS.c.id != PROCESS)
+        taken = sa.exists().where(
+            REPLICAS.c.id == webhooks.c.sender, REPLICAS.c.id != this_process()
+        )
         update = webhooks.update().where(one_webhook(task_id, config_id), ~taken)
-        return await self._write(update.values(sender=PROCESS))
+        return await self._write(update.values(sender=this_process()))
 
     def _ours(self, task_id: str, config_id: str) -> sa.ColumnElement[bool]:
         webhook = one_webhook(task_id, config_id)
-        return webhook & (webhooks.c.sender == PROCESS) if self._database.shared else webhook
+        return webhook & (webhooks.c.sender == this_process()) if self._database.shared else webhook
 
     async def _update(self, task_id: str, config_id: str, **values: object) -> None:
         await self._write(webhooks.update().where(self._ours(task_id, config_id)).values(values))

@@ -5,6 +5,7 @@ import json
 import re
 import socket
 import subprocess
+from contextlib import closing
 
 import httpx
 import pytest
@@ -16,6 +17,7 @@ from deputize.cli.administer import _Command
 from deputize.settings import Settings
 from deputize.supervisor import log_file
 from deputize.supervisor.child import Child
+from deputize.supervisor.forks import ForkServer
 from support.commands import DEPUTIZE, SECONDS
 from support.disk import limit_files, linux_only, on_small_disk
 from support.mock_agent import mock_agent
@@ -101,9 +103,10 @@ async def test_a_running_services_log_is_bounded_and_keeps_its_end(tmp_path):
         "os._exit(1)\n"
     )
     log = tmp_path / "logs" / "noisy.log"
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        child = await Child.start("noisy:agent", listener, environment(tmp_path), tmp_path, log)
-        await asyncio.wait_for(child.process.wait(), SECONDS)
+    with socket.create_server(("127.0.0.1", 0)) as listener, closing(ForkServer()) as forks:
+        env = environment(tmp_path)
+        child = await Child.start(forks, "noisy:agent", listener, env, str(tmp_path), log)
+        assert await asyncio.wait_for(child.ended, SECONDS) == 1
         assert child.complaint() == "The end."
         await child.stop(0)
     newer, older = (each.read_bytes() for each in sorted(log.parent.iterdir()))

@@ -19,8 +19,8 @@ import httpx
 import pytest
 
 from support import services
-from support.forked import Forked
 from support.postgres import Postgres
+from support.services import Served
 from support.stage import RUNS, Stage, plan, step
 from support.wire import Rpc, message, questions, reason, state, text
 
@@ -62,7 +62,7 @@ def random_jobs(dice, run):
 
 class Network(Stage):
     def serve(self, target, **options):
-        served = Forked(target, home=self.home, cwd=RUNS, **options)
+        served = Served(target, home=self.home, cwd=RUNS, **options)
         self._stack.callback(served.close)
         return served.start(wait=False)
 

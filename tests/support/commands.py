@@ -89,7 +89,7 @@ class Home:
         found = {}
         for process in self.processes():
             with contextlib.suppress(psutil.Error):
-                match process.cmdline():
+                match " ".join(process.cmdline()).split():
                     case [*_, "serve", name]:
                         found[name] = process
                     case [_, _, _, "deputize.supervisor", *_]:

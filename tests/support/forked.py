@@ -1,79 +1,77 @@
-"""Services that start as forks of a process which has imported everything.
+"""Services that start as the supervisor's do: as forks of a process that has imported everything.
 
-A start then costs a fraction of what it did, and the service is a real process all the same.
+A start then costs a fraction of what it would, and the service is a real process all the same.
 """
 
-import multiprocessing
+import atexit
 import os
-import sys
-import tempfile
-from pathlib import Path
+import signal
+import subprocess
+from contextlib import suppress
+from functools import cache
+from multiprocessing.connection import wait
 
-from support.services import Served
+from deputize.supervisor.forks import ForkServer
 
-_CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(
-    [
-        "pytest",  # A fork imports the main module of the process that asked for it.
-        "alembic.command",
-        "pydantic.v1",
-        "uvicorn.protocols.http.auto",
-        "deputize.cli.serve",
-        "deputize.hosting.assembly",
-        "deputize.hosting.server",
-        "deputize.instructed",
-        "deputize.orchestrator.service",
-        "deputize.testing",
-        "deputize.tools.agents",
-    ]
-)
+_ENV = {
+    key: value
+    for key, value in os.environ.items()
+    if not key.startswith("DEPUTIZE_") and key != "PYTHONDONTWRITEBYTECODE"
+}
 
 
-class Forked(Served):
-    def __init__(self, target, **options):
-        super().__init__(target, **options)
-        self._output.close()
-        self._output = tempfile.NamedTemporaryFile()  # noqa: SIM115
-
-    def start(self, *, wait=True):
-        command = ["deputize", "serve", self.target, "--port", str(self.port), *self.args]
-        arguments = command, self.env, self.cwd, self._output.name
-        self.process = _Process(_CONTEXT.Process(target=_serve, args=arguments, daemon=True))
-        return self.wait_ready() if wait else self
-
-    def output(self):
-        return Path(self._output.name).read_text(errors="replace")
+@cache
+def _server(_number):
+    server = ForkServer()
+    atexit.register(server.close)
+    # It keeps the environment of its first command, which must not be any test's.
+    with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        Forked(server.run(["--version"], env=_ENV, cwd="/", output=nowhere.fileno())).wait()
+    return server
 
 
-class _Process:
-    """What `Served` uses of a `Popen`."""
-
-    def __init__(self, process):
-        process.start()
-        self.pid, self.kill, self.wait, self._process = (
-            process.pid,
-            process.kill,
-            process.join,
-            process,
-        )
-
-    def poll(self):
-        return self._process.exitcode
-
-    def send_signal(self, signal):
-        os.kill(self.pid, signal)
+def can_fork(env):
+    """A fork's interpreter has read its own variables already."""
+    return all(_ENV.get(key) == env[key] for key in env if key.startswith("PYTHON"))
 
 
-def _serve(command, env, cwd, log):
-    from deputize.cli import main
+def fork(arguments, *, env, cwd, output, start):
+    """Starts take turns on two servers, so that a restart puts sets and maps in a new order."""
+    server = _server(start % 2)
+    group = os.getpgrp()
+    return Forked(server.run(arguments, env=env, cwd=str(cwd), output=output.fileno(), group=group))
 
-    output = os.open(log, os.O_WRONLY | os.O_APPEND)
-    os.dup2(output, 1)
-    os.dup2(output, 2)
-    os.environ.clear()
-    os.environ.update(env)
-    os.chdir(cwd)
-    sys.argv = command
-    # As in any other process. A fork server names semaphores, which a kill would leave behind.
-    multiprocessing.set_start_method("fork", force=True)
-    main()
+
+class Forked:
+    """What the tests use of a `Popen`."""
+
+    def __init__(self, channel):
+        self._channel = channel
+        self.returncode = None
+        self.pid = self._number()
+
+    def poll(self, timeout=0):
+        if self.returncode is None and wait([self._channel], timeout):
+            with self._channel:
+                self.returncode = self._number()
+        return self.returncode
+
+    def wait(self, timeout=None):
+        if self.poll(timeout) is None:
+            raise subprocess.TimeoutExpired("deputize", timeout)
+        return self.returncode
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+    def _number(self):
+        with self._channel.makefile("rb", buffering=0) as lines:
+            return int(lines.readline())

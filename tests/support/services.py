@@ -11,6 +11,8 @@ from pathlib import Path
 
 import httpx
 
+from support.forked import can_fork, fork
+
 TESTS = Path(__file__).parent.parent
 START_SECONDS = 150
 # With `--postgres`, the server that every home's services use in place of SQLite.
@@ -55,6 +57,7 @@ class Served:
         self.cwd = cwd
         self.python = python
         self.process = None
+        self._starts = 0
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
         if sys.platform != "linux":
             self._holder.close()
@@ -71,15 +74,19 @@ class Served:
 
     def start(self, *, wait=True, **popen):
         command = ["serve", self.target, "--port", str(self.port), *self.args]
-        self.process = subprocess.Popen(
-            [self.python, "-m", "deputize", *command],
-            env=self.env,
-            cwd=self.cwd,
-            stdin=subprocess.DEVNULL,
-            stdout=self._output,
-            stderr=self._output,
-            **popen,
-        )
+        where = {"env": self.env, "cwd": self.cwd}
+        if self.python == sys.executable and can_fork(self.env) and not popen:
+            self.process = fork(command, output=self._output, start=self._starts, **where)
+        else:
+            self.process = subprocess.Popen(
+                [self.python, "-m", "deputize", *command],
+                stdin=subprocess.DEVNULL,
+                stdout=self._output,
+                stderr=self._output,
+                **where,
+                **popen,
+            )
+        self._starts += 1
         return self.wait_ready() if wait else self
 
     def wait_ready(self):

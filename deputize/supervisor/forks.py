@@ -1,0 +1,159 @@
+"""Running commands as forks of one process that has imported what a service needs.
+
+Imports are most of what a service's start costs, so four services pay for them once.
+multiprocessing's fork server would import from the current folder, and die with the terminal.
+"""
+
+import gc
+import importlib
+import json
+import os
+import runpy
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+_PRELOADED = (
+    "alembic.command",
+    "pydantic.v1",
+    "uvicorn.protocols.http.auto",
+    "uvloop",
+    "deputize.cli.serve",
+    "deputize.cli.targets",
+    "deputize.hosting.server",
+    "deputize.instructed",
+    "deputize.orchestrator.service",
+)
+_HELD_BACK = {signal.SIGCHLD, signal.SIGINT, signal.SIGTERM}
+
+
+def python(module: str, *arguments: str) -> list[str]:
+    # Without -P, a user's own `random.py` or `deputize/` in the current folder would be imported.
+    return [sys.executable, "-P", "-m", module, *arguments]
+
+
+class ForkServer:
+    """It starts with the first command, in that one's environment, and ends with its owner."""
+
+    def __init__(self) -> None:
+        self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+
+    def run(
+        self,
+        arguments: Sequence[str],
+        *,
+        env: Mapping[str, str],
+        cwd: str,
+        output: int,
+        group: int = 0,
+        listener: int | None = None,
+    ) -> socket.socket:
+        """Start `deputize ARGUMENTS` in a process group, or in a new one.
+
+        The socket gives a line with its process id, and later one with its exit status.
+        """
+        if self._running is None or self._running[0].poll() is not None:
+            self.close()
+            self._running = _start(env, output)
+        ours, theirs = socket.socketpair()
+        with theirs:
+            handed = [theirs.fileno(), output, *([] if listener is None else [listener])]
+            socket.send_fds(self._running[1], [b"\0"], handed)
+        request = {"arguments": arguments, "env": dict(env), "cwd": cwd, "group": group}
+        with suppress(OSError):  # The reader learns that the server has died.
+            ours.sendall(json.dumps(request).encode() + b"\n")
+        return ours
+
+    def close(self) -> None:
+        if self._running is not None:
+            (process, control), self._running = self._running, None
+            control.close()
+            process.kill()
+            process.wait()
+
+
+def _start(env: Mapping[str, str], output: int) -> tuple[subprocess.Popen[bytes], socket.socket]:
+    ours, theirs = socket.socketpair()
+    with theirs:
+        process = subprocess.Popen(
+            python(__name__, str(theirs.fileno())),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            # setproctitle would otherwise write over what /proc shows of the environment.
+            env={**env, "SPT_NOENV": "1"},
+            pass_fds=[theirs.fileno()],
+            process_group=0,
+        )
+    return process, ours
+
+
+def _serve(control: socket.socket) -> tuple[dict[str, Any], list[int]]:
+    """Return in each fork, with its request and its descriptors."""
+    channels: dict[int, socket.socket] = {}
+
+    def report_exits(*_: object) -> None:
+        while channels and (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            with channels.pop(ended[0]) as channel, suppress(OSError):
+                channel.sendall(b"%d\n" % os.waitstatus_to_exitcode(ended[1]))
+
+    signal.signal(signal.SIGCHLD, report_exits)
+    while handed := socket.recv_fds(control, 1, 3)[1]:
+        channel = socket.socket(fileno=handed.pop(0))
+        with channel.makefile("rb") as lines:
+            request = json.loads(lines.readline())
+        signal.pthread_sigmask(signal.SIG_BLOCK, _HELD_BACK)
+        if not (pid := os.fork()):
+            for inherited in (control, channel, *channels.values()):
+                inherited.close()
+            return request, handed
+        channels[pid] = channel
+        try:
+            os.setpgid(pid, request["group"])
+            channel.sendall(b"%d\n" % pid)
+        except OSError:  # Whoever asked for it has given up.
+            os.kill(pid, signal.SIGKILL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _HELD_BACK)
+        for descriptor in handed:
+            os.close(descriptor)
+    sys.exit()
+
+
+def _become(request: Mapping[str, Any], output: int, listener: int | None = None) -> None:
+    os.dup2(output, 1)
+    os.dup2(output, 2)
+    os.close(output)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _HELD_BACK)
+    sys.argv = ["deputize", *request["arguments"]]
+    if sys.platform == "linux":
+        from setproctitle import setproctitle
+
+        setproctitle(" ".join(sys.argv))
+    os.environ.clear()
+    os.environ.update(request["env"])
+    if listener is not None:
+        os.environ["DEPUTIZE_LISTEN_FD"] = str(listener)
+    try:
+        os.chdir(request["cwd"])
+    except OSError as error:
+        sys.exit(f"Error: Cannot work in {error.filename}: {error.strerror}.")
+    runpy.run_module("deputize")
+
+
+if __name__ == "__main__":
+    # systemd signals every process at once, and the services' ends must still be reported.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
+    gc.disable()
+    for name in _PRELOADED:
+        importlib.import_module(name)
+    gc.freeze()
+    gc.enable()
+    asked, descriptors = _serve(socket.socket(fileno=int(sys.argv[1])))
+    _become(asked, *descriptors)
