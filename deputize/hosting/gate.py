@@ -4,14 +4,15 @@ Every path needs a token unless it is opened, whether or not a route serves it.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from deputize.auth.audit import audit
@@ -38,6 +39,13 @@ _PROBES = ("/healthz", "/readyz")
 _METRICS = "/metrics"
 
 
+class KeyedRoute(NamedTuple):
+    """A route whose clients hold one fixed key, and read errors in a shape of their own."""
+
+    caller_with: Callable[[str], Awaitable[Caller | None]]
+    refusal: Callable[[RefusedError, Mapping[str, str]], Response]
+
+
 class Admission:
     """Who is calling and whether they may now, on any transport."""
 
@@ -47,6 +55,8 @@ class Admission:
         """The paths that are protected resources (RFC 9728): a token may be for one alone."""
         self.listeners: list[Callable[[Caller], Awaitable[None]]] = []
         """Each is told of the caller of every good token."""
+        self.keyed: dict[str, KeyedRoute] = {}
+        """The paths that take a key as well as a token."""
         self._host = host
         rate = host.settings.rate_limit
         self._requests = Throttle(rate, 60) if rate else None
@@ -69,12 +79,19 @@ class Admission:
         scheme, _, token = (authorization or "").strip().partition(" ")
         if scheme.lower() != "bearer" or not (token := token.strip()):
             raise RefusedError("This needs a token: Authorization: Bearer TOKEN.", status=401)
+        # A token is a JWT, which has dots. A key has none.
+        keyed = self.keyed.get(path) if "." not in token else None
         try:
-            caller = await self.verifier.verify(token, self.resource_at(path))
+            if keyed is None:
+                caller = await self.verifier.verify(token, self.resource_at(path))
+            elif holder := await keyed.caller_with(token):
+                caller = holder
+            else:
+                raise RefusedError("The API key is not the secret of any client.", status=401)
         except StorageError as error:
             message = "The token cannot be checked, because the service's keys are unavailable."
             raise RefusedError(message, status=503, retry_after=5) from error
-        if self._host.settings.client_id:
+        if self._host.settings.client_id and keyed is None:
             remember(caller, token)
         for listener in self.listeners:
             await listener(caller)
@@ -157,12 +174,17 @@ class Gate:
             self._admission.refused(error, peer=peer, target=target, caller=scope.get("caller"))
             if not answering:
                 resource = self._admission.resource_at(path)
-                response = refusal(
+                response: Response = refusal(
                     error,
                     challenge=challenge(self._settings, self._url, resource),
                     rpc=path == "/",
                     had_token="authorization" in headers,
                 )
+                if keyed := self._admission.keyed.get(path):
+                    kept = {
+                        k: v for k, v in response.headers.items() if not k.startswith("content")
+                    }
+                    response = keyed.refusal(error, kept)
                 await response(scope, receive, send)
 
     async def _admit(

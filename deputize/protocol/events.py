@@ -22,6 +22,8 @@ SETTLED = TERMINAL | INTERRUPTED
 REPLY_KEY = "urn:deputize:reply"
 # In an artifact's metadata, it marks text that is still being written and may be taken back.
 DRAFT_KEY = "urn:deputize:draft"
+# Beside it, this marks text that the agent itself sent as its output, and not as a draft.
+FIRM_KEY = "urn:deputize:firm"
 
 
 @dataclass(frozen=True)
@@ -62,9 +64,11 @@ class Events:
         update.artifact.parts.extend(to_part(content) for content in contents)
         return event
 
-    def draft(self, name: str, text: str, *, append: bool) -> pb.StreamResponse:
+    def draft(self, name: str, text: str, *, append: bool, firm: bool = False) -> pb.StreamResponse:
         event = self.artifact(name, [text], append=append, last=False)
         event.artifact_update.artifact.metadata[DRAFT_KEY] = True
+        if firm:
+            event.artifact_update.artifact.metadata[FIRM_KEY] = True
         return event
 
     def message(self, contents: Iterable[Any]) -> pb.Message:

@@ -56,6 +56,8 @@ class Wrote:
     text: str
     append: bool
     """It follows what came before for this artifact. Otherwise it replaces that."""
+    firm: bool
+    """It is the agent's output, and no draft of it."""
 
 
 @dataclass(frozen=True)
@@ -260,7 +262,7 @@ class Tracker:
         if update.append and artifact.artifact_id in self._reported:
             text = text_of(without_thoughts(update.artifact.parts), "")
             again = update.last_chunk and not self.ours and text == text_of(whole_of(artifact), "")
-            yield Wrote(artifact.name or artifact.artifact_id, text, append=not again)
+            yield _wrote(artifact, text, append=not again)
         elif update.last_chunk and not update.append:
             self._reported.discard(artifact.artifact_id)
         elif any(part.HasField("text") for part in update.artifact.parts):
@@ -269,7 +271,7 @@ class Tracker:
     def _text_so_far(self, artifact: pb.Artifact) -> Wrote:
         self._reported.add(artifact.artifact_id)
         text = text_of(without_thoughts(artifact.parts), "")
-        return Wrote(artifact.name or artifact.artifact_id, text, append=False)
+        return _wrote(artifact, text, append=False)
 
     def _aim(self, update: pb.TaskArtifactUpdateEvent) -> None:
         """Send a chunk with no id, or with a fresh id, to the artifact that it continues."""
@@ -298,6 +300,10 @@ class Tracker:
         # Protobuf frees what was replaced only with the whole message, so start a new one.
         self._fold = Fold(task)
         self._weight = min(size, self._limit * 3 // 4)
+
+
+def _wrote(artifact: pb.Artifact, text: str, *, append: bool) -> Wrote:
+    return Wrote(artifact.name or artifact.artifact_id, text, append, firm=not is_draft(artifact))
 
 
 def _identity(message: pb.Message) -> tuple[str, int]:

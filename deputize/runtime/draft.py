@@ -20,6 +20,8 @@ class DraftWriter:
     """
 
     def __init__(self, turn: Turn, name: str) -> None:
+        self.firm = False
+        """The text is another agent's output, which that agent does not mean to take back."""
         self._turn, self._name = turn, name
         self._unsent: list[str] = []
         self._replaces = True
@@ -70,5 +72,6 @@ class DraftWriter:
     def _send(self) -> None:
         if self._unsent:
             text, append = "".join(self._unsent), not self._replaces
-            self._turn.writer.add(self._turn.events.draft(self._name, text, append=append))
+            draft = self._turn.events.draft(self._name, text, append=append, firm=self.firm)
+            self._turn.writer.add(draft)
             self._unsent, self._replaces, self._visible = [], False, self._length > 0

@@ -43,6 +43,11 @@ class CallerTasks:
         self.caller.require(RUN)
         return await self._tasks.get(task_id, self.caller)
 
+    async def rejoin(self, task_id: str) -> None:
+        """Let the caller follow a task that an earlier request of theirs left waiting."""
+        await self.get_for_reply(task_id)
+        self._written_to.add(task_id)
+
     async def follow(self, task_id: str) -> AsyncGenerator[pb.StreamResponse]:
         """Yield the task, then its events until it ends or waits, or the service stops."""
         self._check_readable(task_id)

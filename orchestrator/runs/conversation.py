@@ -13,6 +13,7 @@ from .context import RunContext
 from .request import RunRequest
 
 _STEP_CHARACTERS = 8000
+_PLANNED_TURNS = 10
 
 
 @dataclass
@@ -25,9 +26,12 @@ class Conversation:
 
     async def read(self, context: RunContext, task: TaskContext) -> None:
         """Find the earlier tasks. A message that names no context has none, and costs no query."""
+        request = context.request
+        if request.history is not None:
+            self.earlier = request.history[-_PLANNED_TURNS:] if request.planned else request.history
+            return
         if not context.turn.received[0].request.message.context_id:
             return
-        request = context.request
         sent = {file.name for file in files_of(request.attachments)}
         self.files = [file for file in await earlier_files(task) if file.name not in sent]
         if request.options.plan and not request.reviewed:
@@ -59,6 +63,8 @@ class Conversation:
         if self.earlier and request.options.plan is None:
             texts = _last(self.earlier_texts) if request.planned else self.earlier_texts
             parts.append(Part("\n\n".join(texts), "earlier"))
+        if request.instructions:
+            parts.append(Part(request.instructions, "instructions"))
         parts += [Part(text, "clarification") for text in self.clarifications]
         return [to_part(part) for part in parts]
 

@@ -5,14 +5,20 @@ from typing import Any, Self
 
 from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import InvalidParamsError
-from pydantic import JsonValue, ValidationError
+from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from deputize.errors import explain
-from deputize.protocol import from_part, from_struct, text_of
+from deputize.protocol import from_part, from_struct, label_of, text_of
 from deputize.schemas.base import Written
 from deputize.schemas.plan import Plan, Step
+from deputize.schemas.planning import Result
 from deputize.schemas.review import Acceptance
 from deputize.schemas.usage import Budget
+
+# The labels of the data parts in which a chat client's request brings what came before its goal.
+HISTORY = "urn:deputize:history"
+INSTRUCTIONS = "urn:deputize:instructions"
+_TURNS = TypeAdapter(list[Result])
 
 
 class Options(Written):
@@ -31,6 +37,10 @@ class Options(Written):
     """The id of a task that ended badly, to do again with its finished steps."""
 
 
+class _Instructions(Written):
+    text: str = ""
+
+
 @dataclass(frozen=True)
 class RunRequest:
     goal: str
@@ -41,15 +51,22 @@ class RunRequest:
     """How many runs have delegated in a row to reach this one."""
     retried: bool = False
     """It is an earlier task's request, which a retry asks for again."""
+    history: list[Result] | None = None
+    """The conversation so far, if the caller keeps it. It stands in for the context's tasks."""
+    instructions: str = ""
+    """What the caller wants every step to be told."""
 
     @classmethod
     def read(cls, request: pb.SendMessageRequest, max_steps: int | None = None) -> Self:
         """ValueError says what is wrong with the message."""
         given: dict[str, Any] = {}
         attachments = []
+        chat: dict[str, Any] = {}
         for part in request.message.parts:
             if found := _options_in(part):
                 given |= found
+            elif label_of(part) in (HISTORY, INSTRUCTIONS):
+                chat[label_of(part)] = from_part(part).content
             elif not part.HasField("text"):
                 attachments.append(part)
         steps = given["plan"].get("steps") if isinstance(given.get("plan"), dict) else None
@@ -60,6 +77,8 @@ class RunRequest:
             given.setdefault("budget", metadata["budget"])
         try:
             options = Options.model_validate(given)
+            history = _TURNS.validate_python(chat[HISTORY]) if HISTORY in chat else None
+            instructions = _Instructions.model_validate(chat.get(INSTRUCTIONS, {})).text
         except ValidationError as error:
             raise ValueError(explain(error)) from None
         goal = text_of(request.message.parts)
@@ -68,7 +87,8 @@ class RunRequest:
         if not (goal.strip() or options.plan or options.retry or (options.agent and attachments)):
             raise ValueError("it has no text, which would be the goal, and no plan")
         depth = metadata.get("depth")
-        return cls(goal, options, attachments, max(depth, 0) if isinstance(depth, int) else 0)
+        depth = max(depth, 0) if isinstance(depth, int) else 0
+        return cls(goal, options, attachments, depth, history=history, instructions=instructions)
 
     def check_depth(self, max_depth: int) -> None:
         if self.depth >= max_depth:
