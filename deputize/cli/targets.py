@@ -24,16 +24,18 @@ _OLDER_SDK = (
 def load_service(target: str, card: Path | None = None) -> Service:
     from deputize.agent import Agent
 
-    found = _find(target)
+    found = _adapted(_find(target), target)
     if callable(found) and not isinstance(found, Agent) and not _is_executor(found):
-        found = _call_factory(found, target)
+        found = _adapted(_call_factory(found, target), target)
     if _is_executor(found):
         return _executor_service(found, target, card)
     if isinstance(found, Agent):
         found = found._service()
     if not isinstance(found, Service):
         raise ConfigError(
-            f"{target} is a {type(found).__name__}, not a deputize.Agent or an AgentExecutor."
+            f"{target} is a {type(found).__name__}, not a deputize.Agent or an AgentExecutor. "
+            "Nor is it a compiled LangGraph graph, or an agent of ADK, the OpenAI Agents SDK or "
+            "pydantic-ai."
         )
     if card is not None:
         raise ConfigError(f"--card is for an AgentExecutor; {target} makes its own card.")
@@ -55,6 +57,22 @@ def _find(target: str) -> object:
     return _import(module, attribute)
 
 
+def _adapted(found: object, target: str) -> object:
+    """Another framework's agent as one of ours. Anything else is returned as it is."""
+    from deputize.adapters import adapt
+    from deputize.agent import Agent
+
+    path, _, attribute = target.rpartition(":")
+    module = sys.modules.get(_module_name(path))
+    if module is None or isinstance(found, Agent | Service):
+        return found
+    return adapt(found, module, attribute) or found
+
+
+def _module_name(module: str) -> str:
+    return Path(module).stem if module.endswith(".py") or "/" in module else module
+
+
 def _load_file(path: Path) -> object:
     data = YamlFile(path).data
     if isinstance(data, dict) and data.keys() & {"steps", "plan"}:
@@ -70,9 +88,8 @@ def _import(module: str, attribute: str) -> object:
     folder = Path.cwd()
     # Also for a file in a package, which imports its siblings by their full names.
     sys.path.insert(0, str(folder))
-    if module.endswith(".py") or "/" in module:
-        path = Path(module).absolute()
-        folder, module = path.parent, path.stem
+    if (name := _module_name(module)) != module:
+        folder, module = Path(module).absolute().parent, name
         sys.path.insert(0, str(folder))
     try:
         found: object = importlib.import_module(module)
