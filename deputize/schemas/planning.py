@@ -34,4 +34,4 @@ class PlanRequest(Schema):
     A step with the same agent and input as one of them is not run again.
     """
     feedback: str = ""
-    """Why the last plan was invalid, failed or was rejected."""
+    """Why the last plan was invalid, failed, was rejected, or was sent back by the caller."""

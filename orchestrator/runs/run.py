@@ -30,6 +30,7 @@ from .values import Output
 _REPEATING = "The run is repeating itself, so it was stopped."
 _ASK_SECONDS = 900
 _PLAN_TRIES = 3
+_SHOWN_CHARACTERS = 500
 
 
 class Run:
@@ -43,6 +44,9 @@ class Run:
         self._execution: Execution | None = None
         self._round = 0
         self._partial_plans = 0
+        self._revised_plans = 0
+        self._changes = ""
+        """The last plan, and the changes to it that the caller asked for, if they did."""
         self._kept: set[str] = set()
         self._attached_evidence: list[Evidence] | None = None
         self._trouble = ""
@@ -64,8 +68,8 @@ class Run:
         """Attach the answer, or raise TaskError. `plan` is the one to begin with, if any."""
         context, request = self._context, self._request
         execution = None
-        # A partial plan has a round's number, but is not a try at the goal.
-        while self._round - self._partial_plans < context.settings.max_rounds:
+        # A plan that is partial or is sent back has a round's number, but is not a try at the goal.
+        while self._round - self._partial_plans - self._revised_plans < context.settings.max_rounds:
             self._round += 1
             entry = Round()
             if execution is None:
@@ -75,7 +79,10 @@ class Run:
                     return
                 if request.planned:
                     entry = Round(plan=plan, clarifications=self._conversation.clarifications)
-                execution = await self._begin(plan)
+                if not await self._show(plan):
+                    plan = None
+                    continue
+                execution = self._begin(plan)
                 if self._execution:
                     execution.take_over(self._execution, finished, self._round)
                 self._execution, self._kept = execution, self._kept & finished
@@ -88,7 +95,7 @@ class Run:
             if failure := execution.failure:
                 self._trouble = str(failure)
                 if failure.final or not request.planned:
-                    raise TaskError(self._trouble)
+                    raise failure
                 replan = True
             elif request.planned and execution.plan.partial:
                 self._partial_plans += 1
@@ -118,7 +125,7 @@ class Run:
             files=[file.name for file in files_of(request.attachments)],
             earlier=self._conversation.earlier,
             finished=[Result(id=i, input=r.input, output=r.output.text) for i, r in results],
-            feedback=self._trouble,
+            feedback=f"{self._trouble} {self._changes}".strip(),
         )
         finished = FinishedSteps(
             steps=last.finished if last else {},
@@ -128,28 +135,43 @@ class Run:
         )
         return await _ask_planner(context, self._round, planning, self._conversation, finished)
 
-    async def _begin(self, plan: Plan) -> Execution:
+    async def _show(self, plan: Plan) -> bool:
+        """Report a plan, and ask for any approval. False means that the caller wants changes."""
         context, request = self._context, self._request
         if request.planned:
             work = plan.model_dump_json(include={"steps", "partial"})
             self._check_new("plan", work, self._conversation.clarifications)
+        asks = plan.approve or request.options.approve_plan or bool(self._changes)
         steps = [
             PlannedStep(
                 id=step.id,
                 agent=step.agent or step.skill or ", ".join(step.agents),
-                input=step.work[:500],
+                input=step.work if asks else _start_of(step.work),
                 needs=step.dependencies,
             )
             for step in plan.steps
         ]
         context.turn.report(Planned(steps=steps), f"{self._round} plan")
-        if plan.approve or request.options.approve_plan:
-            lines = "\n".join(f"{step.id} ({step.agent}): {step.input}" for step in steps)
-            shown = [{"plan": plan.model_dump(exclude_defaults=True)}]
-            text = f"Approve this plan?\n{lines}"
-            reply = await ask_approval(context.turn, f"{self._round} plan", None, text, shown)
-            if not reply.approve:
-                raise TaskError(f"The caller denied the plan. {reply.text}".strip())
+        if not asks:
+            return True
+        lines = "\n".join(f"{step.id} ({step.agent}): {step.input}" for step in steps)
+        shown = [{"plan": plan.model_dump(exclude_defaults=True)}]
+        key, text = f"{self._round} plan", f"Approve this plan?\n{lines}"
+        reply = await ask_approval(context.turn, key, None, text, shown, revisable=request.planned)
+        if not (reply.approve or reply.revise):
+            raise StepError(reply.describe("the plan"), denied=True)
+        self._changes = ""
+        if reply.revise:
+            self._revised_plans += 1
+            said = f"The caller asked for changes to the plan: {reply.text}"
+            self._changes = f"{said}\nThat plan was:\n{lines}"
+            # Later plans, the steps and the reviewer go by it too, and so does a retry.
+            self._conversation.clarifications.append(said)
+            self._note(Round(clarifications=self._conversation.clarifications, plan_rejected=True))
+        return not reply.revise
+
+    def _begin(self, plan: Plan) -> Execution:
+        context, request = self._context, self._request
         context.actions.begin(plan)
         if plan.max_parallel:
             limit = min(plan.max_parallel, context.settings.max_parallel_per_run)
@@ -319,6 +341,10 @@ async def _ask(
         return await call_agent(context, call)
     except StepError as error:
         raise TaskError(f"{trouble} The {role} failed: {error}".strip()) from error
+
+
+def _start_of(text: str) -> str:
+    return text if len(text) <= _SHOWN_CHARACTERS else text[: _SHOWN_CHARACTERS - 1] + "…"
 
 
 def _content(done: CallResult) -> Any:
