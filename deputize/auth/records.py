@@ -16,6 +16,7 @@ from deputize.auth.vault import Vault
 from deputize.errors import RefusedError
 from deputize.files import suggest
 from deputize.schemas.base import Schema, Written
+from deputize.schemas.questions import Role
 from deputize.settings.auth import MAX_TOKEN_SECONDS
 
 NETWORK_PREFIX = "urn:deputize:"
@@ -47,12 +48,6 @@ def _check_name(name: str) -> str:
     return name
 
 
-def _check_role(role: str) -> str:
-    if not role.isprintable():
-        raise ValueError("expected printable characters")
-    return role
-
-
 def _check_resource(url: str) -> str:
     if not is_resource(url):
         raise ValueError("expected an address that starts with http:// or https://")
@@ -63,11 +58,6 @@ _Name = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=100),
     AfterValidator(_check_name),
-]
-_Role = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=100),
-    AfterValidator(_check_role),
 ]
 
 
@@ -92,7 +82,7 @@ class NewClient(Written):
     )
     agents: Annotated[tuple[_Name, ...], Field(max_length=50)] | None = None
     """The agents that it may use. None means all of them."""
-    roles: Annotated[tuple[_Role, ...], Field(max_length=50)] = ()
+    roles: Annotated[tuple[Role, ...], Field(max_length=50)] = ()
     serves: Annotated[str, AfterValidator(_check_resource)] | None = None
     """For an agent, its public URL: it may exchange the tokens that were sent there."""
     monthly_cap: MonthlyCap | None = None

@@ -175,18 +175,5 @@ def announce(
         turn.report(changed, f"{key} {state}")
 
 
-async def ask_approval(
-    turn: Turn, key: str, step: str | None, text: str, data: Sequence[Any] = ()
-) -> Reply:
-    question = Question(id=question_id(key), text=text, kind="approval", step=step, data=list(data))
-    reply = turn.pose(question)
-    try:
-        announce(turn, key, step, "waiting", text)
-        await turn.wait_for([reply])
-        return reply.result()
-    finally:
-        reply.cancel()
-
-
 def question_id(key: str) -> str:
     return "q" + hashlib.sha256(key.encode()).hexdigest()[:7]

@@ -155,7 +155,7 @@ class Turn:
     ) -> asyncio.Future[Reply]:
         """Stream a question at once. The future holds the reply, from this turn or an earlier."""
         reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
-        if question.approver or question.expires:
+        if question.approver or question.expires or question.origin:
             question = self._to_decide(question)
         if question.id in self._replies:
             self._report_decision(question)

@@ -120,6 +120,7 @@ class AgentTool(Toolset):
             budget=task.budget,
             metadata={"depth": depth + 1},
             relays_progress=False,
+            approver=call.approver,
         ).run()
         call.spent.append(ended.usage)
         if ended.state == "completed":
@@ -199,7 +200,11 @@ class _ToolDelegation(Delegation):
         asked = relayed.question
         text = f"{self.peer.card.name} asks: {asked.text}"
         data = [*asked.data, {"question": relayed.remote_id}] if relayed.remote_id else asked.data
-        return replace(relayed, question=question_for(self.call.task, text, data, asked.kind))
+        ours = question_for(self.call.task, text, data, asked.kind)
+        if asked.origin:
+            # A decision is bound to the words that the approver saw, so they stay as they are.
+            ours = asked.model_copy(update={"id": ours.id})
+        return replace(relayed, question=ours)
 
     def on_usage(self, more: Usage) -> None:
         """The toolbox counts it, once it is recorded with the call's result."""

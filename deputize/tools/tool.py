@@ -35,6 +35,8 @@ class Invocation:
     """The same for every try of this call, after a crash or a timeout too."""
     spent: list[Usage] = field(default_factory=list)
     """What the tool adds here is recorded with its result, and counts against the budget."""
+    approver: str | None = None
+    """The role that approved the call, and so decides whether it is made again."""
 
 
 @dataclass(frozen=True, kw_only=True)

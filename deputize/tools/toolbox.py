@@ -293,7 +293,9 @@ class Toolbox:
             if call.resumed and (refusal := self._check(order.tool, order.arguments)[1]):
                 outcome = await self._withdrawn(order, refusal)
             else:
-                invocation = Invocation(order.arguments, self._task, call.key)
+                invocation = Invocation(
+                    order.arguments, self._task, call.key, approver=order.approver
+                )
                 outcome = await self._try(self._all[order.tool], invocation, order.effect)
             tool_returned(observed, outcome.text, failed=outcome.failed)
         return outcome.model_copy(update={"model_usage": sum(calls, Usage()) if calls else None})

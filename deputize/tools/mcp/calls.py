@@ -6,6 +6,7 @@ Each round that ends in questions is saved, so a resumed task sends none of them
 from __future__ import annotations
 
 import asyncio
+import json
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -55,6 +56,7 @@ class Call:
     shown_as: str
     arguments: dict[str, Any]
     task: TaskContext
+    approver: str | None = None
     repeatable: bool
 
     async def run(self) -> types.CallToolResult:
@@ -87,8 +89,12 @@ class Call:
         if self.repeatable:
             return
         problem = f"{self.shown_as} could not go on after its question ({why})"
+        text = f"{problem}, and may have taken effect. Run it again, with the same answers?"
+        if self.approver:  # An approver is shown only the text.
+            text += f"\n{json.dumps(self.arguments, ensure_ascii=False, sort_keys=True)}"
         reply = await self.task.ask(
-            f"{problem}, and may have taken effect. Run it again, with the same answers?",
+            text,
+            approver=self.approver,
             data=[{"tool": self.shown_as, "arguments": self.arguments}],
             kind="approval",
         )
