@@ -29,6 +29,16 @@ _UNSPACED = (
 _RUNS = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
 _HUMPS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+# Accents; the optional vowels of Hebrew and Arabic; and marks that only shape or break a word.
+_UNWRITTEN = re.compile(
+    "[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7"
+    "\u0610-\u061a\u0640\u064b-\u065f\u0670\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff]"
+)
+# Letters that Unicode does not split into a plain letter and an accent.
+_PLAIN = str.maketrans(
+    dict(zip("øłđðħŧ\u0131\u2018\u2019", "olddhti''", strict=True))
+    | {"æ": "ae", "œ": "oe", "þ": "th"}
+)
 _FUNCTION_WORDS = """
 a about am an and any are as at be been but by can could did do does for from had has have how i
 if in into is it its me my of on or our please s should so than that the their them then there
@@ -112,6 +122,14 @@ class _Segment:
 def _rarity(holders: int, texts: int) -> float:
     """The inverse document frequency, in Lucene's form, as bm25s has it."""
     return math.log(1 + (texts - holders + 0.5) / (holders + 0.5))
+
+
+def fold(text: str) -> str:
+    """Text without case or accents, so that `fold(part) in fold(text)` finds a part of a word."""
+    if text.isascii():
+        return text.lower()
+    split = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", _UNWRITTEN.sub("", split).translate(_PLAIN))
 
 
 def phrase(text: str) -> str:

@@ -11,8 +11,9 @@ from deputize.hosting import Service, WebHost
 from .console import open_console
 from .doors.ag_ui import open_ag_ui
 from .doors.mcp import open_mcp
+from .history import open_history
 from .issuer import open_issuer
-from .registry import open_registry
+from .registry import WorkflowVerifier, open_registry
 from .runs.driver import RunDriver
 from .triggers import open_triggers
 
@@ -27,8 +28,14 @@ def create() -> Service:
 
     @asynccontextmanager
     async def lifespan(host: WebHost) -> AsyncIterator[None]:
-        async with open_issuer(host) as issuer, open_registry(host, issuer.hop_token) as registry:
+        async with (
+            open_issuer(host) as issuer,
+            open_registry(host, issuer.hop_token) as registry,
+            open_history(host, issuer.store),
+        ):
             issuer.agent_at = registry.agent_at
+            verifier = host.admission.verifier
+            host.admission.verifier = WorkflowVerifier(verifier, registry.store, issuer.store)
             open_console(host, issuer)
             driver.open(host, registry)
             await open_triggers(host, issuer, registry, card)

@@ -19,7 +19,7 @@ from deputize.auth.credentials import sign_in
 from deputize.auth.exchange import on_behalf_of
 from deputize.errors import TaskError
 from deputize.hosting import Service
-from deputize.protocol import REPEATS, from_part, to_part
+from deputize.protocol import REPEATS, WORKFLOW, from_part, to_part
 from deputize.remote.cards.reading import slug
 from deputize.remote.errors import OutcomeUnknownError
 from deputize.remote.outbound import Outbound
@@ -66,6 +66,9 @@ def create(path: Path) -> Service:
         default_output_modes=["text/plain", "application/json", "*/*"],
         skills=[skill],
     )
+    uses = card.capabilities.extensions.add(uri=WORKFLOW, description="What its steps use.").params
+    uses["agents"] = sorted({agent for step in plan.steps for agent in step.agents})
+    uses["skills"] = sorted({step.skill for step in plan.steps if step.skill})
     driver = _WorkflowDriver(plan)
     return Service(name=name, card=card, driver=driver, lifespan=driver.lifespan)
 

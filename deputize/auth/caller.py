@@ -35,6 +35,8 @@ class Caller(Schema):
     """The services that act on the subject's behalf, the latest first (RFC 8693, 4.1)."""
     roles: tuple[str, ...] = ()
     """What the caller is in the organisation. No scope implies one, and no actor inherits one."""
+    granted: tuple[str, ...] = ()
+    """Further agents, which the workflow that is acting may use. No token carries them."""
 
     @property
     def owner(self) -> str:
@@ -49,7 +51,13 @@ class Caller(Schema):
             raise RefusedError(f"This needs a token with the scope {scope}.", status=403)
 
     def may_use(self, agent: str) -> bool:
-        return self.agents is None or agent in self.agents
+        return self.agents is None or agent in self.agents or agent in self.granted
+
+    def at(self, agent: str) -> "Caller":
+        """The caller as an agent is to see them. Of a workflow's agents, it gets only itself."""
+        if self.agents is None or agent not in self.granted:
+            return self
+        return self.model_copy(update={"agents": (*self.agents, agent), "granted": ()})
 
 
 ANONYMOUS = Caller(issuer="urn:deputize:no-auth", subject="anonymous", scopes=tuple(SCOPES))

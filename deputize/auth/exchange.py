@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Hashable
 
+from deputize.auth.addresses import same_address
 from deputize.auth.bearer import Bearer, Obtained, post_form, read_token
 from deputize.auth.caller import ANONYMOUS, Caller
 from deputize.auth.credentials import client_of
@@ -86,7 +87,8 @@ class _OnBehalf(Bearer):
                 "DEPUTIZE_CLIENT_SECRET."
             )
         records.check_standing(caller)
-        if caller.agents is not None:
+        network = (*records.addresses, *records.addresses.values())
+        if caller.agents is not None and not any(same_address(self._url, url) for url in network):
             # Only the orchestrator's registry knows which name an address has.
             raise RefusedError(f"This caller may use only {', '.join(caller.agents)}.", status=403)
         seconds = self._settings.hop_token_seconds

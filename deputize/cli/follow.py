@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 _CANCEL_SECONDS = 10
 _RECENT_TASKS = 500
-_SHORTEST_PREFIX = 4
+SHORTEST_PREFIX = 4
 
 
 @dataclass(frozen=True)
@@ -185,7 +185,7 @@ async def find_task(client: Client, name: str) -> Task:
     try:
         return await client.get(name)
     except TaskLostError:
-        recent = await client.tasks(limit=_RECENT_TASKS) if len(name) >= _SHORTEST_PREFIX else []
+        recent = await client.tasks(limit=_RECENT_TASKS) if len(name) >= SHORTEST_PREFIX else []
     match [task.id for task in recent if task.id.startswith(name)]:
         case []:
             raise ConfigError(f"There is no task {name}. See `deputize tasks list`.")

@@ -14,6 +14,7 @@ from deputize.cli.connect import connect, reach
 from deputize.cli.downloads import report_files
 from deputize.cli.follow import TaskReporter, find_task
 from deputize.cli.goal import read_json, read_words
+from deputize.cli.history import cancel_anothers, find_anyones, search
 from deputize.cli.options import DetachFlag, FinalJsonFlag, OutputOption
 from deputize.cli.terminal import JsonFlag, note, one_line, print_json, print_table, say
 from deputize.cli.view.display import can_draw, print_tree
@@ -35,6 +36,8 @@ from deputize.supervisor.task_options import recall
 
 app = typer.Typer()
 
+_GOAL_BEFORE_REASON = 40
+
 TaskArgument = Annotated[
     str, typer.Argument(metavar="TASK", help="The task's id, or the start of it.")
 ]
@@ -48,14 +51,28 @@ def list_tasks(
     state: Annotated[str | None, typer.Option(help="Only those in this state.")] = None,
     context: Annotated[str | None, typer.Option(metavar="ID", help="Only this context's.")] = None,
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many to list.")] = 20,
+    words: Annotated[
+        str | None,
+        typer.Option("--search", metavar="TEXT", help="Only those with these words or this id."),
+    ] = None,
+    everyones: Annotated[
+        bool, typer.Option("--all", help="Everyone's. It needs the scope tasks:operate.")
+    ] = False,
+    caller: Annotated[
+        str | None, typer.Option(metavar="NAME", help="As --all, for one client or person.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """List your tasks, the latest first."""
+    """List your tasks or everyone's, the latest first."""
     wanted = next((name for name in STATES if name == state), None)
     if state and not wanted:
         raise ConfigError(
             f"There is no state {state!r}{suggest(state, STATES)}. Use one of {', '.join(STATES)}."
         )
+    if everyones or caller or words:
+        filters = {"q": words, "state": wanted, "context": context, "caller": caller}
+        _list_found(limit, everyones or bool(caller), filters, as_json)
+        return
 
     async def read() -> list[Task]:
         async with connect(Settings.load()) as client:
@@ -76,17 +93,17 @@ def list_tasks(
 
 @app.command()
 def show(task: TaskArgument, output: OutputOption = None, as_json: JsonFlag = False) -> None:
-    """Show a task's steps, questions, review and answer."""
+    """Show a task's steps, questions, review and answer. An operator may see anyone's."""
 
-    async def read() -> Task:
+    async def read() -> tuple[Task, str | None]:
         async with connect(Settings.load()) as client:
-            return await find_task(client, task)
+            return await find_anyones(client, task)
 
-    found = asyncio.run(read())
+    found, caller = asyncio.run(read())
     if as_json:
         print_json(found.to_json())
     else:
-        _print_task(found)
+        _print_task(found, caller)
     if output or not as_json:
         report_files(found, output)
 
@@ -147,14 +164,16 @@ def deny(
 
 @app.command()
 def cancel(task: TaskArgument, as_json: JsonFlag = False) -> None:
-    """Cancel a task, and the tasks that it started on other agents."""
+    """Cancel a task, and the tasks that it started on other agents. An operator may cancel any."""
 
     async def send() -> Task:
         async with connect(Settings.load()) as client:
-            found = await find_task(client, task)
+            found, caller = await find_anyones(client, task)
             if found.ended and found.state != "canceled":
                 raise ConfigError(f"Task {found.id} has already ended: it is {found.state}.")
-            return found if found.ended else await client.cancel(found.id)
+            if found.ended:
+                return found
+            return await (cancel_anothers(client, found.id) if caller else client.cancel(found.id))
 
     canceled = asyncio.run(send())
     if as_json:
@@ -207,9 +226,35 @@ def _exit_for(task: Task, succeeded: bool = False) -> None:
     sys.exit(0 if succeeded else exit_status(task))
 
 
-def _print_task(task: Task) -> None:
+def _list_found(limit: int, everyones: bool, filters: dict[str, str | None], as_json: bool) -> None:
+    async def read() -> list[dict[str, Any]]:
+        async with connect(Settings.load()) as client:
+            return await search(client, limit, everyones=everyones, **filters)
+
+    found, now = asyncio.run(read()), datetime.now(UTC)
+    if as_json:
+        print_json({"tasks": found})
+    elif found:
+        rows = [
+            {
+                "task": each["id"],
+                **({"caller": each["caller"]} if everyones else {}),
+                "state": each["state"],
+                "updated": ago((now - datetime.fromisoformat(each["updated_at"])).total_seconds()),
+                "goal": one_line(each["title"], _GOAL_BEFORE_REASON),
+                "reason": each["reason"],
+            }
+            for each in found
+        ]
+        print_table(list(rows[0]), (list(row.values()) for row in rows))
+    else:
+        note("No tasks match.")
+
+
+def _print_task(task: Task, caller: str | None) -> None:
     facts = {
         "Task": task.id,
+        "Caller": caller,
         "Context": task.context_id,
         "Goal": task.goal,
         "State": f"{task.state}, at {task.updated.astimezone():%Y-%m-%d %H:%M:%S}",
@@ -229,7 +274,9 @@ def _print_task(task: Task) -> None:
     elif events:
         say("\n".join(one_line(str(event)) for event in events) + "\n")
     for question in task.questions:
-        say(f"{describe_question(question)}\n  {how_to_answer(task, question)}")
+        say(describe_question(question))
+        if caller is None:
+            say(f"  {how_to_answer(task, question)}")
     if task.answer:
         say(task.answer if task.state == "completed" else f"So far: {task.answer}")
     print_support(task)

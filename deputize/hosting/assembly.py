@@ -69,7 +69,9 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
         runner = TurnRunner(host, service.driver, membership)
         stack.push_async_callback(runner.close, settings.drain_seconds)
         if days := settings.retention_days:
-            expire = partial(delete_expired, host.database, days, runner.workflows.delete)
+            expire = partial(
+                delete_expired, host.database, days, runner.workflows.delete, host.log.before_delete
+            )
             _run_in_background(expire, stack, every=_UPKEEP_SECONDS)
         if membership is None:
             _run_in_background(partial(reconcile, host, runner), stack, every=_UPKEEP_SECONDS)

@@ -101,13 +101,18 @@ class TaskOperations:
         """The task, with so many of its last messages, or with all."""
         return (await self._log.get(task_id, caller.owner, history))[1]
 
-    async def cancel(self, task_id: str, caller: Caller) -> pb.Task:
+    async def cancel(self, task_id: str, caller: Caller, *, owner: str = "") -> pb.Task:
+        """Cancel the caller's own task, or for an operator, one of `owner`'s."""
+        owner = owner or caller.owner
+        # Whoever did not cancel their own task is told what became of it.
+        words = () if owner == caller.owner else ("An operator canceled the task.",)
+
         def cancel(connection: sa.Connection) -> Change:
-            change = Change(owned(connection, task_id, caller.owner, lock=True))
+            change = Change(owned(connection, task_id, owner, lock=True))
             record = change.record
             if record.ended:
                 raise TaskNotCancelableError(f"The task is already {state_name(record.state)}.")
-            change.append(LogEntry.of(record.events.status(pb.TASK_STATE_CANCELED)))
+            change.append(LogEntry.of(record.events.status(pb.TASK_STATE_CANCELED, *words)))
             record.epoch += 1
             if self._driver.cleans_up:
                 record.next_turn()
@@ -115,7 +120,7 @@ class TaskOperations:
 
         await self._log.write(cancel)
         audit(self._host, "task.canceled", caller, task=task_id)
-        return await self.get(task_id, caller)
+        return (await self._log.get(task_id, owner))[1]
 
     async def list(self, request: pb.ListTasksRequest, caller: Caller) -> pb.ListTasksResponse:
         size = request.page_size or _DEFAULT_PAGE

@@ -13,7 +13,7 @@ from deputize.protocol.events import (
     reply_in,
     state_name,
 )
-from deputize.protocol.extensions import DONE, REPEATS, SPOKEN
+from deputize.protocol.extensions import DONE, REPEATS, SPOKEN, WORKFLOW
 from deputize.protocol.media import accepts, input_modes
 from deputize.protocol.parts import (
     JSON,
@@ -39,6 +39,7 @@ __all__ = [
     "SETTLED",
     "SPOKEN",
     "TERMINAL",
+    "WORKFLOW",
     "Events",
     "File",
     "Fold",

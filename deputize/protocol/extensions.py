@@ -6,4 +6,7 @@ REPEATS = "urn:deputize:extension:repeats:v1"
 DONE = "urn:deputize:extension:done:v1"
 """The agent takes the actions in a part labelled `done` as made, and asks before any other."""
 
+WORKFLOW = "urn:deputize:extension:workflow:v1"
+"""The agent runs a plan on its network. The parameters list the plan's `agents` and `skills`."""
+
 SPOKEN = frozenset({REPEATS, DONE})

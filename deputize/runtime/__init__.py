@@ -14,7 +14,16 @@ from deputize.runtime.draft import DraftWriter
 from deputize.runtime.driver import Driver, FunctionDriver
 from deputize.runtime.executor import ExecutorDriver
 from deputize.runtime.host import Host
-from deputize.runtime.ledger import Begun, Ended, Ledger, OpenDelegation, Sent, entries, pack
+from deputize.runtime.ledger import (
+    Begun,
+    Ended,
+    Ledger,
+    OpenDelegation,
+    Sent,
+    entries,
+    pack,
+    usage_by_agent,
+)
 from deputize.runtime.open_delegations import open_at
 from deputize.runtime.recovery import ReplicaWatcher, reconcile
 from deputize.runtime.relay import Relayed, announce, as_text
@@ -58,4 +67,5 @@ __all__ = [
     "question_for",
     "reconcile",
     "steps_of",
+    "usage_by_agent",
 ]

@@ -28,7 +28,7 @@ from deputize.remote.tracker import Completed, Failed, Progressed, Started, Upda
 from deputize.retry import backoff
 from deputize.runtime.approval import ask_approval
 from deputize.runtime.draft import DraftWriter
-from deputize.runtime.ledger import Begun, Ended, Ledger, Sent, pack
+from deputize.runtime.ledger import Begun, Ended, Interrupted, Ledger, Sent, pack
 from deputize.runtime.relay import (
     Relayed,
     announce,
@@ -51,6 +51,7 @@ _CANCEL_SECONDS = 3
 _MAX_LOADING_SECONDS = 4 * 3600
 _MAX_RELAYED = 2000
 _MAX_UNASKED_RESENDS = 3
+_UNUSED = Usage()
 
 
 @dataclass(frozen=True)
@@ -246,6 +247,10 @@ class Exchange:
             ended = Ended(state="declined", reason=str(refusal), left_open=self._begun is not None)
         except RemoteError as failure:
             ended = self._failure(failure)
+        except BaseException:
+            if self._delegation.usage != _UNUSED:
+                self._ledger.put(self._key, Interrupted(usage=self._delegation.usage))
+            raise
         ended = ended.model_copy(update={"usage": self._delegation.usage})
         # It shares a commit with whatever is sent next, and no event is seen before it is stored.
         self._ledger.put(self._key, ended)
@@ -345,11 +350,9 @@ class Exchange:
         if "usage" in task.metadata.fields:
             with suppress(ValidationError):
                 total = Usage.model_validate(from_struct(task.metadata)["usage"])
-                known = self._delegation.usage
-                more = {name: max(value - getattr(known, name), 0) for name, value in total}
-                if any(more.values()):
-                    self._delegation.usage += Usage(**more)
-                    self._delegation.on_usage(Usage(**more))
+                if (more := total.beyond(self._delegation.usage)) != _UNUSED:
+                    self._delegation.usage += more
+                    self._delegation.on_usage(more)
 
     async def _relay(self, message: pb.Message) -> None:
         delegation, progress = self._delegation, progress_in(message)

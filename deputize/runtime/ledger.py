@@ -100,6 +100,13 @@ class Ended(Schema):
         return list(pb.Artifact.FromString(b"".join(map(base64.b64decode, pieces))).parts)
 
 
+class Interrupted(Schema):
+    """An exchange was left before it ended, as when its task is cancelled."""
+
+    usage: Usage
+    """Of the whole delegation so far."""
+
+
 class OpenDelegation(NamedTuple):
     agent: str
     task_id: str
@@ -154,6 +161,19 @@ def open_delegations(results: Mapping[str, Any]) -> list[OpenDelegation]:
         if old and key.startswith(_OLD_TOOL_TASK) and old["task"] not in taken_over:
             found.append(OpenDelegation(old["url"], old["task"]))
     return found
+
+
+def usage_by_agent(results: Mapping[str, Any]) -> dict[str, Usage]:
+    """What the agents in a journal's results have used, whether or not their work ended."""
+    delegations: dict[tuple[str, str], Usage] = {}
+    for key, sent in entries(results, Sent):
+        last = results.get(f"Ended:{key}") or results.get(f"Interrupted:{key}") or {}
+        if "usage" in last or (sent.agent, sent.delegation) not in delegations:
+            delegations[sent.agent, sent.delegation] = Usage.model_validate(last.get("usage", {}))
+    used: dict[str, Usage] = {}
+    for (agent, _), usage in delegations.items():
+        used[agent] = used[agent] + usage if agent in used else usage
+    return used
 
 
 def entries(results: Mapping[str, Any], kind: type[E]) -> Iterator[tuple[str, E]]:

@@ -1,12 +1,17 @@
 """What a task has spent, and what it may spend."""
 
+import csv
+import io
 import operator
-from collections.abc import Callable
-from typing import Self
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, Self
 
 from pydantic import Field
 
 from deputize.schemas.base import Schema, Written
+
+_FORMULA_AFTER_SEPARATOR = re.compile(r'[,;](?=[\s"]*[-=+@])')
 
 
 class Usage(Schema):
@@ -24,6 +29,10 @@ class Usage(Schema):
 
     def __add__(self, other: Self) -> Self:
         return type(self)(**{name: value + getattr(other, name) for name, value in self})
+
+    def beyond(self, other: Self) -> Self:
+        """By how much each figure is greater than the other's."""
+        return type(self)(**{name: max(value - getattr(other, name), 0) for name, value in self})
 
 
 class Budget(Written):
@@ -58,3 +67,27 @@ class Budget(Written):
 
 
 _UNITS = {"model_calls": "model calls", "tokens": "tokens", "cost": "US dollars"}
+
+
+def usage_csv(report: Mapping[str, Any]) -> bytes:
+    """The rows of a reply of `/api/usage`, for a spreadsheet."""
+    keys = [key for by in report["by"] for key in ([by, "caller_id"] if by == "caller" else [by])]
+    columns = [*keys, *report["total"]]
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(columns)
+    writer.writerows([_cell(row[name]) for name in columns] for row in report["usage"])
+    # Without the byte order mark, Excel reads UTF-8 as the system's code page.
+    return text.getvalue().encode("utf-8-sig", errors="replace")
+
+
+def _cell(value: str | float) -> object:
+    """A spreadsheet would run a name that starts like a formula, so it is marked as text.
+
+    One that is set to another separator splits a cell, so each piece is marked.
+    """
+    if not isinstance(value, str):
+        return value
+    text = "".join(each if each.isprintable() else " " for each in value)
+    text = text if text.lstrip()[:1].isalnum() else f"'{text}"
+    return _FORMULA_AFTER_SEPARATOR.sub(r"\g<0>'", text)

@@ -3,6 +3,7 @@
 from deputize.tasks import reading
 from deputize.tasks.capacity import ContendedError
 from deputize.tasks.finding import referring_to, unfinished_with
+from deputize.tasks.gist import Gist, gists
 from deputize.tasks.inbox import Incoming
 from deputize.tasks.large_parts import split_at_large
 from deputize.tasks.log import Follower, TaskLog
@@ -10,13 +11,14 @@ from deputize.tasks.push_configs import PushConfigs, Webhook
 from deputize.tasks.push_sender import PushSender
 from deputize.tasks.record import Change, LogEntry, Received, TaskRecord, owned
 from deputize.tasks.retention import delete_expired
-from deputize.tasks.tables import migrate
+from deputize.tasks.tables import migrate, tasks
 from deputize.tasks.telemetry import observe_change, span_attributes, turn_of
 
 __all__ = [
     "Change",
     "ContendedError",
     "Follower",
+    "Gist",
     "Incoming",
     "LogEntry",
     "PushConfigs",
@@ -26,6 +28,7 @@ __all__ = [
     "TaskRecord",
     "Webhook",
     "delete_expired",
+    "gists",
     "migrate",
     "observe_change",
     "owned",
@@ -33,6 +36,7 @@ __all__ = [
     "referring_to",
     "span_attributes",
     "split_at_large",
+    "tasks",
     "turn_of",
     "unfinished_with",
 ]

@@ -94,6 +94,10 @@ class TaskLog:
         self.database = database
         self.listeners: list[Callable[[Change], None]] = []
         """Each is called after every commit that this process makes."""
+        self.checks: list[Callable[[sa.Connection, TaskRecord], None]] = []
+        """Each is called in the transaction that adds a task, and may raise to refuse it."""
+        self.before_delete: list[Callable[[sa.Connection, Sequence[str]], None]] = []
+        """Each is given the ids of expired tasks, in the transaction that deletes them."""
         self._followers: dict[str, set[Follower]] = {}
         self._ended = False
 
@@ -102,7 +106,10 @@ class TaskLog:
 
         def announced(connection: sa.Connection) -> Change:
             change = work(connection)
-            if not change.new:
+            if change.new:
+                for check in self.checks:
+                    check(connection, change.record)
+            else:
                 self.database.announce(change.record.id)
             return change
 
@@ -139,6 +146,14 @@ class TaskLog:
 
     async def record(self, task_id: str, owner: str) -> TaskRecord:
         return await self.database.read(lambda connection: owned(connection, task_id, owner))
+
+    async def owner_of(self, task_id: str) -> str:
+        """For an operator, who may read anyone's task."""
+        if task_id.isprintable() and (
+            record := await self.database.read(lambda db: TaskRecord.load(db, task_id))
+        ):
+            return record.owner
+        raise TaskNotFoundError
 
     async def received(self, task_id: str) -> list[Received]:
         return await self.database.read(lambda connection: reading.received(connection, task_id))

@@ -138,7 +138,7 @@ def listed(
     A task that would take the page past its bytes is left for the next, unless it is the first.
     """
     room = _LISTED_BYTES
-    for done, task in enumerate(_outlines(connection, records, artifacts=artifacts)):
+    for done, task in enumerate(outlines(connection, records, artifacts=artifacts)):
         if not task.id:
             continue
         large = LargeParts(connection, task.id)
@@ -163,7 +163,7 @@ def _surplus(task: pb.Task, history: int | None) -> int:
     return 0 if history is None else max(len(task.history) - history, 0)
 
 
-def _outlines(
+def outlines(
     connection: sa.Connection, records: Sequence[TaskRecord], *, artifacts: bool
 ) -> Iterator[pb.Task]:
     """Each record's task without its large parts, or an empty one if it has been deleted since.
@@ -243,7 +243,7 @@ def earlier(
     query = query.order_by(tasks.c.updated_at.desc()).limit(limit)
     records = [TaskRecord(*row) for row in connection.execute(query)]
     found = []
-    for outline in _outlines(connection, records[::-1], artifacts=True):
+    for outline in outlines(connection, records[::-1], artifacts=True):
         task = pb.Task(id=outline.id, status=outline.status, history=outline.history)
         task.artifacts.extend(each for each in outline.artifacts if each.artifact_id == "answer")
         for part in filter(is_file, parts_of(task)):

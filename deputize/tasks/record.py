@@ -101,6 +101,7 @@ class TaskRecord:
     pushes: bool = False
     trace: str = ""
     stamp: int = 0
+    summarized: bool = False
 
     @classmethod
     def load(cls, connection: sa.Connection, task_id: str, *, lock: bool = False) -> Self | None:
@@ -183,6 +184,7 @@ class Change:
 
     def save(self, connection: sa.Connection) -> Self:
         record = self.record
+        record.summarized = False
         values: dict[str, Any] = {name: getattr(record, name) for name in _COLUMNS}
         if self.new:
             connection.execute(_INSERT, values)

@@ -1,6 +1,6 @@
 """Deleting tasks that ended long ago."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 import sqlalchemy as sa
 
@@ -13,11 +13,14 @@ from deputize.tasks.tables import tasks
 _DAY_MS = 86_400_000
 _BATCH = 200
 
+_Hooks = Sequence[Callable[[sa.Connection, Sequence[str]], None]]
+
 
 async def delete_expired(
     database: Database,
     days: float,
     delete_workflows: Callable[[Mapping[str, int]], Awaitable[None]],
+    before_delete: _Hooks = (),
 ) -> None:
     """A task goes with its events, results, webhooks and workflows. One that waits is kept.
 
@@ -34,13 +37,15 @@ async def delete_expired(
     while rows := await database.read(lambda connection: connection.execute(expired).all()):
         # Workflows first: after a crash in between, the task is still there to be found.
         await delete_workflows({row.id: row.turn for row in rows})
-        await _delete(database, [row.id for row in rows])
+        await _delete(database, [row.id for row in rows], before_delete)
 
 
-async def _delete(database: Database, ids: list[str]) -> None:
+async def _delete(database: Database, ids: list[str], before_delete: _Hooks) -> None:
     delete = tasks.delete().where(tasks.c.id.in_(ids))
 
     def work(connection: sa.Connection) -> None:
+        for hook in before_delete:
+            hook(connection, ids)
         digests = large_parts.used_by(connection, ids)
         gone = connection.execute(delete.returning(tasks.c.owner, tasks.c.state, tasks.c.direct))
         untally(connection, [(row.owner, row.state) for row in gone if not row.direct])

@@ -50,6 +50,8 @@ tasks = sa.Table(
     sa.Column("trace", sa.Text, nullable=False),
     # Marks the last group that a turn wrote, in case it never heard that the commit was made.
     sa.Column("stamp", sa.BigInteger, nullable=False),
+    # Set by a service that keeps summaries, and cleared by any change. An index has the cleared.
+    sa.Column("summarized", sa.Boolean, nullable=False),
     sa.Index("tasks_by_owner", "owner", "direct", "updated_at", "id"),
     sa.Index("tasks_by_state", "state", "owner", "direct", "updated_at", "id"),
     sa.Index("tasks_by_context", "context_id", "owner", "direct", "updated_at", "id"),

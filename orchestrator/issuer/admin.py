@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from deputize.auth.administration import Administration
 from deputize.auth.audit import AuditQuery, read_audit
 from deputize.auth.caller import ADMIN
-from deputize.auth.records import NewClient
+from deputize.auth.records import MonthlyCap, NewClient, SecretRotation
 from deputize.auth.store import Store
 from deputize.errors import RefusedError, explain
 from deputize.hosting import WebHost
@@ -50,6 +50,18 @@ def admin_routes(host: WebHost, store: Store) -> APIRouter:
     @router.delete("/clients/{name}")
     async def remove_client(request: Request, name: str) -> JSONResponse:
         return await answer(request, lambda admin: admin.remove_client(name))
+
+    @router.post("/clients/{name}/rotate")
+    async def rotate_secret(request: Request, name: str) -> JSONResponse:
+        body = await request.body()
+        return await answer(
+            request, lambda admin: admin.rotate_secret(name, _read(SecretRotation, body))
+        )
+
+    @router.put("/clients/{name}/cap")
+    async def set_cap(request: Request, name: str) -> JSONResponse:
+        body = await request.body()
+        return await answer(request, lambda admin: admin.set_cap(name, _read(MonthlyCap, body)))
 
     @router.get("/keys")
     async def list_keys(request: Request) -> JSONResponse:

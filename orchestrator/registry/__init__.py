@@ -17,8 +17,9 @@ from .routes import agent_routes
 from .routing import UnroutableError
 from .store import AgentStore, Entry
 from .vetting import Vetting
+from .workflows import WorkflowVerifier
 
-__all__ = ["Registry", "UnroutableError", "open_registry"]
+__all__ = ["Registry", "UnroutableError", "WorkflowVerifier", "open_registry"]
 
 
 @asynccontextmanager

@@ -28,6 +28,7 @@ from deputize.schemas.base import Written
 from .health import Health
 from .store import AgentStore, Entry, Record
 from .vetting import Vetting
+from .workflows import declared_uses
 
 WORKER = "worker"
 OWN = ("planner", WORKER, "reviewer")
@@ -99,13 +100,16 @@ class Registrar:
             origin = None if known.record.auth == "none" else known.record.url
             keys = asked.keys or known.record.keys
             record = await self._vetting.first(fetched, keys=keys, origin=origin)
-        given = {"name": name, "auth": credentials.type, "pool": asked.pool}
+        given: dict[str, Any] = {"name": name, "auth": credentials.type, "pool": asked.pool}
+        if caller.has(ADMIN):
+            given["uses"] = declared_uses(record.card)
         new = Entry(record.model_copy(update=given), self._host.vault.seal(reveal(credentials)))
         old = await self._store.change(name, lambda old: _merge(old, new, asked, caller))
         if fetched.url:
             self._health_of(name).served_card(seconds)
         kept = self._store.entries.get(name, new).record
         details = {"url": kept.url, "auth": kept.auth, "pool": kept.pool}
+        details["uses"] = " ".join([*kept.uses.agents, *kept.uses.skills]) or None
         audit(self._host, "agent.registered", caller, agent=name, **details)
         return name, old is None
 
@@ -188,6 +192,8 @@ def _merge(old: Entry | None, new: Entry, asked: Registration, caller: Caller) -
     # A pool's work follows an agent to another address only on an administrator's word.
     if "pool" not in asked.model_fields_set and (caller.has(ADMIN) or not moved):
         kept["pool"] = before.pool
+    if not (caller.has(ADMIN) or moved):
+        kept["uses"] = before.uses
     if asked.auth is None:
         kept["auth"] = before.auth
         new = replace(new, sealed=old.sealed)

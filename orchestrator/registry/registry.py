@@ -176,16 +176,18 @@ class Registry:
             limit=limit,
         )
 
-    async def search(self, query: str) -> Iterator[Match]:
+    async def search(self, query: str, *, parts: bool = False) -> Iterator[Match]:
+        """The best first. With `parts`, those that match by parts of words follow."""
         await self.store.sync()
         async with self._indexing:
             entries = self.store.entries
             if self._index is None or self._index[0] is not entries:
                 self._index = entries, await asyncio.to_thread(self._build_index, entries)
             index = self._index[1]
-        return (
+        ranked = (
             await asyncio.to_thread(index.search, query) if self._embedder else index.search(query)
         )
+        return itertools.chain(ranked, index.containing(query)) if parts else ranked
 
     async def agent_at(self, url: str) -> str | None:
         await self.store.sync(older_than=1)
@@ -208,6 +210,7 @@ class Registry:
             return auth_for(credentials, self._host.outbound)
         # The audience is where the token is sent, so no card can ask for another agent's token.
         audience = entry.record.url.rstrip("/")
+        caller = caller.at(entry.record.name)
         return HopTokens(lambda fresh: self._hop_token(caller, audience, fresh=fresh))
 
     def _objection(self, entry: Entry) -> str | None:

@@ -17,6 +17,7 @@ from deputize.schemas.base import Schema
 from .registrar import Registrar, Registration, unknown_agent
 from .registry import Registry
 from .store import Entry, Record
+from .workflows import grant_warnings
 
 _FOUND_AGENTS = 10
 _FOUND_SKILLS = 20
@@ -104,7 +105,7 @@ def _entry(registry: Registry, name: str, caller: Caller) -> Entry:
 async def _search(registry: Registry, query: str, limit: int, caller: Caller) -> list[Any]:
     """The best agents, each with its best skills first."""
     found: dict[str, list[Any]] = {}
-    matches = await registry.search(query)
+    matches = await registry.search(query, parts=True)
     entries = registry.store.entries
     for agent, skill in matches:
         if agent in found or (len(found) < limit and agent in entries and caller.may_use(agent)):
@@ -133,7 +134,7 @@ def _summary(registry: Registry, entry: Entry, skills: list[Any] | None = None) 
         "last_error": health.last_error,
         "latency_ms": None if health.latency is None else round(health.latency * 1000, 1),
         "load": health.load,
-        "warnings": [*record.warnings, *_credential_warnings(record)],
+        "warnings": [*record.warnings, *_credential_warnings(record), *grant_warnings(record)],
     }
 
 
@@ -148,7 +149,7 @@ def _credential_warnings(record: Record) -> list[str]:
 
 def _details(registry: Registry, entry: Entry) -> dict[str, Any]:
     return _summary(registry, entry) | entry.record.model_dump(
-        include={"card", "card_url", "repairs"}
+        include={"card", "card_url", "repairs", "uses"}
     )
 
 

@@ -37,6 +37,12 @@ class Routes:
             return skill in self._holders
         return agent in self.entries or agent in self._pools
 
+    def all_takers(self, agents: Iterable[str], skills: Iterable[str]) -> set[str]:
+        """Every agent that steps which name these could be sent to."""
+        names = {*agents, *(name for skill in skills for name in self._holders.get(skill, ()))}
+        pools = {self.entries[n].record.pool or "" if n in self.entries else n for n in names}
+        return names.union(*(self._pools.get(pool, ()) for pool in pools))
+
     def takers(
         self, agent: str | None, skill: str | None, may_use: Callable[[str], bool]
     ) -> list[str]:

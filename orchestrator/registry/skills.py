@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from deputize.protocol import valid_text
-from deputize.search import Index, tokenize
+from deputize.search import Index, fold, tokenize
 
 from .store import Entry
 
@@ -30,6 +30,7 @@ class _Document(NamedTuple):
     match: Match
     text: str
     tokens: list[str]
+    folded: str
 
 
 _documents: WeakKeyDictionary[Entry, list[_Document]] = WeakKeyDictionary()
@@ -45,6 +46,7 @@ class SkillIndex:
                 _documents[entry] = _documents_of(entry)
             documents += _documents[entry]
         self._matches = [each.match for each in documents]
+        self._folded = [each.folded for each in documents]
         self._lexical = Index.from_tokens([each.tokens for each in documents])
         self._embedder = embedder if documents else None
         if self._embedder:
@@ -61,6 +63,14 @@ class SkillIndex:
             scores[position] += _LEXICAL_WEIGHT * score / hits[0].score
         best = (-scores).argsort()[:_MOST_HITS]
         return (self._matches[position] for position in best if scores[position] >= _LEAST_SCORE)
+
+    def containing(self, query: str) -> Iterator[Match]:
+        """Those that have each word somewhere in their text, first any whose agent's name has."""
+        words = set(fold(query[:_MOST_CHARACTERS]).split())
+        texts = zip(self._matches, self._folded, strict=True)
+        found = [match for match, text in texts if all(word in text for word in words)]
+        found.sort(key=lambda match: -sum(word in fold(match.agent) for word in words))
+        yield from found if words else ()
 
 
 def _documents_of(entry: Entry) -> list[_Document]:
@@ -80,7 +90,8 @@ def _document(match: Match, texts: list[str]) -> _Document:
     # Nor should a name that only spells out the id.
     distinct = {tuple(tokenize(text[:_MOST_CHARACTERS])): text for text in texts[:40]}
     text = ". ".join(map(_spelt_out, distinct.values()))[:_MOST_CHARACTERS]
-    return _Document(match, text, [token for tokens in distinct for token in tokens])
+    folded = fold("\n".join([match.agent, *distinct.values()])[:_MOST_CHARACTERS])
+    return _Document(match, text, [token for tokens in distinct for token in tokens], folded)
 
 
 def _spelt_out(text: str) -> str:

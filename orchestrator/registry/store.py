@@ -19,6 +19,13 @@ from deputize.storage import Database
 Signature = Literal["unsigned", "unverified", "pinned", "configured"]
 
 
+class Uses(Schema):
+    """What the steps of a workflow name."""
+
+    agents: tuple[str, ...] = ()
+    skills: tuple[str, ...] = ()
+
+
 class Record(Schema):
     name: str
     url: str
@@ -36,6 +43,8 @@ class Record(Schema):
     signature: Signature = "unsigned"
     keys: list[dict[str, Any]] = []
     """Pinned at registration. A later card must be signed with one of them."""
+    uses: Uses = Uses()
+    """What an administrator's registration lets it use for callers who are granted only it."""
     repairs: list[str] = []
     warnings: list[str] = []
 

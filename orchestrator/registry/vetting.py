@@ -48,8 +48,8 @@ class Vetting:
             own=record.own,
             origin=None if record.auth == "none" else record.url,
         )
-        kept = {"name", "auth", "pool"}
-        return fresh.model_copy(update=record.model_dump(include=kept))
+        kept = {"name", "auth", "pool", "uses"}
+        return fresh.model_copy(update={name: getattr(record, name) for name in kept})
 
     def objection(self, signature: Signature) -> str | None:
         """Why this network's policy bars a card, if it does."""

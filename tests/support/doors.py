@@ -16,7 +16,7 @@ from a2a.types import a2a_pb2
 from google.protobuf.json_format import ParseDict
 from google.protobuf.message_factory import GetMessageClass
 
-from deputize.auth.caller import ADMIN, AGENTS, READ, RUN
+from deputize.auth.caller import ADMIN, AGENTS, OPERATE, READ, RUN
 
 PUBLIC = "public"
 ANY = "any token"
@@ -73,6 +73,14 @@ OTHER_ROUTES = {
     "GET /api/clients": ADMIN,
     "POST /api/clients": ADMIN,
     "DELETE /api/clients/{name}": ADMIN,
+    "POST /api/clients/{name}/rotate": ADMIN,
+    "PUT /api/clients/{name}/cap": ADMIN,
+    "GET /api/me/tasks": READ,
+    "GET /api/me/conversations": READ,
+    "GET /api/tasks": OPERATE,
+    "GET /api/tasks/{id}": OPERATE,
+    "POST /api/tasks/{id}/cancel": OPERATE,
+    "GET /api/usage": OPERATE,
     "GET /api/keys": ADMIN,
     "POST /api/keys/rotate": ADMIN,
     "GET /api/audit": ADMIN,
