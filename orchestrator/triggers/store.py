@@ -11,7 +11,7 @@ from deputize.auth.caller import Caller
 from deputize.errors import RefusedError
 from deputize.protocol import now_ms
 from deputize.storage import Database
-from deputize.tasks import reading
+from deputize.tasks import TaskRecord
 
 from .trigger import Definition, Firing, Trigger
 
@@ -105,9 +105,9 @@ class TriggerStore:
         def work(connection: sa.Connection) -> str | None:
             row = _lock(connection, trigger)
             if row and row.holder not in (None, task_id):
-                found = reading.records(connection, [row.holder])
+                found = TaskRecord.load(connection, row.holder)
                 # A task that is not there yet is being started by another replica.
-                if not found[0].ended if found else now_ms() - row.held_at < _STARTING_MS:
+                if not found.ended if found else now_ms() - row.held_at < _STARTING_MS:
                     return str(row.holder)
             connection.execute(_change(trigger).values(holder=task_id, held_at=now_ms()))
             return None
@@ -123,7 +123,7 @@ class TriggerStore:
                 return True
             values = asdict(firing)
             # Its task may have been stored by a process that was killed before it came here.
-            if reading.records(connection, [task_id]):
+            if TaskRecord.load(connection, task_id):
                 values |= {"outcome": "started", "task_id": task_id, "reason": None}
             elif firing.outcome == "refused" and row.holder == task_id:
                 connection.execute(_change(trigger).values(holder=None))
@@ -154,8 +154,8 @@ class TriggerStore:
         def history(connection: sa.Connection, trigger: Trigger) -> list[tuple[Firing, int | None]]:
             query = _FIRING.where(_FIRINGS.c.trigger_id == trigger.id)
             rows = connection.execute(query.order_by(_FIRINGS.c.at.desc()).limit(limit)).all()
-            tasks = reading.records(connection, [row.task_id for row in rows if row.task_id])
-            states = {task.id: task.state for task in tasks}
+            tasks = (TaskRecord.load(connection, row.task_id) for row in rows if row.task_id)
+            states = {task.id: task.state for task in tasks if task}
             return [(Firing(*row), states.get(row.task_id)) for row in rows]
 
         return await self._database.read(lambda db: [history(db, each) for each in triggers])
@@ -179,7 +179,8 @@ def _change(trigger: Trigger) -> sa.Update:
     return sa.update(_TRIGGERS).where(_TRIGGERS.c.id == trigger.id)
 
 
-def _lock(connection: sa.Connection, trigger: Trigger) -> sa.Row[Any] | None:
+def _lock(connection: sa.Connection, trigger: Trigger) -> Any:
+    """Its row's `holder` and `held_at`, or None if it was removed."""
     query = sa.select(_TRIGGERS.c.holder, _TRIGGERS.c.held_at).where(_TRIGGERS.c.id == trigger.id)
     return connection.execute(query.with_for_update()).first()
 

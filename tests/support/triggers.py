@@ -12,7 +12,7 @@ from standardwebhooks import Webhook
 
 from deputize.storage import Database
 from support.commands import until
-from support.forked import Forked
+from support.services import Served
 from support.stage import RUNS, unique
 from support.tokens import Keys, bearer
 from support.wire import Rpc
@@ -44,10 +44,10 @@ class Network:
     def __init__(self, folder, stack, *, replicas=1, shared, **env):
         self.folder = folder
         env |= shared | {"DEPUTIZE_DRAIN_SECONDS": 0}
-        self.replicas = [Forked("orchestrator", home=folder, env=env) for _ in range(replicas)]
+        self.replicas = [Served("orchestrator", home=folder, env=env) for _ in range(replicas)]
         self.url = self.replicas[0].url
         options = {"env": {"PUPPET_FOLDER": folder}, "args": ["--no-auth"], "cwd": RUNS}
-        puppet = Forked("puppet:agent", home=folder, **options)
+        puppet = Served("puppet:agent", home=folder, **options)
         for each in self.replicas:
             each.env["DEPUTIZE_PUBLIC_URL"] = self.url
         for each in (*self.replicas, puppet):

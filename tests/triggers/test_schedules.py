@@ -1,5 +1,9 @@
 import base64
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
+
+import pytest
 
 from deputize.auth.vault import Vault
 from deputize.settings import Settings
@@ -93,8 +97,12 @@ def test_dbos_keeps_a_schedule_only_for_a_trigger_that_is_active(network):
     until(lambda: id not in network.sql(everything))
 
 
+@pytest.mark.own_database
 def test_a_network_that_ends_with_its_command_starts_no_scheduled_run(tmp_path):
     with Home(tmp_path) as home:
         added = home.run("triggers", "add", "often", "Say hi", "--cron", EVERY_SECOND)
         assert "deputize up" in added.stderr
-        assert home.json("triggers", "show", "often")["runs"] == []
+    with closing(sqlite3.connect(tmp_path / "orchestrator.db")) as database:
+        tables = ("triggers", "workflow_schedules", "tasks")
+        rows = [database.execute(f"SELECT count(*) FROM {each}").fetchone()[0] for each in tables]
+    assert rows == [1, 0, 0]
