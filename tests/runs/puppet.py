@@ -73,6 +73,13 @@ async def _pour(name, gate):
         yield text[at : at + size]
 
 
+async def _spend(task, model_calls):
+    for _ in range(model_calls):
+        task.check_budget()
+        await task.spend(Usage(model_calls=1, input_tokens=90, output_tokens=10, cost=0.25))
+        await task.progress("thought")
+
+
 async def act(task):
     repeats = await task.step("note", _note, task)
     first = task.parts[0].content
@@ -82,6 +89,10 @@ async def act(task):
             await task.ask(advice.pop("ask"))
         return advice
     verb, _, rest = first.partition(" ")
+    if verb == "spend-then":
+        model_calls, _, rest = rest.partition(" ")
+        verb, _, rest = rest.partition(" ")
+        await _spend(task, int(model_calls))
     feedback = [part.content for part in task.parts if part.label == "feedback"]
     if verb in ("say", "redo", "count", "cite", "mail"):
         # An agent that gives no evidence at all may have done anything.
@@ -132,10 +143,7 @@ async def act(task):
         case "reject":
             raise RejectedError("not my line")
         case "spend":
-            for _ in range(int(rest.split()[0])):
-                task.check_budget()
-                await task.spend(Usage(model_calls=1, input_tokens=90, output_tokens=10, cost=0.25))
-                await task.progress("thought")
+            await _spend(task, int(rest.split()[0]))
             return "spent"
         case "ask":
             asked = [task.ask(each, data=[{"form": each}]) for each in rest.split("|")]
