@@ -42,10 +42,10 @@ class Stage:
         self.token = admin_token(self.home, self.orchestrator.wait_ready().url)
         self.register("puppet", self.puppet.wait_ready().url)
 
-    def serve(self, target, **options):
+    def serve(self, target, *, start=True, **options):
         served = Served(target, home=options.pop("home", self.home), cwd=RUNS, **options)
         self._stack.callback(served.close)
-        return served.start(wait=False)
+        return served.start(wait=False) if start else served
 
     def serve_puppet(self, name):
         env = {"PUPPET_FOLDER": self.folder, "PUPPET_NAME": name}
