@@ -42,7 +42,7 @@ from deputize.supervisor.locate import locate
 
 from .runs.context import Slots
 from .runs.request import RunRequest
-from .runs.values import bind_inputs
+from .runs.rows import check_inputs
 
 _NETWORK = "the network"
 # Each step of the plan has a timeout of its own.
@@ -102,7 +102,7 @@ class _WorkflowDriver(FunctionDriver):
     async def admit(self, request: pb.SendMessageRequest, caller: Caller) -> None:
         try:
             asked = self._read(request)
-            bind_inputs(self._plan, asked.options.inputs, asked.goal)
+            await check_inputs(self._plan, asked, self._host.settings.max_plan_steps)
         except ValueError as error:
             raise InvalidParamsError(f"Cannot run this message: {error}.") from None
         asked.check_depth(self._host.settings.max_depth)

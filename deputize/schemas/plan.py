@@ -208,7 +208,8 @@ class Step(Written):
 
 class Input(Written):
     description: str = ""
-    type: Literal["text", "number", "list", "json"] = "text"
+    type: Literal["text", "number", "list", "rows", "json"] = "text"
+    """`rows` is a list that an attached CSV file or workbook fills, with a record for each row."""
     default: JsonValue = None
     """An input that has none must be given."""
 

@@ -14,8 +14,8 @@ from .conversation import Conversation
 from .request import RunRequest
 from .retries import has_failed, line_of, restate, retry_id
 from .reuse import FinishedCalls, inherit
+from .rows import check_inputs, with_rows
 from .run import Run, check_agents
-from .values import bind_inputs
 
 
 class RunDriver(FunctionDriver):
@@ -34,7 +34,7 @@ class RunDriver(FunctionDriver):
             if asked.options.retry is not None:
                 return await self._admit_retry(asked.options.retry, request.message, caller)
             if (plan := asked.given_plan) is not None:
-                bind_inputs(plan, asked.options.inputs, asked.goal)
+                await check_inputs(plan, asked, settings.max_plan_steps)
                 registry.check_started(agent for step in plan.steps for agent in step.agents)
                 await check_agents(plan, registry, caller)
             elif asked.options.inputs:
@@ -74,6 +74,7 @@ class RunDriver(FunctionDriver):
         context = RunContext(turn, request, self._registry, self._slots)
         context.actions.all += actions
         await conversation.read(context, task)
+        context.request = await with_rows(turn, request)
         run = Run(context, conversation, finished)
         try:
             async with context.time_limit():

@@ -23,7 +23,12 @@ _FENCED = re.compile(r"```\w*\n(.*?)```", re.DOTALL)
 _LINE = re.compile(r"\S[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*")
 _BULLET = re.compile(r"\s*([-*•]|\d+[.)])\s+")
 _ERRORS = "step-errors"
-_KINDS = {"number": "a number", "list": "a list", "json": "JSON"}
+_KINDS = {
+    "number": "a number",
+    "list": "a list",
+    "rows": "a JSON list, or an attached CSV file or workbook",
+    "json": "JSON",
+}
 
 
 @dataclass(frozen=True)
@@ -197,14 +202,19 @@ def bind_inputs(plan: Plan, given: Mapping[str, Any], goal: str) -> dict[str, An
     """The value of each of a plan's inputs. ValueError names one that is missing or wrong."""
     for name in given.keys() - plan.inputs.keys():
         raise ValueError(f"the plan has no input {name!r}{suggest(name, plan.inputs)}")
+    given = filled_by_goal(plan.inputs, given, goal) or given
     values = {name: given.get(name, spec.default) for name, spec in plan.inputs.items()}
-    missing = [name for name, value in values.items() if value is None]
-    # A caller that sends only text, as a planner does, can still fill a workflow's one input.
-    if len(missing) == 1 and goal and not given:
-        values[missing.pop()] = goal
-    if missing:
+    if missing := [name for name, value in values.items() if value is None]:
         raise ValueError(f"the plan needs a value for its input {' and '.join(map(repr, missing))}")
     return {name: _typed(name, plan.inputs[name], value) for name, value in values.items()}
+
+
+def filled_by_goal(
+    inputs: Mapping[str, Input], given: Mapping[str, Any], goal: str
+) -> dict[str, str]:
+    """A caller that sends only text, as a planner does, can still fill a workflow's one input."""
+    missing = [name for name, spec in inputs.items() if spec.default is None]
+    return {missing[0]: goal} if len(missing) == 1 and goal and not given else {}
 
 
 def _typed(name: str, spec: Input, value: Any) -> Any:
@@ -216,7 +226,7 @@ def _typed(name: str, spec: Input, value: Any) -> Any:
             value = json.loads(value)
         except (ValueError, RecursionError):
             raise ValueError(f"the input {name!r} must be {_KINDS[spec.type]}") from None
-    expected = {"number": (int, float), "list": (list,)}.get(spec.type)
+    expected = {"number": (int, float), "list": (list,), "rows": (list,)}.get(spec.type)
     if expected and type(value) not in expected:
         raise ValueError(f"the input {name!r} must be {_KINDS[spec.type]}")
     return value

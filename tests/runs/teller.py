@@ -31,7 +31,7 @@ def count(up_to: int) -> list[int]:
 @tool(effect="read-only")
 def scan() -> File:
     """Scan the receipt."""
-    return File("receipt.pdf", b"%PDF-1.4", "application/pdf")
+    return File("receipt.pdf", b"%PDF-1.4 %%EOF", "application/pdf")
 
 
 @tool

@@ -27,3 +27,10 @@ def sql_name(text: str, taken: Collection[str], default: str) -> str:
     name = "_" * name[0].isdigit() + name + "_" * (name in _RESERVED.split())
     numbered = (f"{name}_{n}" if n > 1 else name for n in range(1, len(taken) + 2))
     return next(each for each in numbered if each not in taken)
+
+
+def plain_name(name: str) -> str:
+    """A name from `sql_name`, without what only SQL needs: `order_` is `order` again."""
+    if name.endswith("_") and name[:-1] in _RESERVED.split():
+        return name[:-1]
+    return name[1:] if name[0] == "_" and name[1:2].isdigit() else name

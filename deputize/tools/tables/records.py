@@ -1,8 +1,9 @@
 """Reading a CSV, TSV or XLSX file into tables of typed records, with what is doubtful in them."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import PurePath
 
 from deputize.files import check_size
@@ -36,6 +37,28 @@ class Table:
         return {column.name: column.values[at] for column in self.columns}
 
 
+@dataclass(frozen=True)
+class Layout:
+    """Which of a sheet's rows are its header and its body."""
+
+    header: Row
+    """It has no cells if the table has none."""
+    rows: Sequence[Row]
+    names: dict[int, str]
+    """Of the columns, by their places in a row."""
+    doubts: Sequence[str]
+    too_long: Sequence[Row]
+    """The rows that have more cells than the header."""
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return _columns(self.names, self.rows)
+
+    def without(self, rows: Collection[Row]) -> "Layout":
+        lines = {row.line for row in rows}
+        return replace(self, rows=[r for r in self.rows if r.line not in lines]) if rows else self
+
+
 def format_of(name: str, media_type: str = "") -> str | None:
     """`csv` or `xlsx`, or None for a file that holds no tables."""
     declared = _MEDIA_TYPES.get(media_type.partition(";")[0].strip().lower())
@@ -44,14 +67,19 @@ def format_of(name: str, media_type: str = "") -> str | None:
 
 def read_tables(name: str, raw: bytes, media_type: str = "") -> list[Table]:
     """A table for each sheet that has cells. A ValueError says why the file cannot be read."""
+    sheets = sheets_in(name, raw, media_type)
+    return [Table(name, each.name * (len(sheets) > 1), *_read(each)) for each in sheets]
+
+
+def sheets_in(name: str, raw: bytes, media_type: str = "") -> list[Sheet]:
     check_size(len(raw))
     workbook = format_of(name, media_type) == "xlsx" or raw.startswith(b"PK\x03\x04")
     if not raw or not (sheets := read_sheets(raw, workbook=workbook)):
         raise ValueError("it is empty")
-    return [Table(name, each.name * (len(sheets) > 1), *_read(each)) for each in sheets]
+    return sheets
 
 
-def _read(sheet: Sheet) -> tuple[list[Column], list[str]]:
+def lay_out(sheet: Sheet) -> Layout:
     rows, doubts = sheet.rows, []
     width = _usual_width(rows)
     start, headed = _find_header(rows, width)
@@ -65,26 +93,29 @@ def _read(sheet: Sheet) -> tuple[list[Column], list[str]]:
     if notes:
         rows, below = rows[:-notes], rows[-notes:]
         doubts.append(f"{_list(below)} was read as a note and is left out.")
-    if headed and (long := [row for row in rows if any(row.cells[len(header.cells) :])]):
-        doubts.append(
-            f"{_list(long)} has more cells than the header, so its values may be in the wrong "
-            "columns. Put quotes round a cell that holds the separator."
-        )
-
-    names = _name_columns(header, rows)
-    columns = _columns(names, rows)
+    long = [row for row in rows if any(row.cells[len(header.cells) :])] if headed else []
+    layout = Layout(header, rows, _name_columns(header, rows), doubts, long)
     # A row of units has no label, and nothing that fits its column.
-    if headed and rows and all(each.values[0] in (None, "-") for each in columns):
+    if headed and rows and all(each.values[0] in (None, "-") for each in layout.columns):
         doubts.append(f"{rows[0]} was read as a part of the header.")
-        rows = rows[1:]
-        columns = _columns(names, rows)
-    totals = find_totals(columns)
+        return layout.without(rows[:1])
+    return layout
+
+
+def _read(sheet: Sheet) -> tuple[list[Column], list[str]]:
+    layout = lay_out(sheet)
+    header, rows, names, doubts = layout.header, layout.rows, layout.names, [*layout.doubts]
+    if layout.too_long:
+        doubts.append(
+            f"{_list(layout.too_long)} has more cells than the header, so its values may be in the "
+            "wrong columns. Put quotes round a cell that holds the separator."
+        )
+    totals = find_totals(layout.columns)
     suspects = [(rows[at], affected) for at, affected in totals.suspects.items()]
     if left_out := [rows[at] for at in totals.found]:
         doubts.append(f"{_list(left_out)} sums other rows, so it is left out as a total.")
-        lines = {row.line for row in left_out}
-        rows = [row for row in rows if row.line not in lines]
-        columns = _columns(names, rows)
+    layout = layout.without(left_out)
+    rows, columns = layout.rows, layout.columns
 
     written = []
     for at, column in zip(names, columns, strict=True):
@@ -99,7 +130,7 @@ def _read(sheet: Sheet) -> tuple[list[Column], list[str]]:
             )
         if column.unread:
             name = sql_name(f"{column.name}_text", names.values(), "")
-            cells = (_cell(row, at) for row in rows)
+            cells = (cell_at(row, at) for row in rows)
             written.append(Column(name, "text", [None if c is None else str(c) for c in cells]))
             column.doubts.append(f"{name} has it as written.")
     return columns + written, doubts
@@ -139,7 +170,7 @@ def _find_header(rows: Sequence[Row], width: int) -> tuple[int, bool]:
     typed = [
         at for at, cell in enumerate(top[data].cells) if cell is not None and not is_text(cell)
     ]
-    periods = [all(is_period(_cell(row, at)) for at in typed) for row in top[data:]]
+    periods = [all(is_period(cell_at(row, at)) for at in typed) for row in top[data:]]
     return data, periods[0] and not any(periods[1:2])
 
 
@@ -160,13 +191,13 @@ def _name_columns(header: Row, rows: Sequence[Row]) -> dict[int, str]:
         raise ValueError(f"it has more than {_MAX_COLUMNS:,} columns")
     names: dict[int, str] = {}
     for number, at in enumerate(sorted(used), 1):
-        names[at] = sql_name(str(_cell(header, at) or ""), names.values(), f"column_{number}")
+        names[at] = sql_name(str(cell_at(header, at) or ""), names.values(), f"column_{number}")
     return names
 
 
 def _columns(names: dict[int, str], rows: Sequence[Row]) -> list[Column]:
     lines = [row.line for row in rows]
-    cells = {name: [_cell(row, at) for row in rows] for at, name in names.items()}
+    cells = {name: [cell_at(row, at) for row in rows] for at, name in names.items()}
     columns = [read_column(name, cells[name], lines) for name in cells]
     ways = {way for each in columns for way in each.ways}
     return [
@@ -175,7 +206,7 @@ def _columns(names: dict[int, str], rows: Sequence[Row]) -> list[Column]:
     ]
 
 
-def _cell(row: Row, at: int) -> Cell:
+def cell_at(row: Row, at: int) -> Cell:
     return row.cells[at] if at < len(row.cells) else None
 
 

@@ -32,6 +32,8 @@ class Column:
     doubts: list[str] = field(default_factory=list)
     unread: list[int] = field(default_factory=list)
     """The positions of the cells that are not of its kind. Their values are None."""
+    ambiguous: str = ""
+    """A clause on the first cell that could be read in two ways."""
     ways: set[str] = field(default_factory=set)
     """The decimal marks, or the orders of day and month, that its cells prove."""
 
@@ -113,6 +115,7 @@ def read_column(
         if not quiet and len(set(each.values())) > 1:
             quiet = True
             [other] = (value for key, value in each.items() if key != way)
+            column.ambiguous = f"{quote(at)} may be {each[way]} or {other}"
             fix = "Rewrite it in the file" if shown else _fix(name, each[way])
             column.doubts.append(f"{quote(at)} was read as {each[way]}, but may be {other}. {fix}.")
     column.unread = sorted(given.keys() - readings.keys())
