@@ -18,12 +18,13 @@ from deputize.auth.vault import Vault
 from deputize.auth.verifier import open_verifier
 from deputize.errors import StorageError
 from deputize.home import sole_copy, storage_name
+from deputize.hosting.addresses import card_routes
 from deputize.hosting.approval_timers import DecisionsBelow, Expiry, Notices, Timer
 from deputize.hosting.approvals import Approvals
-from deputize.hosting.card import Cards
+from deputize.hosting.card import own_cards
 from deputize.hosting.gate import Admission, Gate
 from deputize.hosting.handler import Handler
-from deputize.hosting.http import a2a_routes
+from deputize.hosting.http import a2a_routes, at_addresses
 from deputize.hosting.operations import TaskOperations
 from deputize.hosting.service import Service, WebHost
 from deputize.remote.outbound import Outbound
@@ -54,7 +55,7 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
             from deputize.hosting.grpc import GrpcServer
 
             grpc = GrpcServer(host)
-        cards = Cards(service, settings, url, grpc.port if grpc else None)
+        cards = own_cards(service, settings, url, grpc.port if grpc else None)
 
         membership = (
             stack.enter_context(Membership(host.database)) if host.database.shared else None
@@ -84,8 +85,12 @@ async def assemble(service: Service, settings: Settings, url: str) -> AsyncItera
         _start_timers(host, service, stack)
 
         host.tasks = TaskOperations(host, runner, host.approvals)
-        handler = Handler(cards, host.tasks, PushConfigs(host.database, host.outbound, host.vault))
-        host.app.routes[:0] = [*a2a_routes(handler), *cards.routes(), *_health_routes(host, runner)]
+        push_configs = PushConfigs(host.database, host.outbound, host.vault)
+        handler = Handler(cards, host.tasks, push_configs, host.addresses)
+        a2a = a2a_routes(handler)
+        host.app.routes[:0] = [*a2a, *cards.routes(), *_health_routes(host, runner)]
+        if host.addresses:
+            host.app.routes.extend([*at_addresses(a2a), *card_routes(host.addresses)])
         host.app.routes.extend(host.approvals.routes())
         host.app.add_middleware(Gate, host=host, admission=host.admission)
         if grpc is not None:

@@ -14,13 +14,13 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from deputize.auth.card import declare_security, sign_card
+from deputize.hosting.addresses import CARD_PATHS
 from deputize.hosting.service import Service
 from deputize.protocol import REPEATS
 from deputize.remote.cards import read_own_card
 from deputize.remote.cards.reading import slug
 from deputize.settings import Settings
 
-PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
 _MAX_AGE_SECONDS = 300
 
 
@@ -31,8 +31,14 @@ def requested_version(request: Request) -> str:
 
 def describe(service: Service, settings: Settings, url: str, grpc_port: int | None) -> pb.AgentCard:
     """Complete an agent's card. It may turn a capability off, but never claim an address."""
+    card = _served(service.card, url, grpc_port)
+    declare_security(card, settings, url, issues_tokens=service.issues_tokens)
+    return card
+
+
+def _served(own: pb.AgentCard, url: str, grpc_port: int | None) -> pb.AgentCard:
     card = pb.AgentCard()
-    card.CopyFrom(service.card)
+    card.CopyFrom(own)
     card.ClearField("supported_interfaces")
     if not card.skills:
         card.skills.add(id=slug(card.name) or "agent", name=card.name, description=card.description)
@@ -57,7 +63,6 @@ def describe(service: Service, settings: Settings, url: str, grpc_port: int | No
         capabilities.extensions.add(
             uri=REPEATS, description="A repeated message gives the task that it already started."
         )
-    declare_security(card, settings, url, issues_tokens=service.issues_tokens)
     return card
 
 
@@ -72,26 +77,13 @@ def _complete(skill: pb.AgentSkill) -> None:
 class Cards:
     """The public card, and the extended one for callers with a token. Both are signed."""
 
-    def __init__(
-        self, service: Service, settings: Settings, url: str, grpc_port: int | None
-    ) -> None:
-        self.public = describe(service, settings, url, grpc_port)
-        self.extended = describe(service, settings, url, grpc_port)
-        if settings.extended_card is not None:
-            known = {skill.id for skill in self.public.skills}
-            more = read_own_card(settings.extended_card).skills
-            self.extended.skills.extend(skill for skill in more if skill.id not in known)
-            for skill in self.extended.skills:
-                _complete(skill)
-            self.extended.capabilities.extended_agent_card = True
-            self.public.capabilities.extended_agent_card = True
-        sign_card(self.public, settings, url)
-        sign_card(self.extended, settings, url)
+    def __init__(self, public: pb.AgentCard, extended: pb.AgentCard) -> None:
+        self.public, self.extended = public, extended
         self._modified = formatdate(usegmt=True)
         self._bodies: dict[bool, bytes] = {}
 
     def routes(self) -> list[Route]:
-        return [Route(path, self._serve, name="card") for path in PATHS]
+        return [Route(path, self.serve, name="card") for path in CARD_PATHS]
 
     def _body(self, version: str) -> bytes:
         """A caller that names 1.0 gets just what was signed. Any other, 0.3's fields as well."""
@@ -101,7 +93,7 @@ class Cards:
             self._bodies[current] = json.dumps(fields, ensure_ascii=False).encode()
         return self._bodies[current]
 
-    async def _serve(self, request: Request) -> Response:
+    async def serve(self, request: Request) -> Response:
         body = self._body(requested_version(request))
         etag = f'"{hashlib.sha256(body).hexdigest()[:32]}"'
         headers = {
@@ -118,3 +110,27 @@ class Cards:
         if unchanged:
             return Response(status_code=304, headers=headers)
         return Response(body, media_type="application/json", headers=headers)
+
+
+def own_cards(service: Service, settings: Settings, url: str, grpc_port: int | None) -> Cards:
+    public = describe(service, settings, url, grpc_port)
+    extended = describe(service, settings, url, grpc_port)
+    if settings.extended_card is not None:
+        known = {skill.id for skill in public.skills}
+        more = read_own_card(settings.extended_card).skills
+        extended.skills.extend(skill for skill in more if skill.id not in known)
+        for skill in extended.skills:
+            _complete(skill)
+        extended.capabilities.extended_agent_card = True
+        public.capabilities.extended_agent_card = True
+    sign_card(public, settings, url)
+    sign_card(extended, settings, url)
+    return Cards(public, extended)
+
+
+def address_cards(own: pb.AgentCard, settings: Settings, url: str, issuer: str) -> Cards:
+    """The cards of an agent that the service at `issuer` stands in for, with that one's tokens."""
+    card = _served(own, url, None)
+    declare_security(card, settings, issuer, issues_tokens=True)
+    sign_card(card, settings, issuer)
+    return Cards(card, card)

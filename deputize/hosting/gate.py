@@ -24,6 +24,7 @@ from deputize.auth.throttle import Throttle
 from deputize.auth.tokens import is_hop
 from deputize.auth.verifier import Verifier
 from deputize.errors import RefusedError, StorageError
+from deputize.hosting.addresses import CARD_PATHS, local_path
 from deputize.hosting.browsers import AllowedSites
 from deputize.hosting.json_limits import check_json
 from deputize.hosting.refusals import challenge, refusal, resource_metadata
@@ -177,7 +178,7 @@ class Gate:
                 response: Response = refusal(
                     error,
                     challenge=challenge(self._settings, self._url, resource),
-                    rpc=path == "/",
+                    rpc=local_path(path) == "/",
                     had_token="authorization" in headers,
                 )
                 if keyed := self._admission.keyed.get(path):
@@ -241,7 +242,7 @@ def open_path(app: Starlette, path: str, *, max_body_bytes: int = _PUBLIC_BODY_B
 
 def _public_body_bytes(app: Starlette, settings: Settings, path: str) -> int | None:
     """How much may be sent to a path without a token. None if the path needs one."""
-    if path in _PROBES or path.startswith("/.well-known/"):
+    if path in _PROBES or path.startswith("/.well-known/") or local_path(path) in CARD_PATHS:
         return _PUBLIC_BODY_BYTES
     if path == _METRICS:
         return None if settings.private_metrics else _PUBLIC_BODY_BYTES

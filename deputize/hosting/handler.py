@@ -15,6 +15,7 @@ from a2a.utils.errors import (
     InternalError,
     InvalidParamsError,
     PushNotificationNotSupportedError,
+    TaskNotFoundError,
     UnsupportedOperationError,
     VersionNotSupportedError,
 )
@@ -24,6 +25,7 @@ from google.protobuf.message import Message as Protobuf
 from deputize.auth.caller import READ, RUN, Caller
 from deputize.auth.tokens import is_hop
 from deputize.errors import RefusedError, StorageError
+from deputize.hosting.addresses import CardsAt
 from deputize.hosting.card import Cards
 from deputize.hosting.operations import TaskOperations
 from deputize.protocol import Fold, checks, is_draft
@@ -46,6 +48,8 @@ class CallState:
 
     understood: bool = False
     """The SDK could read the request, and called the handler."""
+    address: str | None = None
+    """The NAME of a request to `/agents/NAME/`."""
 
     @property
     def legacy(self) -> bool:
@@ -53,7 +57,14 @@ class CallState:
 
 
 class Handler(RequestHandler):
-    def __init__(self, cards: Cards, tasks: TaskOperations, push: PushConfigs) -> None:
+    def __init__(
+        self,
+        cards: Cards,
+        tasks: TaskOperations,
+        push: PushConfigs,
+        addresses: CardsAt | None = None,
+    ) -> None:
+        self._addresses = addresses
         self._cards = cards
         self._card = cards.public
         self._tasks = tasks
@@ -90,6 +101,7 @@ class Handler(RequestHandler):
     ) -> AsyncGenerator[Event]:
         with self._operation(params, context, _to_read(context)) as call:
             self._check_streaming()
+            await self._check_address(params.id, call)
             async with aclosing(self._tasks.subscribe(params.id, call.caller)) as events:
                 async for event in events:
                     yield _payload(event)
@@ -98,6 +110,7 @@ class Handler(RequestHandler):
         with self._operation(params, context, _to_read(context)) as call:
             validate_history_length(params)
             history = params.history_length if params.HasField("history_length") else None
+            await self._check_address(params.id, call)
             return await self._tasks.get(params.id, call.caller, history)
 
     async def on_list_tasks(
@@ -106,22 +119,25 @@ class Handler(RequestHandler):
         with self._operation(params, context, _to_read(context, listing=True)) as call:
             validate_history_length(params)
             checks.check_id(params.context_id, "contextId")
+            checks.check_id(call.address or "", "The agent's name")
             if params.HasField("page_size"):
                 validate_page_size(params.page_size)
             if params.status not in pb.TaskState.values():
                 raise InvalidParamsError("status is not a task state.")
-            return await self._tasks.list(params, call.caller)
+            return await self._tasks.list(params, call.caller, call.address)
 
     async def on_cancel_task(
         self, params: pb.CancelTaskRequest, context: ServerCallContext
     ) -> pb.Task:
         with self._operation(params, context, RUN) as call:
+            await self._check_address(params.id, call)
             return await self._tasks.cancel(params.id, call.caller)
 
     async def on_create_task_push_notification_config(
         self, params: pb.TaskPushNotificationConfig, context: ServerCallContext
     ) -> pb.TaskPushNotificationConfig:
         with self._operation(params, context, RUN, push=True) as call:
+            await self._check_address(params.task_id, call)
             await self._push.check_task(params.task_id, call.caller.owner)
             webhook = await self._push.check(params, legacy=call.legacy)
             await self._push.add(params.task_id, call.caller.owner, webhook)
@@ -131,12 +147,14 @@ class Handler(RequestHandler):
         self, params: pb.GetTaskPushNotificationConfigRequest, context: ServerCallContext
     ) -> pb.TaskPushNotificationConfig:
         with self._operation(params, context, READ, push=True) as call:
+            await self._check_address(params.task_id, call)
             return await self._push.get(params.task_id, call.caller.owner, params.id)
 
     async def on_list_task_push_notification_configs(
         self, params: pb.ListTaskPushNotificationConfigsRequest, context: ServerCallContext
     ) -> pb.ListTaskPushNotificationConfigsResponse:
         with self._operation(params, context, READ, push=True) as call:
+            await self._check_address(params.task_id, call)
             configs = await self._push.list(params.task_id, call.caller.owner)
             rest = [config for config in configs if config.id > params.page_token]
             page = rest[: params.page_size] if params.page_size > 0 else rest
@@ -147,12 +165,15 @@ class Handler(RequestHandler):
         self, params: pb.DeleteTaskPushNotificationConfigRequest, context: ServerCallContext
     ) -> None:
         with self._operation(params, context, RUN, push=True) as call:
+            await self._check_address(params.task_id, call)
             await self._push.delete(params.task_id, call.caller.owner, params.id)
 
     async def on_get_extended_agent_card(
         self, params: pb.GetExtendedAgentCardRequest, context: ServerCallContext
     ) -> pb.AgentCard:
-        with self._operation(params, context, None):
+        with self._operation(params, context, None) as call:
+            if call.address and self._addresses:
+                return (await self._addresses(call.address)).extended
             if not self._card.capabilities.extended_agent_card:
                 raise UnsupportedOperationError("This agent has no extended card.")
             return self._cards.extended
@@ -168,6 +189,8 @@ class Handler(RequestHandler):
         validate_history_length(params.configuration)
         checks.check_extensions(self._card, context.requested_extensions)
         checks.check_message(self._card, params)
+        if params.message.task_id:
+            await self._check_address(params.message.task_id, call)
         webhook = None
         if params.configuration.HasField("task_push_notification_config"):
             self._check_push()
@@ -176,7 +199,9 @@ class Handler(RequestHandler):
             sent_with = f"{params.message.message_id} {config.url}"
             config.id = config.id or str(uuid.uuid5(uuid.NAMESPACE_URL, sent_with))
             webhook = await self._push.check(config, legacy=call.legacy)
-        incoming = Incoming(params, call.caller, frozenset(context.requested_extensions))
+        incoming = Incoming(
+            params, call.caller, frozenset(context.requested_extensions), address=call.address
+        )
         return self._tasks.send(incoming, webhook, wait=wait)
 
     @contextmanager
@@ -210,6 +235,11 @@ class Handler(RequestHandler):
         except Exception:
             logger.exception("A request failed.")
             raise InternalError from None
+
+    async def _check_address(self, task_id: str, call: CallState) -> None:
+        """An agent's address has only the tasks that were sent to it. The service's own has all."""
+        if call.address and await self._tasks.address_of(task_id, call.caller) != call.address:
+            raise TaskNotFoundError
 
     def _check_streaming(self) -> None:
         if not self._card.capabilities.streaming:

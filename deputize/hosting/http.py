@@ -16,6 +16,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from deputize.hosting.addresses import PREFIX, local_path
 from deputize.hosting.card import requested_version
 from deputize.hosting.handler import CallState, Handler
 from deputize.hosting.streams import EventStream
@@ -40,6 +41,15 @@ def a2a_routes(handler: Handler) -> list[Route]:
     ]
 
 
+def at_addresses(routes: list[Route]) -> list[Route]:
+    """The same endpoints under `/agents/NAME`. JSON-RPC is there with or without the slash."""
+    return [
+        Route(path, route.endpoint, methods=route.methods, name="a2a")
+        for route in routes
+        for path in ([f"{PREFIX}/", PREFIX] if route.path == "/" else [PREFIX + route.path])
+    ]
+
+
 class _ContextBuilder(ServerCallContextBuilder):
     def build(self, request: Request) -> ServerCallContext:
         call: CallState = request.scope["call"]
@@ -54,6 +64,7 @@ def _refusing(endpoint: Endpoint) -> Endpoint:
     async def serve(request: Request) -> Response:
         version = requested_version(request)
         call = request.scope["call"] = CallState(request.scope["caller"], version)
+        call.address = request.path_params.get("address")
         try:
             await _check_what_the_sdk_ignores(request)
         except A2AError as error:
@@ -69,20 +80,24 @@ def _refusing(endpoint: Endpoint) -> Endpoint:
             raise call.refusal
         if not call.understood:
             response = _blame_request(request, response, first["data"] if first else response.body)
-        if response.status_code >= 400 and request.scope["path"].startswith("/v1/"):
+        if response.status_code >= 400 and _path(request).startswith("/v1/"):
             return _legacy_error(response)
-        if request.scope["path"] != "/" and not isinstance(response, EventStream):
+        if _path(request) != "/" and not isinstance(response, EventStream):
             response.headers["Content-Type"] = _media_type(request)
         return response
 
     return serve
 
 
+def _path(request: Request) -> str:
+    return local_path(request.scope["path"])
+
+
 async def _check_what_the_sdk_ignores(request: Request) -> None:
     if await request.body():
         checks.check_content_type(request.headers.get("content-type", ""))
     # The SDK reads a state that it does not know as none, which would list every task.
-    match request.scope["path"], await _rpc_envelope(request):
+    match _path(request), await _rpc_envelope(request):
         case "/", {"method": "ListTasks", "params": {"status": str(status)}}:
             checks.check_state_name(status)
         case "/tasks", _:
@@ -92,7 +107,7 @@ async def _check_what_the_sdk_ignores(request: Request) -> None:
 async def _rpc_envelope(request: Request) -> dict[str, Any]:
     """A JSON-RPC request's object, if it is one. Starlette keeps it for the SDK to read."""
     try:
-        envelope = await request.json() if request.scope["path"] == "/" else None
+        envelope = await request.json() if _path(request) == "/" else None
     except (ValueError, RecursionError):
         return {}
     return envelope if isinstance(envelope, dict) else {}
@@ -105,7 +120,7 @@ def _media_type(request: Request) -> str:
 
 
 def _error_response(request: Request, error: A2AError, request_id: Any) -> Response:
-    if request.scope["path"] == "/":
+    if _path(request) == "/":
         known = request_id if type(request_id) in (int, str) else None
         return JSONResponse(build_error_response(known, error))
     payload = build_rest_error_payload(error)

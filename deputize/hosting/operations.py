@@ -65,7 +65,8 @@ class TaskOperations:
                     follower.start_after(1)
                 else:
                     fold = await self._snapshot(change.record.id, follower)
-                first = await self._first_event(follower, wait=wait)
+                direct = self._driver.direct or change.record.address
+                first = await self._first_event(follower, wait=wait) if direct else None
                 if first is not None and first.HasField("message"):
                     yield first
                     return
@@ -101,6 +102,9 @@ class TaskOperations:
         """The task, with so many of its last messages, or with all."""
         return (await self._log.get(task_id, caller.owner, history))[1]
 
+    async def address_of(self, task_id: str, caller: Caller) -> str | None:
+        return (await self._log.record(task_id, caller.owner)).address
+
     async def cancel(self, task_id: str, caller: Caller, *, owner: str = "") -> pb.Task:
         """Cancel the caller's own task, or for an operator, one of `owner`'s."""
         owner = owner or caller.owner
@@ -122,11 +126,15 @@ class TaskOperations:
         audit(self._host, "task.canceled", caller, task=task_id)
         return (await self._log.get(task_id, owner))[1]
 
-    async def list(self, request: pb.ListTasksRequest, caller: Caller) -> pb.ListTasksResponse:
+    async def list(
+        self, request: pb.ListTasksRequest, caller: Caller, address: str | None = None
+    ) -> pb.ListTasksResponse:
         size = request.page_size or _DEFAULT_PAGE
         before = _read_cursor(request.page_token) if request.page_token else None
         since = -(-request.status_timestamp_after.ToNanoseconds() // 1_000_000)
-        listing = reading.Listing(caller.owner, request.context_id, request.status, since)
+        listing = reading.Listing(
+            caller.owner, request.context_id, request.status, since, address=address
+        )
 
         def read(connection: sa.Connection) -> pb.ListTasksResponse:
             records = listing.records(connection, size + 1, before)
@@ -158,7 +166,9 @@ class TaskOperations:
             try:
                 if self._runner.draining:
                     raise RefusedError("The service is stopping.", status=503, retry_after=1)
-                if task_id := await self._driver.admit(incoming.request, incoming.caller):
+                if incoming.address:
+                    await self._driver.admit_at(incoming.address, incoming.request, incoming.caller)
+                elif task_id := await self._driver.admit(incoming.request, incoming.caller):
                     incoming = replace(incoming, task_id=task_id)
             except Exception:
                 # What was accepted once stays accepted, whatever has changed since.
@@ -194,7 +204,7 @@ class TaskOperations:
     def _audit(self, change: Change, caller: Caller) -> None:
         task = change.record.id
         if change.new:
-            audit(self._host, "task.asked", caller, task=task)
+            audit(self._host, "task.asked", caller, task=task, agent=change.record.address)
         elif change.received is not None:
             replied = partial(audit, self._host, "task.replied", caller, task=task)
             for reply in change.received.replies:
@@ -230,7 +240,7 @@ class TaskOperations:
 
     async def _first_event(self, follower: Follower, *, wait: bool) -> pb.StreamResponse | None:
         """Where the answer may be a bare Message, nothing is sent before the agent has spoken."""
-        if not self._driver.direct or follower.seq > 1:
+        if follower.seq > 1:
             return None
         if not wait:
             try:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from a2a.types import a2a_pb2 as pb
 from fastapi import FastAPI
 
+from deputize.hosting.addresses import CardsAt
 from deputize.hosting.approvals import Approvals
 from deputize.hosting.gate import Admission
 from deputize.hosting.operations import TaskOperations
@@ -24,6 +25,8 @@ class WebHost(Host):
     approvals: Approvals = field(init=False)
     tasks: TaskOperations = field(init=False)
     """For a route that is another door to the tasks. It is there once requests are served."""
+    addresses: CardsAt | None = None
+    """A lifespan sets it to have A2A served under `/agents/NAME/` too."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from typing import Any
 from a2a.types import a2a_pb2 as pb
 
 from deputize.auth.caller import Caller
-from deputize.errors import DeputizeError, RejectedError, TaskError
+from deputize.errors import DeputizeError, RefusedError, RejectedError, TaskError
 from deputize.remote.peer import Peer
 from deputize.retry import accepted_work
 from deputize.runtime.context import TaskContext
@@ -51,6 +51,10 @@ class Driver(ABC):
         It may give the task's id. If that task exists, the message starts nothing and leads to it.
         """
         return None
+
+    async def admit_at(self, address: str, request: pb.SendMessageRequest, caller: Caller) -> None:
+        """The same for a task sent to `/agents/NAME/`, at a service that has such addresses."""
+        raise RefusedError("This service stands in for no other agent.", status=404)
 
     async def clean_up(self, turn: Turn) -> None:  # noqa: B027
         """Undo what a cancelled task left running elsewhere. A crash runs this again."""

@@ -2,7 +2,12 @@
 
 from deputize.tasks import reading
 from deputize.tasks.capacity import ContendedError
-from deputize.tasks.finding import referring_to, unfinished_with
+from deputize.tasks.finding import (
+    follows_running_task,
+    referring_to,
+    results_in_context,
+    unfinished_with,
+)
 from deputize.tasks.gist import Gist, gists
 from deputize.tasks.inbox import Incoming
 from deputize.tasks.large_parts import split_at_large
@@ -10,11 +15,13 @@ from deputize.tasks.log import Follower, TaskLog
 from deputize.tasks.push_configs import PushConfigs, Webhook
 from deputize.tasks.push_sender import PushSender
 from deputize.tasks.record import Change, LogEntry, Received, TaskRecord, owned
+from deputize.tasks.replies import VERBATIM
 from deputize.tasks.retention import delete_expired
 from deputize.tasks.tables import migrate, tasks
 from deputize.tasks.telemetry import observe_change, span_attributes, turn_of
 
 __all__ = [
+    "VERBATIM",
     "Change",
     "ContendedError",
     "Follower",
@@ -28,12 +35,14 @@ __all__ = [
     "TaskRecord",
     "Webhook",
     "delete_expired",
+    "follows_running_task",
     "gists",
     "migrate",
     "observe_change",
     "owned",
     "reading",
     "referring_to",
+    "results_in_context",
     "span_attributes",
     "split_at_large",
     "tasks",

@@ -1,13 +1,19 @@
 """Finding tasks by what they hold."""
 
 import json
+from collections.abc import Sequence
+from typing import Any
 
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 
+from deputize.tasks.large_parts import LargeParts
 from deputize.tasks.reading import UNENDED
 from deputize.tasks.record import TaskRecord
 from deputize.tasks.tables import events, results, tasks
+
+# A row may hold a key's words without the key, as in an agent's output.
+_LATEST_ROWS = 5
 
 
 def referring_to(connection: sa.Connection, record: TaskRecord) -> list[tuple[str, pb.Message]]:
@@ -38,3 +44,36 @@ def unfinished_with(connection: sa.Connection, text: str) -> list[str]:
     )
     unfinished = tasks.c.state.in_(UNENDED) | (tasks.c.pending == sa.true())
     return list(connection.scalars(sa.select(tasks.c.id).where(unfinished, holds)))
+
+
+def results_in_context(connection: sa.Connection, record: TaskRecord, keys: Sequence[str]) -> Any:
+    """The latest result under one of these keys, among the other tasks of a task's context."""
+    holds = (results.c.by_key.contains(f"{json.dumps(key)}:", autoescape=True) for key in keys)
+    query = (
+        sa.select(tasks.c.id, results.c.by_key)
+        .join_from(tasks, results)
+        .where(*_beside(record), sa.or_(*holds))
+        .order_by(tasks.c.created_at.desc(), results.c.number.desc())
+        .limit(_LATEST_ROWS)
+    )
+    for task_id, by_key in connection.execute(query).all():
+        found = LargeParts(connection, task_id).read_results(by_key)
+        if held := [key for key in found if key in keys]:
+            return found[held[-1]]
+    return None
+
+
+def follows_running_task(connection: sa.Connection, record: TaskRecord) -> bool:
+    """Whether an earlier task with the same context and address is at work."""
+    earlier = sa.tuple_(tasks.c.created_at, tasks.c.id) < (record.created_at, record.id)
+    running = (tasks.c.pending == sa.true(), tasks.c.state.in_(UNENDED))
+    same = (*_beside(record), tasks.c.address == record.address)
+    return bool(connection.scalar(sa.select(sa.exists().where(*same, earlier, *running))))
+
+
+def _beside(record: TaskRecord) -> list[sa.ColumnElement[bool]]:
+    return [
+        tasks.c.context_id == record.context_id,
+        tasks.c.owner == record.owner,
+        tasks.c.id != record.id,
+    ]

@@ -16,7 +16,7 @@ from deputize.protocol import state_name
 from deputize.schemas.questions import Question, Reply
 from deputize.tasks.capacity import check_capacity
 from deputize.tasks.record import REPLIES, Change, LogEntry, Received, TaskRecord, owned
-from deputize.tasks.replies import check_rights, decided, match_replies, named_replies
+from deputize.tasks.replies import VERBATIM, check_rights, decided, match_replies, named_replies
 from deputize.tasks.tables import messages, tasks
 
 _REPEATED = sa.select(messages.c.task_id).where(messages.c.digest == sa.bindparam("digest"))
@@ -37,11 +37,14 @@ class Incoming:
     """The decisions in it have been checked: each is signed, or says that time is up."""
     own: bool = False
     """The service wrote it, to record decisions."""
+    address: str | None = None
+    """The NAME of a message to `/agents/NAME/`."""
 
     @cached_property
     def digest(self) -> str:
         content = self.request.message.SerializeToString(deterministic=True)
-        return hashlib.sha256(self.caller.owner.encode() + b"\0" + content).hexdigest()
+        sender = self.caller.owner + (f"\1{self.address}" if self.address else "")
+        return hashlib.sha256(sender.encode() + b"\0" + content).hexdigest()
 
     def repeated(self, connection: sa.Connection) -> TaskRecord | None:
         """The task that this same message already went to."""
@@ -96,7 +99,7 @@ class Incoming:
         context_id = message.context_id or str(uuid.uuid4())
         task_id = self.task_id or str(uuid.uuid4())
         record = TaskRecord(task_id, context_id, owner, self.caller.model_dump_json())
-        record.trace = self.trace
+        record.trace, record.address = self.trace, self.address
         change = Change(record, new=True)
         change.append(_readable(record.events.submitted(message)))
         record.created_at = record.updated_at
@@ -108,7 +111,8 @@ class Incoming:
         if message.context_id and message.context_id != record.context_id:
             raise InvalidParamsError("The message's contextId is not that of its task.")
         questions = record.open_questions
-        named = named_replies(message) if must_answer else []
+        verbatim = record.address and any(each.id.startswith(VERBATIM) for each in questions)
+        named = named_replies(message) if must_answer and not verbatim else []
         if named and not (named := self._not_settled(connection, named, questions)):
             return Change(record), []
         if record.ended:

@@ -199,10 +199,11 @@ class Listing:
     context_id: str = ""
     state: int = pb.TASK_STATE_UNSPECIFIED
     since: int = 0
+    address: str | None = None
 
     def count(self, connection: sa.Connection) -> int:
         query = sa.select(sa.func.count()).where(*self._conditions())
-        if self.context_id or self.since:
+        if self.context_id or self.since or self.address:
             return connection.scalar(query) or 0
         unended = connection.scalar(query.where(tasks.c.state.in_(UNENDED))) or 0
         ended = sa.select(sa.func.sum(tallies.c.tasks)).where(tallies.c.owner == self.owner)
@@ -225,6 +226,8 @@ class Listing:
             conditions.append(tasks.c.context_id == self.context_id)
         if self.state:
             conditions.append(tasks.c.state == self.state)
+        if self.address:
+            conditions.append(tasks.c.address == self.address)
         if self.since:
             conditions.append(tasks.c.updated_at >= self.since)
         return conditions

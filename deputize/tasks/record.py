@@ -102,6 +102,7 @@ class TaskRecord:
     trace: str = ""
     stamp: int = 0
     summarized: bool = False
+    address: str | None = None
 
     @classmethod
     def load(cls, connection: sa.Connection, task_id: str, *, lock: bool = False) -> Self | None:

@@ -15,6 +15,8 @@ from deputize.schemas.questions import Question, Reply
 from deputize.tasks.record import REPLIES
 from deputize.tasks.tables import messages
 
+VERBATIM = "verbatim-"
+"""Begins the id of an outside agent's question at its address. Any message is the reply to it."""
 # The clock of a service that relays a question may be ahead of ours.
 _SKEW_SECONDS = 60
 

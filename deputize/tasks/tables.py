@@ -52,6 +52,8 @@ tasks = sa.Table(
     sa.Column("stamp", sa.BigInteger, nullable=False),
     # Set by a service that keeps summaries, and cleared by any change. An index has the cleared.
     sa.Column("summarized", sa.Boolean, nullable=False),
+    # The NAME of a task that was sent to `/agents/NAME/`. An index has those that have one.
+    sa.Column("address", sa.Text),
     sa.Index("tasks_by_owner", "owner", "direct", "updated_at", "id"),
     sa.Index("tasks_by_state", "state", "owner", "direct", "updated_at", "id"),
     sa.Index("tasks_by_context", "context_id", "owner", "direct", "updated_at", "id"),
