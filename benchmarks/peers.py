@@ -18,10 +18,16 @@ from pathlib import Path
 from five_calls import CONCURRENCY, FiveCalls, five_calls
 from harness import HERE, Server, client, cpu_ms, judge, new_home, repeat, serve
 
-ROUNDS = 3
+ROUNDS = 5
 RUNS_TOGETHER, RUNS_ALONE = 128, 40
-OURS, MICROSOFT, GOOGLE = "Deputize", "Agent Framework", "ADK"
-PEERS = {MICROSOFT: "agent_framework_run", GOOGLE: "adk_run"}
+OURS, CHECKPOINTS, GOOGLE = "Deputize", "Agent Framework, tuned, checkpoints", "ADK, sessions"
+STOCK = "Agent Framework, stock, in memory"
+PEERS = {
+    CHECKPOINTS: ["agent_framework_run"],
+    "Agent Framework, tuned, in memory": ["agent_framework_run", "--memory"],
+    STOCK: ["agent_framework_run", "--memory", "--stock"],
+    GOOGLE: ["adk_run"],
+}
 
 
 def install(module: str) -> Path:
@@ -61,22 +67,23 @@ async def compare(five: FiveCalls, servers: dict[str, Server]) -> None:
     took = {name: statistics.median(each) for name, each in times.items()}
     for name, server in servers.items():
         print(
-            f"{name:<16}{cost[name]:6.1f} CPU-ms a run ({min(costs[name]):.1f} to "
+            f"{name:<36}{cost[name]:6.1f} CPU-ms a run ({min(costs[name]):.1f} to "
             f"{max(costs[name]):.1f}), {took[name]:5.1f} ms alone, {server.megabytes():.0f} MB"
         )
-    judge(f"CPU, to {MICROSOFT}", cost[OURS] / cost[MICROSOFT], 0.7)
+    judge(f"CPU, to {CHECKPOINTS}", cost[OURS] / cost[CHECKPOINTS], 0.5)
+    judge(f"CPU, to {STOCK}", cost[OURS] / cost[STOCK], 0.9)
     judge(f"CPU, to {GOOGLE}", cost[OURS] / cost[GOOGLE], 0.4)
-    judge(f"Median latency, to {MICROSOFT}", took[OURS] / took[MICROSOFT], 1)
+    judge(f"Median latency, to {CHECKPOINTS}", took[OURS] / took[CHECKPOINTS], 1)
 
 
 def main() -> None:
-    pythons = {name: install(module) for name, module in PEERS.items()}
+    pythons = {name: install(module) for name, (module, *_) in PEERS.items()}
     with new_home() as home, five_calls(home) as five, ExitStack() as stack:
         servers = {OURS: stack.enter_context(five.orchestrator(home))}
-        for name, module in PEERS.items():
-            (folder := home / module).mkdir()
-            peer = serve(pythons[name], "-m", f"subjects.{module}", five.url, folder, home=home)
-            servers[name] = stack.enter_context(peer)
+        for name, (module, *flags) in PEERS.items():
+            folder = stack.enter_context(new_home())
+            command = pythons[name], "-m", f"subjects.{module}", five.url, folder, *flags
+            servers[name] = stack.enter_context(serve(*command, home=home))
         asyncio.run(compare(five, servers))
 
 

@@ -1,6 +1,9 @@
-"""The five-call run as a Microsoft Agent Framework workflow, with file checkpoints.
+"""The five-call run as a Microsoft Agent Framework workflow.
 
-python -m subjects.agent_framework_run AGENTS_URL FOLDER --port PORT
+python -m subjects.agent_framework_run AGENTS_URL FOLDER [--memory] [--stock] --port PORT
+
+It keeps checkpoints in the folder, unless it is to run in memory. The stock set-up has the HTTP
+client that `A2AAgent` makes for itself, and the tuned one shares a client over aiohttp.
 """
 
 import sys
@@ -42,12 +45,12 @@ class Runs(AgentExecutor):
     """A workflow takes one run at a time, so each gets its own. They share their clients."""
 
     def __init__(self, url: str, folder: str) -> None:
-        http = HttpxAiohttpClient(timeout=600)
+        http = None if "--stock" in sys.argv else HttpxAiohttpClient(timeout=600)
         self._agents = {
             name: A2AAgent(agent_card=stock.card_at(f"{url}/{name}/", name), http_client=http)
             for name in NEEDS
         }
-        self._checkpoints = FileCheckpointStorage(folder)
+        self._checkpoints = None if "--memory" in sys.argv else FileCheckpointStorage(folder)
 
     async def execute(self, context: RequestContext, event_queue: EventQueue) -> None:
         first, last = self._agents["first"], Join(self._agents["last"])
