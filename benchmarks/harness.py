@@ -23,6 +23,7 @@ HERE = Path(__file__).parent
 DEPUTIZE = (sys.executable, "-m", "deputize")
 # What a server does after its last event counts too.
 SETTLE_SECONDS = 0.3
+_HTTP = httpx.Client(trust_env=False, timeout=60)
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,11 @@ class Server:
     def megabytes(self) -> float:
         return float(self.process.memory_info().rss / 1e6)
 
-    def register(self, url: str) -> None:
+    def register(self, url: str, **more: str) -> None:
         """Add an agent to this orchestrator, to be called with a token for each hop."""
-        body = {"url": url, "auth": {"type": "network"}}
+        body = {"url": url, "auth": {"type": "network"}, **more}
         address = f"{self.url}/api/agents"
-        httpx.post(address, json=body, headers=self._headers, trust_env=False).raise_for_status()
+        _HTTP.post(address, json=body, headers=self._headers).raise_for_status()
 
     async def call(self, http: aiohttp.ClientSession, method: str, **params: Any) -> Any:
         async with self._post(http, method, params) as response:
@@ -177,7 +178,7 @@ def orchestrator_with(worker: str) -> Iterator[Server]:
 
 def _answers(url: str) -> bool:
     try:
-        httpx.get(f"{url}/.well-known/agent-card.json", trust_env=False)
+        _HTTP.get(f"{url}/.well-known/agent-card.json")
     except httpx.TransportError:
         return False
     return True

@@ -1,18 +1,30 @@
 """The orchestrator as shipped: how close it keeps to the critical path, and what it costs.
 
-python benchmarks/runs.py [paths] [sizes] [waiting]
+python benchmarks/runs.py [paths] [sizes] [waiting] [approvals] [dead]
 """
 
 import asyncio
 import random
 import sys
 import time
+import uuid
 from functools import partial
 from typing import Any
 
 import aiohttp
-from harness import Server, client, cpu_ms, judge, orchestrator_with, repeat
+from harness import (
+    DEPUTIZE,
+    Server,
+    client,
+    cpu_ms,
+    judge,
+    new_home,
+    orchestrator_with,
+    repeat,
+    serve,
+)
 
+SLEEPER = "subjects.workers:sleeper"
 WAITING = 10_000
 # One whole round of the orchestrator's upkeep.
 IDLE_SECONDS = 30
@@ -64,22 +76,62 @@ async def sizes(orchestrator: Server, http: aiohttp.ClientSession) -> None:
             print(f"A {shape} of {size}: {cost:.1f} CPU-ms a step")
 
 
-async def waiting(orchestrator: Server, http: aiohttp.ClientSession) -> None:
-    async def idle(tasks: int) -> None:
-        await asyncio.sleep(2)
-        before = orchestrator.cpu()
-        await asyncio.sleep(IDLE_SECONDS)
-        used = (orchestrator.cpu() - before) / IDLE_SECONDS
-        print(f"{tasks:,} waiting tasks: {used:.2%} of a core, {orchestrator.megabytes():.0f} MB")
+async def idle(orchestrator: Server, having: str, after: float = 2) -> float:
+    await asyncio.sleep(after)
+    before = orchestrator.cpu()
+    await asyncio.sleep(IDLE_SECONDS)
+    used = (orchestrator.cpu() - before) / IDLE_SECONDS
+    print(f"{having}: {used:.2%} of a core, {orchestrator.megabytes():.0f} MB")
+    return used
 
-    await idle(0)
+
+async def waiting(orchestrator: Server, http: aiohttp.ClientSession) -> None:
+    await idle(orchestrator, "No waiting tasks")
     held = plan([(0, [])], approve_plan=True)
     await repeat(lambda: orchestrator.finish(http, held, ends="INPUT_REQUIRED"), WAITING, 64)
-    await idle(WAITING)
+    await idle(orchestrator, f"{WAITING:,} waiting tasks")
+
+
+async def approvals(orchestrator: Server, http: aiohttp.ClientSession) -> None:
+    """A chain in which each step is approved first. A reply is answered with the whole task."""
+
+    async def chain(size: int, configuration: dict[str, int]) -> None:
+        async def send(part: Any, **to: str) -> Any:
+            message = {"messageId": str(uuid.uuid4()), "role": "ROLE_USER", "parts": [part], **to}
+            sent = {"message": message, "configuration": configuration}
+            return (await orchestrator.call(http, "SendMessage", **sent))["task"]
+
+        given = plan([(0, [n - 1] if n else []) for n in range(size)])
+        for step in given["data"]["plan"]["steps"]:
+            step["approve"] = True
+        task = await send(given)
+        for _ in range(size):
+            [asked] = task["status"]["message"]["parts"][1]["data"]["questions"]
+            reply = {"question": asked["id"], "approve": True}
+            task = await send({"data": reply}, taskId=task["id"])
+        if task["status"]["state"] != "TASK_STATE_COMPLETED":
+            raise RuntimeError(f"The chain did not complete: {task['status']}")
+
+    for history, configuration in (("with", {}), ("without", {"historyLength": 0})):
+        short = await cpu_ms(orchestrator, partial(chain, 10, configuration), 10, 1)
+        long = await cpu_ms(orchestrator, partial(chain, 100, configuration), 1, 1)
+        judge(f"100 approvals ({long:.0f} CPU-ms) to 10, {history} history", long / short, 15)
+
+
+async def dead(orchestrator: Server, _http: aiohttp.ClientSession) -> None:
+    """Agents that are registered, and whose server then stops."""
+    used = []
+    for numbers in (range(100), range(100, 1000)):
+        with new_home() as home, serve(*DEPUTIZE, "serve", SLEEPER, home=home) as agent:
+            for number in numbers:
+                orchestrator.register(agent.url, name=f"agent-{number}")
+        # The registry takes one round to find each of them down.
+        used.append(await idle(orchestrator, f"{numbers.stop:,} dead agents", IDLE_SECONDS + 10))
+    judge("Idle CPU with 1,000 dead agents, to that with 100", used[1] / used[0], 2)
 
 
 async def measure(orchestrator: Server, names: list[str]) -> None:
-    parts = {"paths": paths, "sizes": sizes, "waiting": waiting}
+    parts = {each.__name__: each for each in (paths, sizes, approvals, waiting, dead)}
     async with client() as http:
         await repeat(lambda: orchestrator.finish(http, plan([(0, [])])), 20, 1)
         for name in names or parts:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -20,9 +20,24 @@ from .store import AgentStore, Entry, Record
 from .vetting import Vetting
 
 _log = logging.getLogger("deputize.registry")
-# Checks are spaced out and not limited in number, or silent agents would hold up the rest.
+# Checks are spaced out and do not wait for each other, or silent agents would hold up the rest.
 _SPACING_SECONDS = 0.005
 _RECHECK_SECONDS = 3.0
+_RECHECKS_AT_ONCE = 10
+
+
+def due_checks(
+    waited: Mapping[str, float], down_for: Mapping[str, float], period: float
+) -> list[str]:
+    """The agents to check now, given the seconds since each was checked, and since it went down.
+
+    Those that are down share a few checks, so that any number of them cost the same. The shorter
+    one has been down, the likelier it is to come back, and the more of the checks it gets.
+    """
+    up = [name for name in waited if name not in down_for and waited[name] >= period]
+    down = [name for name in waited if name in down_for]
+    down.sort(key=lambda name: (down_for[name] + _RECHECK_SECONDS) / (waited[name] or 1))
+    return up + down[:_RECHECKS_AT_ONCE]
 
 
 class Upkeep:
@@ -34,6 +49,7 @@ class Upkeep:
         self._host, self._store, self._vetting, self._health_of = host, store, vetting, health_of
         self._names: dict[str, str] = {}
         self._checked: dict[str, float] = {}
+        self._down_since: dict[str, float] = {}
         self._checking: set[str] = set()
 
     def has_registered(self, name: str) -> bool:
@@ -48,16 +64,24 @@ class Upkeep:
             while True:
                 with suppress(DeputizeError):
                     await self._store.sync()
-                now = time.monotonic()
-                self._checked = {name: self._checked.get(name, now) for name in self._store.entries}
-                for name, entry in list(self._store.entries.items()):
-                    pause = period if self._health_of(name).reachable else _RECHECK_SECONDS
-                    due = now - self._checked[name] >= min(pause, period)
-                    if due and entry.record.card_url and name not in self._checking:
-                        self._checking.add(name)
-                        group.create_task(self._check(entry))
-                        await asyncio.sleep(_SPACING_SECONDS)
+                for entry in self._due(period, time.monotonic()):
+                    self._checking.add(entry.record.name)
+                    group.create_task(self._check(entry))
+                    await asyncio.sleep(_SPACING_SECONDS)
                 await asyncio.sleep(min(period, _RECHECK_SECONDS))
+
+    def _due(self, period: float, now: float) -> list[Entry]:
+        entries = self._store.entries
+        self._checked = {name: self._checked.get(name, now) for name in entries}
+        down = (name for name in entries if not self._health_of(name).reachable)
+        self._down_since = {name: self._down_since.get(name, now) for name in down}
+        waited = {
+            name: now - self._checked[name]
+            for name, entry in entries.items()
+            if entry.record.card_url and name not in self._checking
+        }
+        down_for = {name: now - since for name, since in self._down_since.items()}
+        return [entries[name] for name in due_checks(waited, down_for, period)]
 
     async def refresh(self, entry: Entry) -> None:
         """Fetch an agent's card if it has changed. An unusable one leaves the old in force."""

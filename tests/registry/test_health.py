@@ -8,6 +8,7 @@ from aiohttp import web
 
 from deputize.orchestrator.registry import UnroutableError
 from deputize.orchestrator.registry.health import FAILURES_TO_OPEN, Health
+from deputize.orchestrator.registry.upkeep import due_checks
 from deputize.remote.errors import BrokenAnswerError, NotDeliveredError
 from support.delegating import message, outcome
 from support.mock_agent import HANG, card, http, task
@@ -207,3 +208,18 @@ def test_an_agent_that_was_only_down_is_soon_tried_again():
     assert (health.available, health.healthy) == (True, False)
     health.served_card(0.1)
     assert health.healthy
+
+
+def test_dead_agents_share_a_few_checks_and_one_that_just_went_down_comes_first():
+    down_since = {f"old-{number}": -3600 for number in range(1000)} | {"new": 600}
+    checked, asked = dict.fromkeys([*down_since, "up"], 0), {}
+    for now in range(3, 660, 3):
+        down_for = {name: now - since for name, since in down_since.items() if since <= now}
+        due = due_checks({name: now - at for name, at in checked.items()}, down_for, 30)
+        assert len(set(due) & down_for.keys()) == 10
+        checked |= dict.fromkeys(due, now)
+        for name in due:
+            asked.setdefault(name, []).append(now)
+    assert asked.keys() == checked.keys()
+    assert asked["up"] == list(range(30, 660, 30))
+    assert {600, 603, 606, 609, 612} <= set(asked["new"])
