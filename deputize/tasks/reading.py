@@ -1,5 +1,6 @@
 """Queries on the task log."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -255,6 +256,22 @@ def earlier(
             LargeParts(connection, task.id).fill(parts_of(task))
             found.append(task)
     return [task for task in found if task.id]
+
+
+def earlier_result(connection: sa.Connection, record: TaskRecord, key: str) -> Any:
+    """A result from the journal of the last task that had completed in this context, or None."""
+    query = sa.select(tasks.c.id).where(*_ended_before(record))
+    query = query.where(tasks.c.state == pb.TASK_STATE_COMPLETED)
+    last = connection.scalar(query.order_by(tasks.c.updated_at.desc(), tasks.c.id).limit(1))
+    if last is None:
+        return None
+    rows = sa.select(results.c.by_key).where(results.c.task_id == last)
+    rows = rows.where(results.c.by_key.contains(json.dumps(key), autoescape=True))
+    with suppress(TaskNotFoundError):
+        for by_key in connection.scalars(rows.order_by(results.c.number.desc())).all():
+            if key in (found := LargeParts(connection, last).read_results(by_key)):
+                return found[key]
+    return None
 
 
 def earlier_messages(
