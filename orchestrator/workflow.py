@@ -17,7 +17,6 @@ from a2a.utils.errors import InvalidParamsError
 from deputize.auth.caller import ANONYMOUS, Caller
 from deputize.auth.credentials import sign_in
 from deputize.auth.exchange import on_behalf_of
-from deputize.errors import TaskError
 from deputize.hosting import Service
 from deputize.protocol import REPEATS, WORKFLOW, from_part, to_part
 from deputize.remote.cards.reading import slug
@@ -40,7 +39,7 @@ from deputize.schemas.plan import Plan, read_plan
 from deputize.schemas.usage import Budget
 from deputize.supervisor.locate import locate
 
-from .runs.context import Slots
+from .runs.context import Slots, StepError
 from .runs.request import RunRequest
 from .runs.rows import check_inputs
 
@@ -136,7 +135,7 @@ class _WorkflowDriver(FunctionDriver):
             shown = {"evidence": ended.evidence or [], **unseen}
             turn.writer.add(turn.events.artifact("evidence", [shown]), "evidence")
         if not completed:
-            raise TaskError(ended.reason)
+            raise StepError(ended.reason, denied=ended.denied)
 
     async def _network(self, task: TaskContext, _: OpenDelegation | None = None) -> Peer:
         if task.caller == ANONYMOUS:

@@ -43,7 +43,7 @@ class Source(Protocol):
 
 
 def audit(source: Source, event: str, caller: Caller | None, /, **details: Detail) -> None:
-    """Record an event. Details are names and ids, never a secret or a message's text."""
+    """Record an event. Details are names, ids and reasons, never a secret or a message."""
     time = datetime.now(UTC).isoformat(timespec="milliseconds")
     entry: Entry = {"time": time, "service": source.name, "event": event}
     if caller:

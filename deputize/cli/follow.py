@@ -106,11 +106,14 @@ class _InteractiveWatch:
                 return task
             # A reply that was sent as the task came to rest has set it going again.
             if len(self._answered) == answered:
+                question = next((each for each in task.questions if not each.approver), None)
+                if question is None:
+                    return task
                 with self._display.paused():
-                    answer = await ask(task.questions[0])
+                    answer = await ask(question)
                 if answer is None:
                     return task
-                await self._reply(task.questions[0], answer)
+                await self._reply(question, answer)
 
     async def _until_at_rest(self) -> Task:
         reading = self._watched(self._read())
@@ -141,7 +144,8 @@ class _InteractiveWatch:
         return task
 
     def _open_questions(self) -> list[Question]:
-        return [each for each in self._display.run.questions if each.id not in self._answered]
+        asked = self._display.run.questions
+        return [each for each in asked if each.id not in self._answered and not each.approver]
 
     async def _ask_meanwhile(self, question: Question, reading: "asyncio.Task[Task]") -> None:
         with self._display.paused():
@@ -166,7 +170,11 @@ class _InteractiveWatch:
         self._answered.add(question.id)
         try:
             await self._client.reply(
-                self._task_id, answer.text, question=question.id or None, approve=answer.approve
+                self._task_id,
+                answer.text,
+                question=question.id or None,
+                approve=answer.approve,
+                revise=answer.revise,
             )
         except DeputizeError:
             still_open = (await self._client.get(self._task_id)).questions

@@ -23,6 +23,7 @@ from deputize.cli.view.outcome import (
     describe_usage,
     exit_status,
     how_to_answer,
+    local_time,
     print_support,
 )
 from deputize.cli.view.state import RunView
@@ -83,7 +84,7 @@ def list_tasks(
         print_json({"tasks": [task.to_json() for task in tasks]})
     elif tasks:
         rows = (
-            (t.id, t.state, ago((now - t.updated).total_seconds()), t.goal or "(a plan)")
+            (t.id, _state(t), ago((now - t.updated).total_seconds()), t.goal or "(a plan)")
             for t in tasks
         )
         print_table(["task", "state", "updated", "goal"], rows)
@@ -160,6 +161,21 @@ def deny(
     denied = _continue(task, send, as_json, None, detach)
     # A task that ends for having been denied has done what this command asked.
     _exit_for(denied, detach or denied.ended)
+
+
+@app.command()
+def revise(
+    task: TaskArgument,
+    changes: Annotated[
+        str, typer.Argument(metavar="NOTE", help="What to change, or - to read it.")
+    ],
+    detach: DetachFlag = False,
+    as_json: FinalJsonFlag = False,
+) -> None:
+    """Send a plan back to the planner with changes, and follow the task to the new plan."""
+    if not (words := read_words(changes)).strip():
+        raise ConfigError("Say what to change, as in: deputize tasks revise TASK NOTE")
+    _exit_for(_continue(task, _replying(words, revise=True), as_json, None, detach), detach)
 
 
 @app.command()
@@ -251,13 +267,17 @@ def _list_found(limit: int, everyones: bool, filters: dict[str, str | None], as_
         note("No tasks match.")
 
 
+def _state(task: Task) -> str:
+    return "denied" if task.denied else task.state
+
+
 def _print_task(task: Task, caller: str | None) -> None:
     facts = {
         "Task": task.id,
         "Caller": caller,
         "Context": task.context_id,
         "Goal": task.goal,
-        "State": f"{task.state}, at {task.updated.astimezone():%Y-%m-%d %H:%M:%S}",
+        "State": f"{_state(task)}, at {local_time(task.updated)}",
         "Reason": task.reason if task.ended and task.state != "completed" else "",
         "Usage": " · ".join(describe_usage(task.usage)),
     }

@@ -99,7 +99,7 @@ class Timer(ABC):
         await self._set(rows, now_ms() + pause)
 
     async def _set(self, rows: _Rows, due: int | None) -> None:
-        these = approvals.c.number.in_([row.number for row in rows]) & self.column.is_not(None)
+        these = approvals.c.question.in_([row.question for row in rows]) & self.column.is_not(None)
         update = approvals.update().where(these, approvals.c.task_id == rows[0].task_id)
         await self._host.database.write(lambda db: db.execute(update.values({self.column: due})))
 

@@ -212,7 +212,7 @@ class TaskOperations:
                     question=reply.question,
                     approve=reply.approve,
                     revise=reply.revise or None,
-                    decided_by=reply.decision and (reply.decision.by or "expiry"),
+                    decided_by=(reply.decision.by or "expiry") if reply.decision else None,
                 )
             if not change.received.replies:
                 replied()

@@ -1,5 +1,6 @@
 """The doors of two replicas, with each request going to the one that did not get the last."""
 
+import asyncio
 import itertools
 import json
 from contextlib import ExitStack
@@ -15,8 +16,9 @@ from mcp_types import ElicitResult
 from deputize.auth.links import make_link
 from support.postgres import Postgres
 from support.services import Served
-from support.stage import RUNS, unique
+from support.stage import RUNS, plan, step, unique
 from support.tokens import Keys, bearer
+from support.wire import Rpc, eventually, progress, state
 
 
 @pytest.fixture(scope="module")
@@ -88,3 +90,25 @@ def test_an_ag_ui_run_is_resumed_on_the_other(pair):
     [interrupt] = asked["outcome"]["interrupts"]
     reply = {"interruptId": interrupt["id"], "status": "resolved", "payload": "9"}
     assert last_event(resume=[reply])["result"]["text"] == "9"
+
+
+async def test_each_approval_is_settled_once_whoever_comes_first(pair):
+    terms = {"approver": "managers"}
+    steps = step("a", "say x", **terms), step("b", "say y", approval_timeout=0.5, **terms)
+    rpc = Rpc(pair.url, token=pair.keys.token(pair.url))
+    task_id = (await rpc.send(plan(*steps)))["id"]
+    managers = [bearer(pair.keys.token(pair.url, sub=each, roles=["managers"])) for each in "wxyz"]
+    listed = pair.http.get("/api/approvals", headers=managers[0]).json()["approvals"]
+    path = f"/api/approvals/{task_id}/{listed[0]['question']}"
+    posts = (
+        asyncio.to_thread(pair.http.post, path, json={"approve": True}, headers=each)
+        for each in managers
+    )
+    assert sorted(each.status_code for each in await asyncio.gather(*posts)) == [200, 409, 409, 409]
+
+    async def ended():
+        return state(task := await rpc.get(task_id)) == "failed" and task
+
+    notes = progress(await eventually(ended), "note")
+    assert sorted(each["step"] for each in notes) == ["a", "b"]
+    assert pair.http.get("/api/approvals", headers=managers[0]).json()["total"] == 0

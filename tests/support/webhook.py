@@ -29,12 +29,12 @@ class Webhook:
 
 
 @asynccontextmanager
-async def open_webhook():
+async def open_webhook(port=0):
     hook, app = Webhook(), web.Application()
     app.router.add_post("/hook", hook.handle)
     runner = web.AppRunner(app, shutdown_timeout=0.1)
     await runner.setup()
-    await web.TCPSite(runner, "127.0.0.1", 0).start()
+    await web.TCPSite(runner, "127.0.0.1", port).start()
     hook.url = f"http://127.0.0.1:{runner.addresses[0][1]}/hook"
     hook.config = {"url": hook.url}
     yield hook
