@@ -65,14 +65,15 @@ class AdkAdapter(Adapter):
         ids = {"user_id": run.task.caller.owner, "session_id": run.thread}
         await sessions.restore(app_name=self._app.name, **ids)
         events, root = sessions.events, self._app.root_agent.name
+        start: dict[str, Any] = {}
         if not events:
             start = {"new_message": types.UserContent(parts=[_part(each) for each in run.content])}
         elif last and (due := [each for each in _waiting(events) if each.id in replies]):
             parts = [_response(each, replies[each.id]) for each in due]
             start = {"new_message": types.UserContent(parts=parts)}
-        else:
+        elif not (events[-1].author == root and events[-1].actions.end_of_agent):
             start = {"invocation_id": events[-1].invocation_id}
-        if not (events and events[-1].author == root and events[-1].actions.end_of_agent):
+        if start:
             app = self._app.model_copy(update={"plugins": [_Recorder(run), *self._app.plugins]})
             runner = Runner(app=app, session_service=sessions, artifact_service=files)
             config = RunConfig(streaming_mode=StreamingMode.SSE)

@@ -38,9 +38,9 @@ class LangGraphAdapter(Adapter):
             raise ConfigError(f"{self.name} has a TranscriptChannel. Use add_messages instead.")
         # Such a channel is rebuilt from the writes of earlier checkpoints.
         self._needs_history = "DeltaChannel" in channels
-        self._has_breakpoints = any(
-            each.interrupt_before_nodes or each.interrupt_after_nodes for each in graphs
-        )
+        self._stops_before = {name for each in graphs for name in each.interrupt_before_nodes}
+        if any(each.interrupt_after_nodes for each in graphs):
+            self._stops_before.add("*")
         self._serde = getattr(graph.checkpointer, "serde", JournalSaver.serde)
         self._fields = _input_fields(graph)
         for node in (node.bound for each in graphs for node in each.nodes.values()):
@@ -65,7 +65,7 @@ class LangGraphAdapter(Adapter):
             given = self._input(run)
         else:
             state = await graph.aget_state(config, subgraphs=True)
-            if run.recovered and self._has_breakpoints and state.tasks:
+            if run.recovered and state.tasks and self._stops_before & {"*", *_next_nodes(state)}:
                 # It may have come to a breakpoint, which going on would pass without asking.
                 return _stop(state)
             # After a crash, some of the interrupts may be newer than the replies.

@@ -99,14 +99,9 @@ class OpenAIAgentsAdapter(Adapter):
             raise error.__cause__ if isinstance(error.__cause__, TaskError) else error from None
 
     async def _advance(self, run: Run, last: Stop | None, replies: dict[str, Reply]) -> Stop:
-        agent = self._agent
-        if run.session:
-            agent = next(
-                (each for each in self._agents if each.name == run.session["agent"]), agent
-            )
         if last is None:
             message = {"role": "user", "content": _content(run.content)}
-            given = [*(run.session["items"] if run.session else []), message]
+            given = [*(run.session or []), message]
         else:
             given = await sdk.RunState.from_json(self._agent, last.state)
             for key, item in _approvals(given.get_interruptions()).items():
@@ -116,14 +111,14 @@ class OpenAIAgentsAdapter(Adapter):
                     given.reject(item, rejection_message=denial(replies[key]))
         _scope.set(_Scope(run, run.round))
         config = sdk.RunConfig(model_provider=self._provider, group_id=run.thread)
-        result = sdk.Runner.run_streamed(agent, given, run_config=config, hooks=_Hooks())
+        result = sdk.Runner.run_streamed(self._agent, given, run_config=config, hooks=_Hooks())
         try:
             replied = 0
             async for event in result.stream_events():
                 kind = event.data.type if event.type == "raw_response_event" else ""
                 replied += kind == "response.completed"
                 # A guardrail has yet to see the text, and may withhold it.
-                if kind == "response.output_text.delta" and not _guarded(agent, result):
+                if kind == "response.output_text.delta" and not _guarded(self._agent, result):
                     run.write((run.round, replied), event.data.delta)
         finally:
             if not result.is_complete:
@@ -134,8 +129,7 @@ class OpenAIAgentsAdapter(Adapter):
                 for key, item in _approvals(result.interruptions).items()
             ]
             return Stop(asks=asks, state=result.to_state().to_json())
-        items = plain(result.to_input_list(mode="normalized"))
-        run.keep({"agent": result.last_agent.name, "items": items})
+        run.keep(plain(result.to_input_list(mode="normalized")))
         return Stop(answer=plain(result.final_output))
 
 

@@ -9,7 +9,6 @@ from typing import Any, Self
 
 from pydantic import JsonValue
 
-from deputize.adapters import _tmp as reading
 from deputize.adapters.calls import Calls
 from deputize.adapters.questions import Ask
 from deputize.errors import RejectedError
@@ -20,6 +19,7 @@ from deputize.runtime.steps import digest
 from deputize.schemas.base import Schema
 from deputize.schemas.questions import Reply
 from deputize.schemas.usage import Usage
+from deputize.tasks import reading
 
 current_run: ContextVar["Run | None"] = ContextVar("framework run", default=None)
 """For the hooks that are put on an agent once, and serve all its tasks."""
