@@ -16,7 +16,7 @@ from a2a.types import a2a_pb2 as pb
 from deputize.errors import ConfigError
 from deputize.protocol import DONE
 from deputize.schemas.tool_call import TOOL_CALL
-from deputize.tools.direct import call_directly, uncut
+from deputize.tools.direct import call_directly, is_tool_call, uncut
 from deputize.tools.policy import Policy
 from deputize.tools.skills import Skill, SkillFolders
 from deputize.tools.tool import Tool, Toolset, require_tool, tool
@@ -198,7 +198,7 @@ class Agent:
         offered = [each for toolset in self._toolsets for each in await toolset.tools(task)]
         # A toolset may gain a tool whose name an agent has already given to one of its own.
         tools = [each for each in offered if all(each.name != own.name for own in self._tools)]
-        tools, is_call = [*self._tools, *tools], task.metadata.get(TOOL_CALL) is True
+        tools, is_call = [*self._tools, *tools], is_tool_call(task)
         toolbox = Toolbox(task, uncut(tools, task) if is_call else tools, policy=self._policy)
         try:
             answer = await (self._call_tool if is_call else self._answer)(task, toolbox)

@@ -10,12 +10,16 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from deputize.errors import RejectedError, TaskError, explain
-from deputize.schemas.tool_call import ToolCallRequest, is_callable
+from deputize.schemas.tool_call import TOOL_CALL, ToolCallRequest, is_callable
 from deputize.tools.tool import Tool
 from deputize.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
     from deputize.runtime import TaskContext
+
+
+def is_tool_call(task: TaskContext) -> bool:
+    return task.metadata.get(TOOL_CALL) is True
 
 
 def uncut(tools: Sequence[Tool], task: TaskContext) -> list[Tool]:

@@ -1,10 +1,14 @@
 """Which number a test compares."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from deputize.orchestrator.runs.conditions import compare, number_in
 from deputize.orchestrator.runs.context import StepError
-from deputize.schemas.plan import Condition
+from deputize.orchestrator.runs.step import StepRun
+from deputize.orchestrator.runs.values import Values
+from deputize.schemas.plan import Condition, Step
 
 
 @pytest.mark.parametrize(
@@ -52,3 +56,21 @@ def test_a_text_without_a_number_is_an_error(text):
 def test_bounds(test, holding):
     condition = Condition(value="", **{test: 100})
     assert [n for n in (99, 100, 101) if compare(condition, str(n)).holds] == holding
+
+
+@pytest.mark.parametrize(
+    ("goal", "before", "wanted"),
+    [
+        ("T5 refund 250", "", True),
+        ("T5 refund 250", "1:pay skipped", False),
+        ("T500 refund 25", "", False),
+        ("T500 refund 25", "1:pay approve waiting", True),
+        ("T500 refund 25", "1:pay", True),
+    ],
+)
+def test_a_resumed_run_keeps_what_the_last_release_made_of_a_number(goal, before, wanted):
+    turn = SimpleNamespace(writer=SimpleNamespace(wrote=before.__eq__))
+    context = SimpleNamespace(turn=turn, has_sent=before.__eq__)
+    step = Step(id="pay", agent="a", input="", when={"value": "{{ goal }}", "above": 100})
+    run = StepRun(context, step, 1, [], None, False, 0)
+    assert run.is_wanted(Values(goal, {}, {}, 1000)) == wanted

@@ -12,9 +12,10 @@ from mcp import Client, types
 from deputize.errors import RemoteError
 from deputize.protocol import File
 from deputize.runtime import TaskContext
+from deputize.tools.direct import is_tool_call
 from deputize.tools.mcp.calls import Call, has_asked
 from deputize.tools.mcp.connection import Connection, pages
-from deputize.tools.mcp.results import as_result, as_text
+from deputize.tools.mcp.results import as_data, as_result, as_text
 from deputize.tools.tool import NAME, Effect, Invocation, Tool, tool
 
 _LISTED = 30
@@ -68,7 +69,7 @@ def _tool(connection: Connection, offered: types.Tool) -> Tool:
     effect = connection.server.effects.get(offered.name, claimed)
     name = qualified(connection.name, offered.name)
 
-    async def run(call: Invocation) -> str | list[str | File]:
+    async def run(call: Invocation) -> Any:
         result = await Call(
             connection=connection,
             name=offered.name,
@@ -76,10 +77,11 @@ def _tool(connection: Connection, offered: types.Tool) -> Tool:
             arguments=call.arguments,
             task=call.task,
             repeatable=effect != "neither",
+            approver=call.approver,
         ).run()
         if result.is_error:
             raise RemoteError(as_text(result.content) or f"{offered.name} failed.")
-        return as_result(result.content) or "Done."
+        return as_data(result) if is_tool_call(call.task) else as_result(result.content) or "Done."
 
     return _ServersTool(
         name=name,

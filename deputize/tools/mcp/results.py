@@ -26,7 +26,9 @@ async def tolerate(message: Any, send: Callable[[Any], Awaitable[dict[str, Any]]
         return result | {"tools": list(filter(None, map(_listed, result["tools"])))}
     if message.method == "tools/call" and result.get("resultType") != "input_required":
         failed = result.get("isError") is True
-        return {"resultType": "complete", "content": _content(result), "isError": failed}
+        readable = {"resultType": "complete", "content": _content(result), "isError": failed}
+        data = result.get("structuredContent")
+        return readable | ({"structuredContent": data} if isinstance(data, dict) else {})
     return result
 
 
@@ -39,6 +41,14 @@ def as_result(contents: Iterable[Any]) -> str | list[str | File]:
     pieces = [piece for each in contents if (piece := _file(each) or _piece(each))]
     texts = [each for each in pieces if isinstance(each, str)]
     return "\n".join(texts) if texts == pieces else pieces
+
+
+def as_data(result: types.CallToolResult) -> Any:
+    """For a plan's step. In the text, a list of one item would look like that item alone."""
+    shown, data = as_result(result.content), result.structured_content
+    if data is None or not isinstance(shown, str):
+        return shown or None
+    return data["result"] if list(data) == ["result"] else data
 
 
 def _file(content: Any) -> File | None:
