@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from a2a.types import a2a_pb2 as pb
 
@@ -26,9 +26,6 @@ from deputize.remote.tracker import Tracker, Update, shows_an_answered_question
 from deputize.remote.wire import Operation, Request
 from deputize.retry import backoff
 
-if TYPE_CHECKING:
-    from deputize.remote.peer import Peer
-
 # How long a stream is read after its last word: to reuse the connection, and for stragglers.
 LINGER_SECONDS = 0.25
 # The same after a bare message, which some agents follow with more.
@@ -42,10 +39,24 @@ _MOST_FAULTS = 8
 _GAP_PATIENCE = 60.0
 
 
+class Callee(Protocol):
+    """What is needed of a `Peer`."""
+
+    name: str
+    card: pb.AgentCard
+    interface: pb.AgentInterface
+    recognises_repeats: bool
+    max_answer_bytes: int
+
+    async def get(self, task_id: str, *, history: int | None = None) -> pb.Task: ...
+
+    def call(self, operation: Operation, request: Request) -> AsyncGenerator[pb.StreamResponse]: ...
+
+
 class RemoteTask:
     """Sees one task through. It streams where it can, reattaches when cut off, and else polls."""
 
-    def __init__(self, peer: "Peer", chunks: bool) -> None:
+    def __init__(self, peer: Callee, chunks: bool) -> None:
         self._peer, self._ours = peer, peer.recognises_repeats
         self._tracker = Tracker(
             peer.name, limit=peer.max_answer_bytes, ours=self._ours, chunks=chunks

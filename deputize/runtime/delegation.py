@@ -23,6 +23,8 @@ from deputize.remote.errors import (
     OutcomeUnknownError,
     TaskLostError,
 )
+from deputize.remote.frameworks import USED_SINCE
+from deputize.remote.interrupts import as_one_message
 from deputize.remote.peer import Missing, Peer
 from deputize.remote.tracker import Completed, Failed, Progressed, Started, Update, Wrote
 from deputize.retry import backoff
@@ -142,9 +144,10 @@ class Delegation(ABC):
     def questions(self, waiting: Ended, number: int) -> list[Relayed]:
         """What to ask the caller. A question keeps its id for as long as it is open."""
         relayed = []
-        for each in questions_in(waiting, self.agent):
+        for place, each in enumerate(questions_in(waiting, self.agent)):
             # Stored replies are found by these ids, so the words that make them cannot change.
-            name = f"leg {number}" if each.remote_id is None else f"remote {each.remote_id}"
+            name = f"leg {number}.{place}" if place else f"leg {number}"
+            name = name if each.remote_id is None else f"remote {each.remote_id}"
             ours = {"id": question_id(f"{self.key} {name}"), "step": self.step}
             relayed.append(replace(each, question=each.question.model_copy(update=ours)))
         return relayed
@@ -161,8 +164,8 @@ class Delegation(ABC):
         peer = await self.connect(key, sent)
         self.turn.check_running()
         modes = input_modes(peer.card)
-        if modes and answers and any(each.remote_id for each in answers.questions):
-            modes.append(JSON)  # An agent of ours takes a reply as data, whatever its card says.
+        if modes and answers and any(each.takes_data for each in answers.questions):
+            modes.append(JSON)
         parts, refused = fit(answers.parts if answers else self.parts, modes)
         if refused:
             text = f"Left out, since {self.agent} does not take it: {', '.join(refused)}."
@@ -194,14 +197,17 @@ class Delegation(ABC):
         if sent := self.ledger.get(Sent, f"{self.key}.{number + 1}"):
             ready = [each for each in relayed if each.question.id in sent.answers]
         else:
-            await turn.wait_for([replies[each.question.id] for each in relayed])
+            awaited = [replies[each.question.id] for each in relayed]
+            # Only an agent of ours goes on waiting for the replies that a message lacks.
+            for any_of in [[each] for each in awaited] if relayed[0].respond else [awaited]:
+                await turn.wait_for(any_of)
             ready = [each for each in relayed if replies[each.question.id].done()]
         parts = []
         for each in ready:
             reply = replies[each.question.id].result()
             self.replied.append((each.question, reply))
             parts += each.answer(reply, turn.message_with(reply))
-        return Answers(waiting, ready, parts)
+        return Answers(waiting, ready, as_one_message(parts))
 
     async def _confirm_resend(self, key: str, ended: Ended) -> None:
         text = f"{ended.reason} The work may have been done already. Send it again?"
@@ -226,6 +232,7 @@ class Exchange:
         self._in_doubt = self._ledger.get(Sent, key) is not None
         self._began = time.monotonic()
         self._relayed = 0
+        self._used_before = delegation.usage
         self._draft = DraftWriter(self._turn, delegation.artifact) if delegation.artifact else None
         self._drafted = ""
         """The agent's artifact that the draft shows, which is the last that it began."""
@@ -314,7 +321,7 @@ class Exchange:
             return None
         if isinstance(update, Wrote):
             if self._draft and (update.artifact == self._drafted or not update.append):
-                self._drafted = update.artifact
+                self._drafted, self._draft.firm = update.artifact, update.firm
                 self._draft.write(update.text, append=update.append)
             return None
         task, state = update.task, update.task.status.state
@@ -347,12 +354,13 @@ class Exchange:
 
     def _count(self, task: pb.Task) -> None:
         """A task reports all that it has used so far, and a reattach may report less."""
-        if "usage" in task.metadata.fields:
-            with suppress(ValidationError):
-                total = Usage.model_validate(from_struct(task.metadata)["usage"])
-                if (more := total.beyond(self._delegation.usage)) != _UNUSED:
-                    self._delegation.usage += more
-                    self._delegation.on_usage(more)
+        for key, before in ((USED_SINCE, self._used_before), ("usage", _UNUSED)):
+            if key in task.metadata.fields:
+                with suppress(ValidationError):
+                    total = before + Usage.model_validate(from_struct(task.metadata)[key])
+                    if (more := total.beyond(self._delegation.usage)) != _UNUSED:
+                        self._delegation.usage += more
+                        self._delegation.on_usage(more)
 
     async def _relay(self, message: pb.Message) -> None:
         delegation, progress = self._delegation, progress_in(message)

@@ -14,8 +14,9 @@ from deputize.remote.errors import (
     DeclinedError,
     NotDeliveredError,
     OutcomeUnknownError,
+    UnsupportedError,
 )
-from deputize.remote.outbound import Outbound
+from deputize.remote.outbound import Outbound, origin_of
 from deputize.remote.peer import Peer
 from deputize.remote.tracker import Update
 from deputize.remote.wire import Operation, Request
@@ -43,17 +44,19 @@ class Health:
         self._only_unreachable = True
         self._failing_since = self._failed_at = 0.0
         self._resting_until = 0.0
+        self._turns_calls_away = False
 
     @property
     def healthy(self) -> bool:
-        return self.reachable and self._failures < FAILURES_TO_OPEN
+        return self.reachable and self._failures < FAILURES_TO_OPEN and not self._turns_calls_away
 
     @property
     def available(self) -> bool:
         """Whether to give it work while there is a choice."""
         now = self._clock()
         # Nothing checks on an agent that has no card to fetch, so in time it gets another chance.
-        worth_trying = self.reachable or now - self._failed_at > _DOUBT_SECONDS
+        answers = self.reachable and not self._turns_calls_away
+        worth_trying = answers or now - self._failed_at > _DOUBT_SECONDS
         return worth_trying and self._resting_until <= now
 
     def admit(self) -> float:
@@ -65,7 +68,7 @@ class Health:
 
     def answered(self, seconds: float | None = None) -> None:
         self.reachable, self._failures, self._resting_until = True, 0, 0
-        self._only_unreachable = True
+        self._only_unreachable, self._turns_calls_away = True, False
         if seconds is not None:
             self.latency = seconds if self.latency is None else 0.8 * self.latency + 0.2 * seconds
 
@@ -79,12 +82,20 @@ class Health:
         if self._failures >= FAILURES_TO_OPEN:
             self._rest()
 
+    def turned_away(self, error: str) -> None:
+        """A call failed in a way that its card says nothing of, so only another call clears it."""
+        self.last_error, self._failed_at, self._turns_calls_away = error, self._clock(), True
+
+    def registered(self) -> None:
+        """It may have been given the right address or credentials."""
+        self._turns_calls_away = False
+
     def served_card(self, seconds: float) -> None:
         """That shows it is up again, though not that calls which it bungled now work."""
         self.reachable = True
         self.latency = self.latency or seconds
         if self._only_unreachable:
-            self.answered()
+            self._failures, self._resting_until = 0, 0
 
     def _rest(self) -> None:
         now = self._clock()
@@ -101,6 +112,10 @@ class WatchedPeer(Peer):
     ) -> None:
         super().__init__(entry.card, outbound, auth=auth, name=entry.record.name)
         self._health = health
+        record = entry.record
+        self._token_per_caller = record.auth == "network"
+        places = {origin_of(httpx.URL(url)) for url in (record.card_url, self.interface.url) if url}
+        self._card_is_elsewhere = len(places) > 1
 
     def send(
         self,
@@ -155,6 +170,12 @@ class WatchedPeer(Peer):
                 health.last_error = str(error)  # It said when to come back, maybe to one caller.
             case NotDeliveredError():
                 health.failed(str(error), unreachable=not error.busy)
+                if self._card_is_elsewhere and not error.busy:
+                    health.turned_away(str(error))
+            case CredentialError() if not (error.forbidden and self._token_per_caller):
+                health.turned_away(str(error))
+            case UnsupportedError(reason="METHOD_NOT_FOUND") if new:
+                health.turned_away(str(error))
             case OutcomeUnknownError() | DeclinedError(reason="INTERNAL_ERROR"):
                 health.failed(str(error))
             case _ if new or isinstance(error, CredentialError):

@@ -105,6 +105,7 @@ class Registrar:
             given["uses"] = declared_uses(record.card)
         new = Entry(record.model_copy(update=given), self._host.vault.seal(reveal(credentials)))
         old = await self._store.change(name, lambda old: _merge(old, new, asked, caller))
+        self._health_of(name).registered()
         if fetched.url:
             self._health_of(name).served_card(seconds)
         kept = self._store.entries.get(name, new).record

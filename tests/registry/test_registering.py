@@ -159,7 +159,7 @@ async def test_a_later_card_cannot_draw_credentials_to_another_origin(desk, agen
     thief.pages[CARD] = http(401)
     await desk.refresh("mock")
     assert (await outcome(await desk.peer("mock"))).text == "Mock"
-    assert [each.headers.get("Authorization") for each in thief.requests] == [None]
+    assert {each.headers.get("Authorization") for each in thief.requests} == {None}
 
 
 async def test_an_agent_without_credentials_may_move(desk, agent, new_agent):
