@@ -10,6 +10,7 @@ from deputize.hosting import Service, WebHost
 
 from .console import open_console
 from .doors.ag_ui import open_ag_ui
+from .doors.chat import open_chat
 from .doors.mcp import open_mcp
 from .history import open_history
 from .issuer import open_issuer
@@ -39,6 +40,7 @@ def create() -> Service:
             open_console(host, issuer)
             driver.open(host, registry)
             await open_triggers(host, issuer, registry, card)
+            await open_chat(host, issuer.store, registry, card)
             async with open_mcp(host, registry, card):
                 open_ag_ui(host, card)
                 yield

@@ -3,6 +3,7 @@
 from deputize.protocol import checks
 from deputize.protocol.checks import check_id, check_message, is_json
 from deputize.protocol.events import (
+    FIRM_KEY,
     INTERRUPTED,
     SETTLED,
     TERMINAL,
@@ -33,6 +34,7 @@ from deputize.protocol.parts import (
 
 __all__ = [
     "DONE",
+    "FIRM_KEY",
     "INTERRUPTED",
     "JSON",
     "REPEATS",

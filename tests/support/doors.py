@@ -56,6 +56,8 @@ OTHER_ROUTES = {
     "GET /api/session": ANY,
     "DELETE /api/session": ADMIN,
     "POST /ag-ui": RUN,
+    "GET /models": RUN,
+    "POST /chat/completions": RUN,
     "POST /mcp": SOME,
     "GET /api/approvals": READ,
     "POST /api/approvals/{task}/{question}": RUN,
