@@ -234,7 +234,7 @@ def _answer(events: list[Any]) -> Any:
 
 def _waiting(events: list[Any]) -> list[Any]:
     """The function calls whose response has to come from outside."""
-    waiting = {}
+    waiting: dict[str, Any] = {}
     for event in events:
         outside = event.long_running_tool_ids or ()
         waiting |= {each.id: each for each in event.get_function_calls() if each.id in outside}
