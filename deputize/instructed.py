@@ -64,7 +64,9 @@ class Instructed:
             return self.opening
         briefings = [await toolset.briefing(task) for toolset in self.toolsets]
         instructions = [self.instructions.strip(), *briefings]
-        earlier = await task.earlier(unfinished=True)
+        # A run tells of the whole conversation, which has more than this agent's own tasks.
+        told = any(part.label == "earlier" for part in task.parts)
+        earlier = [] if told else await task.earlier(unfinished=True)
 
         toolbox._try_again(done_before(task), ask=True)
 

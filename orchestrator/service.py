@@ -9,6 +9,7 @@ from a2a.types import a2a_pb2 as pb
 from deputize.hosting import Service, WebHost
 
 from .console import open_console
+from .doors.address import open_addresses
 from .doors.ag_ui import open_ag_ui
 from .doors.chat import open_chat
 from .doors.mcp import open_mcp
@@ -39,6 +40,7 @@ def create() -> Service:
             host.admission.verifier = WorkflowVerifier(verifier, registry.store, issuer.store)
             open_console(host, issuer)
             driver.open(host, registry)
+            open_addresses(host, registry)
             await open_triggers(host, issuer, registry, card)
             await open_chat(host, issuer.store, registry, card)
             async with open_mcp(host, registry, card):

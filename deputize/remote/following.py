@@ -56,10 +56,10 @@ class Callee(Protocol):
 class RemoteTask:
     """Sees one task through. It streams where it can, reattaches when cut off, and else polls."""
 
-    def __init__(self, peer: Callee, chunks: bool) -> None:
+    def __init__(self, peer: Callee, chunks: bool, events: bool) -> None:
         self._peer, self._ours = peer, peer.recognises_repeats
         self._tracker = Tracker(
-            peer.name, limit=peer.max_answer_bytes, ours=self._ours, chunks=chunks
+            peer.name, limit=peer.max_answer_bytes, ours=self._ours, chunks=chunks, events=events
         )
         self._streams = peer.card.capabilities.streaming
         # While a2a-sdk 0.3 has a second subscriber it stores each chunk twice, so there we poll.

@@ -2,7 +2,7 @@
 
 import enum
 import uuid
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
 from typing import Any, Self
 
@@ -94,26 +94,36 @@ class Peer:
         metadata: Mapping[str, Any] | None = None,
         patience: float = 30,
         chunks: bool = False,
+        events: bool = False,
+        output_modes: Sequence[str] = (),
     ) -> AsyncGenerator[Update]:
         """Send a message, or with `task_id` set a reply, and see its task through.
 
         `metadata` is the request's. Once the task has started, no outage ends this: bound it with
-        a timeout. `chunks` asks for the text of its artifacts as that is written.
+        a timeout. `chunks` asks for the text of its artifacts as that is written, and `events`
+        for every event.
         """
         message.message_id = message.message_id or str(uuid.uuid4())
         message.role = message.role or pb.ROLE_USER
         request = pb.SendMessageRequest(tenant=self.interface.tenant, message=message)
         if metadata:
             request.metadata.CopyFrom(to_part(dict(metadata)).data.struct_value)
+        if output_modes:
+            request.configuration.accepted_output_modes.extend(output_modes)
         if self.recognises_repeats and message.ByteSize() >= _LARGE_MESSAGE_BYTES:
             request.configuration.history_length = 0  # It would send the message back.
-        return RemoteTask(self, chunks).send(request, patience)
+        return RemoteTask(self, chunks, events).send(request, patience)
 
     def follow(
-        self, task_id: str, *, patience: float = float("inf"), chunks: bool = False
+        self,
+        task_id: str,
+        *,
+        patience: float = float("inf"),
+        chunks: bool = False,
+        events: bool = False,
     ) -> AsyncGenerator[Update]:
         """Reattach to a task. Its earlier progress comes again, under the same message ids."""
-        return RemoteTask(self, chunks).follow(task_id, patience)
+        return RemoteTask(self, chunks, events).follow(task_id, patience)
 
     async def get(
         self, task_id: str, *, patience: float = 0, history: int | None = None

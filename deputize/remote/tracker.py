@@ -2,6 +2,7 @@
 
 A task that is followed gives `Started`, any number of `Progressed`, and then one outcome.
 If its chunks are asked for, `Wrote` comes among the `Progressed`.
+If its events are, `Heard` follows whatever else each one gives.
 """
 
 import json
@@ -61,6 +62,15 @@ class Wrote:
 
 
 @dataclass(frozen=True)
+class Heard:
+    """An event as the agent sent it, but that a chunk has the id of the artifact that it is for."""
+
+    event: pb.StreamResponse
+    task: pb.Task
+    """The task after it. Later events change it."""
+
+
+@dataclass(frozen=True)
 class Completed:
     task: pb.Task
     """Its id is empty if the agent answered with a bare message."""
@@ -87,13 +97,15 @@ class Waiting:
 
 
 Outcome = Completed | Failed | Waiting
-Update = Started | Progressed | Wrote | Outcome
+Update = Started | Progressed | Wrote | Heard | Outcome
 
 
 class Tracker:
     """Takes snapshots and updates in any mix, with repeats, and reports each thing once."""
 
-    def __init__(self, agent: str, *, limit: int, ours: bool, chunks: bool = False) -> None:
+    def __init__(
+        self, agent: str, *, limit: int, ours: bool, chunks: bool = False, events: bool = False
+    ) -> None:
         self.answered: pb.TaskStatus | None = None
         """The status that we replied to. A snapshot that still shows it is not a new question."""
         self.messages: list[pb.Message] = []
@@ -108,7 +120,7 @@ class Tracker:
         self._open: pb.Artifact | None = None
         self._weight = 0
         self._calls = ModelCalls()
-        self._chunks = chunks
+        self._chunks, self._events = chunks, events
         self._reported: set[str] = set()
         """The artifacts whose text so far has been given as `Wrote`."""
 
@@ -138,6 +150,8 @@ class Tracker:
             yield update
         self._note_usage()
         self._weigh(size)
+        if self._events:
+            yield Heard(event, self.task)
 
     def _note_usage(self) -> None:
         if self._calls.usage.model_calls:

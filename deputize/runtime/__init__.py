@@ -13,6 +13,7 @@ from deputize.runtime.delegation import Answers, Delegation
 from deputize.runtime.draft import DraftWriter
 from deputize.runtime.driver import Driver, FunctionDriver
 from deputize.runtime.executor import ExecutorDriver
+from deputize.runtime.forwarding import Forwarding
 from deputize.runtime.host import Host
 from deputize.runtime.ledger import (
     Begun,
@@ -42,6 +43,7 @@ __all__ = [
     "Driver",
     "Ended",
     "ExecutorDriver",
+    "Forwarding",
     "FunctionDriver",
     "Host",
     "Ledger",

@@ -93,6 +93,8 @@ class Delegation(ABC):
     """Our task's artifact that shows the agent's text as it is written."""
     approver: str | None = None
     """The role that approved the work, and so decides whether it is sent again."""
+    context_id: str = ""
+    """The agent's context to continue. Without one, the agent begins another."""
 
     def __post_init__(self) -> None:
         self.ledger = Ledger(self.turn.journal)
@@ -100,6 +102,8 @@ class Delegation(ABC):
         """What the agent has used so far."""
         self.replied: list[tuple[Question, Reply]] = []
         """The agent's questions that the caller has answered."""
+        self.last_key = ""
+        """Names the exchange that it has come to."""
         self._replies: dict[str, asyncio.Future[Reply]] = {}
 
     async def run(self) -> Ended:
@@ -108,7 +112,7 @@ class Delegation(ABC):
         answered: set[str] = set()
         try:
             for number in count():
-                key = f"{self.key}.{number}"
+                key = self.last_key = f"{self.key}.{number}"
                 ended = self.ledger.get(Ended, key) or await self.exchange(key, answers)
                 self.usage = ended.usage
                 if ended.state == "waiting":
@@ -138,6 +142,7 @@ class Delegation(ABC):
             message_id=str(uuid.uuid5(uuid.UUID(self.turn.record.id), key)),
             idempotent=self.idempotent,
             task_id=answers.to.task_id if answers else "",
+            context_id=self.context_id,
             answers=[each.question.id for each in answers.questions] if answers else [],
         )
 
@@ -159,10 +164,14 @@ class Delegation(ABC):
     def on_progress(self) -> None:  # noqa: B027
         """Raise here to stop following the remote task."""
 
-    async def exchange(self, key: str, answers: Answers | None) -> Ended:
-        sent = self.ledger.get(Sent, key) or self.entry(key, answers)
-        peer = await self.connect(key, sent)
-        self.turn.check_running()
+    def on_context(self, context_id: str) -> None:  # noqa: B027
+        """The agent has said which context the work is in."""
+
+    def begin(self, key: str, sent: Sent, answers: Answers | None, peer: Peer) -> "Exchange":
+        return Exchange(self, key, peer, self.message(sent, answers, peer))
+
+    def message(self, sent: Sent, answers: Answers | None, peer: Peer) -> pb.Message:
+        """The work or the replies, in a form that the agent takes."""
         modes = input_modes(peer.card)
         if modes and answers and any(each.takes_data for each in answers.questions):
             modes.append(JSON)
@@ -170,16 +179,22 @@ class Delegation(ABC):
         if refused:
             text = f"Left out, since {self.agent} does not take it: {', '.join(refused)}."
             self.turn.report(Note(step=self.step, text=text), f"{self.key} left out")
-        announce(self.turn, key, self.step, "running", text_of(self.parts[:1]), agent=self.agent)
-        message = pb.Message(
+        return pb.Message(
             message_id=sent.message_id,
             role=pb.ROLE_USER,
             task_id=sent.task_id,
-            context_id=answers.to.context_id if answers else "",
+            context_id=answers.to.context_id if answers else sent.context_id,
             parts=parts,
         )
+
+    async def exchange(self, key: str, answers: Answers | None) -> Ended:
+        sent = self.ledger.get(Sent, key) or self.entry(key, answers)
+        peer = await self.connect(key, sent)
+        self.turn.check_running()
+        exchange = self.begin(key, sent, answers, peer)
+        announce(self.turn, key, self.step, "running", text_of(self.parts[:1]), agent=self.agent)
         with calls.delegation(self.agent, self.step) as observed:
-            ended = await Exchange(self, key, peer, message).run(sent)
+            ended = await exchange.run(sent)
             failed = ended.state not in ("completed", "waiting")
             observed.end(ended.state, failed=failed, reason=ended.reason)
         return ended
@@ -290,9 +305,9 @@ class Exchange:
 
     async def _open(self) -> AsyncGenerator[Update] | None:
         """Reattach if we can, send if that is safe, and otherwise give None."""
-        peer, message, chunks = self._peer, self._message, self._draft is not None
+        peer, message = self._peer, self._message
         if self._begun:
-            return peer.follow(self._begun.task_id, chunks=chunks)
+            return self._follow(self._begun.task_id)
         if self._in_doubt and not self._may_repeat:
             await asyncio.sleep(SETTLE_SECONDS)
             found = await peer.find(
@@ -302,7 +317,7 @@ class Exchange:
                 return None
             if isinstance(found, pb.Task):
                 await self._take(Started(found.id, found.context_id))
-                return peer.follow(found.id, chunks=chunks)
+                return self._follow(found.id)
             self._in_doubt = False
         metadata = dict(self._delegation.metadata)
         left = self._delegation.budget.left_after(self._turn.usage)
@@ -310,7 +325,14 @@ class Exchange:
             metadata["budget"] = budget
         # A refused connection does not show that an earlier try failed to arrive.
         patience = float("inf") if self._in_doubt or message.task_id else self._patience
-        return peer.send(message, metadata=metadata, patience=patience, chunks=chunks)
+        return self._send(metadata, patience)
+
+    def _send(self, metadata: dict[str, Any], patience: float) -> AsyncGenerator[Update]:
+        chunks = self._draft is not None
+        return self._peer.send(self._message, metadata=metadata, patience=patience, chunks=chunks)
+
+    def _follow(self, task_id: str) -> AsyncGenerator[Update]:
+        return self._peer.follow(task_id, chunks=self._draft is not None)
 
     async def _take(self, update: Update) -> Ended | None:
         if isinstance(update, Started):
@@ -318,6 +340,7 @@ class Exchange:
             if begun != self._begun:
                 self._begun = begun
                 self._ledger.put(self._key, begun)
+                self._delegation.on_context(begun.context_id)
             return None
         if isinstance(update, Wrote):
             if self._draft and (update.artifact == self._drafted or not update.append):
@@ -333,6 +356,8 @@ class Exchange:
                     await self._relay(message)
                 return None
             case Completed(_, output):
+                if not task.id:
+                    self._delegation.on_context(task.context_id)
                 return Ended(state="completed", parts=pack(output), **_evidence(task))
             case Failed(_, reason) if state == pb.TASK_STATE_FAILED:
                 denied = from_struct(task.metadata).get("denied") is True

@@ -34,6 +34,8 @@ class Sent(Schema):
     message_id: str
     task_id: str = ""
     """The remote task that a reply goes to."""
+    context_id: str = ""
+    """The remote context that a first message continues."""
     answers: list[str] = []
     """The questions whose replies it carries."""
     step_call: str | None = None
@@ -96,8 +98,7 @@ class Ended(Schema):
 
     @property
     def unpacked(self) -> list[pb.Part]:
-        pieces = [self.parts] if isinstance(self.parts, str) else self.parts
-        return list(pb.Artifact.FromString(b"".join(map(base64.b64decode, pieces))).parts)
+        return unpack(self.parts)
 
 
 class Interrupted(Schema):
@@ -189,3 +190,8 @@ def pack(parts: list[pb.Part]) -> str | list[str]:
     serialized = pb.Artifact(parts=parts).SerializeToString(deterministic=True)
     pieces = [base64.b64encode(each).decode() for each in split_at_large(serialized, parts)]
     return pieces if len(pieces) > 1 else pieces[0]
+
+
+def unpack(packed: str | list[str]) -> list[pb.Part]:
+    pieces = [packed] if isinstance(packed, str) else packed
+    return list(pb.Artifact.FromString(b"".join(map(base64.b64decode, pieces))).parts)

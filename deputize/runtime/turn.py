@@ -50,6 +50,8 @@ class Turn:
         self.displaced = False
         """It was stopped because someone else claimed this same turn."""
         self.received: list[Received] = []
+        self.verbatim: dict[str, pb.StreamResponse] = {}
+        """By a question's id, an outside agent's own status, which asks it in place of ours."""
         self._sure_at = record.updated_at / 1000
         self._reported_usage = self.usage
         self._replies: dict[str, Reply] = {}
@@ -163,7 +165,8 @@ class Turn:
             return reply
         self._asked[question.id] = question, reply
         self._attachments[question.id] = attachments
-
+        if question.id in self.verbatim:
+            return reply
         if self.report(Asked(step=question.step, question=question), f"asked {question.id}"):
             self.writer.edit(lambda change: change.record.ask(question))
         return reply
@@ -226,6 +229,8 @@ class Turn:
             *(part for question in questions for part in self._attachments[question.id]),
         )
         waiting.status_update.metadata["usage"] = self.usage.model_dump()
+        if len(questions) == 1:
+            waiting = self.verbatim.get(questions[0].id, waiting)
         await self.release(seen, waiting)
         self.stop()
         raise asyncio.CancelledError

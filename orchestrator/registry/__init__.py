@@ -10,16 +10,25 @@ from pathlib import Path
 from deputize.errors import ConfigError
 from deputize.hosting import WebHost
 
-from .registrar import Registrar
+from .registrar import Registrar, unknown_agent
 from .registry import HopToken, Registry
 from .removed import sweep
 from .routes import agent_routes
 from .routing import UnroutableError
+from .secrets import concealer_for
 from .store import AgentStore, Entry
 from .vetting import Vetting
 from .workflows import WorkflowVerifier
 
-__all__ = ["Registry", "UnroutableError", "WorkflowVerifier", "open_registry"]
+__all__ = [
+    "Entry",
+    "Registry",
+    "UnroutableError",
+    "WorkflowVerifier",
+    "concealer_for",
+    "open_registry",
+    "unknown_agent",
+]
 
 
 @asynccontextmanager

@@ -1,7 +1,7 @@
 """How an agent has been answering this process, and the circuit breaker that follows from it."""
 
 import time
-from collections.abc import AsyncGenerator, Callable, Mapping
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import Any
 
@@ -117,21 +117,11 @@ class WatchedPeer(Peer):
         places = {origin_of(httpx.URL(url)) for url in (record.card_url, self.interface.url) if url}
         self._card_is_elsewhere = len(places) > 1
 
-    def send(
-        self,
-        message: pb.Message,
-        *,
-        metadata: Mapping[str, Any] | None = None,
-        patience: float = 30,
-        chunks: bool = False,
-    ) -> AsyncGenerator[Update]:
-        updates = super().send(message, metadata=metadata, patience=patience, chunks=chunks)
-        return self._counted(updates)
+    def send(self, message: pb.Message, **options: Any) -> AsyncGenerator[Update]:
+        return self._counted(super().send(message, **options))
 
-    def follow(
-        self, task_id: str, *, patience: float = float("inf"), chunks: bool = False
-    ) -> AsyncGenerator[Update]:
-        return self._counted(super().follow(task_id, patience=patience, chunks=chunks))
+    def follow(self, task_id: str, **options: Any) -> AsyncGenerator[Update]:
+        return self._counted(super().follow(task_id, **options))
 
     async def _counted(self, updates: AsyncGenerator[Update]) -> AsyncGenerator[Update]:
         self._health.load += 1

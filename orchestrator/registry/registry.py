@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Protocol
+from urllib.parse import quote
 from weakref import WeakKeyDictionary
 
 import httpx
@@ -89,6 +90,23 @@ class Registry:
         if self.upkeep.awaited:
             await self._await_own(lambda: not all(map(self._is_starting, names)))
         return self._by_fitness(names)
+
+    async def members(self, name: str) -> list[Entry]:
+        """The agent with a name, or else the members of the pool with that name."""
+        await self.store.sync(older_than=1)
+        if not self._current().knows(name, None):
+            await self.store.sync()
+        entries = self.store.entries
+        if name in entries:
+            return [entries[name]]
+        return [entries[each] for each in sorted(self.all_takers([name], []) & entries.keys())]
+
+    def all_takers(self, agents: Iterable[str], skills: Iterable[str]) -> set[str]:
+        return self._current().all_takers(agents, skills)
+
+    def address_of(self, name: str) -> str:
+        """Where an agent or a pool is on the network."""
+        return f"{self._host.url}/agents/{quote(name)}/"
 
     def check_started(self, names: Iterable[str]) -> None:
         """Raise ValueError for a built-in agent that nobody is going to start."""

@@ -125,6 +125,7 @@ def _summary(registry: Registry, entry: Entry, skills: list[Any] | None = None) 
     return {
         "name": record.name,
         "url": record.url,
+        "address": registry.address_of(record.name),
         "healthy": health.healthy,
         "skills": skills or [_skill(each) for each in record.card.get("skills", ())],
         "description": record.card["description"],

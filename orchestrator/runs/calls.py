@@ -29,6 +29,7 @@ from ..registry import Registry
 from .actions import Action, acted
 from .byte_limit import SMALL_BYTES
 from .context import RunContext, StepError
+from .remote_contexts import RemoteContext, find_context, holder_first
 from .values import Output
 
 
@@ -154,21 +155,27 @@ async def _attempts(
     pauses: dict[str, Iterator[float]] = defaultdict(lambda: backoff(0.5, 30))
     ended, usage = None, Usage()
     observed: list[Evidence] = []
+    continues = looks = call.label in context.continuing
     for number in count(1):
         key, patience = f"{call.key}/{number}", context.settings.patience_seconds
         if sent := context.ledger.get(Sent, f"{key}.0"):
             # A message that is repeated must be exactly as it was.
             agent, parts = sent.agent, call.parts if sent.background else call.work
-            done = sent.done
+            done, context_id = sent.done, sent.context_id
         else:
             candidates = await _candidates(context, call)
+            found = (
+                await find_context(context.turn, context.registry, candidates) if looks else None
+            )
+            candidates = holder_first(candidates, found)
             if (chosen := next_agent(tried, ended, candidates, call.retries)) is None:
                 break
             agent, parts = chosen, call.parts
+            context_id = found.id if found and found.agent == agent else ""
             # A new plan may give the same work to any agent that can act.
             repeated = [*earlier, *(() if context.registry.only_reads(agent) else left_out)]
             done = await _prevent_repeat(context, call, key, agent, repeated)
-            if set(candidates) - {*tried, agent}:
+            if set(candidates) - {*tried, agent} and not context_id:
                 patience = 0
             if ended is not None:
                 text = f"{tried[-1]}: {ended.reason} Trying {'again' if agent in tried else agent}."
@@ -178,7 +185,7 @@ async def _attempts(
         tried.append(agent)
         flags = {"feeds_step": call.feeds_step, TOOL_CALL: call.tool is not None}
         flags = {name: True for name in flags if flags[name]}
-        delegation = _RunDelegation(
+        delegation = RunDelegation(
             context=context,
             call=call,
             turn=context.turn,
@@ -194,8 +201,20 @@ async def _attempts(
             step=call.label,
             artifact=call.artifact,
             approver=call.approver,
+            context_id=context_id,
+            continues=continues,
         )
-        ended = await delegation.run()
+        outcome = await delegation.run()
+        if (
+            context_id
+            and outcome.state == "declined"
+            and not (outcome.reported or outcome.left_open)
+        ):
+            # It may have lost the context. Nothing was begun, so the work can go without one.
+            looks = False
+            tried.pop()
+            continue
+        ended = outcome
         usage += ended.usage
         if ended.state == "completed":
             output = Output(
@@ -278,12 +297,19 @@ def _callable_tools(card: pb.AgentCard) -> list[object]:
 
 
 @dataclass(kw_only=True, eq=False)
-class _RunDelegation(Delegation):
+class RunDelegation(Delegation):
     """It goes to a registered agent, within the run's limits and its budget."""
 
     context: RunContext
     call: AgentCall
     done: list[Evidence]
+    continues: bool
+    """The next task in our context is to go on in the agent's."""
+
+    def on_context(self, context_id: str) -> None:
+        if self.continues and (entry := self.context.registry.store.entries.get(self.agent)):
+            held = RemoteContext(agent=self.agent, url=entry.record.url, id=context_id)
+            self.ledger.put(self.agent, held)
 
     async def exchange(self, key: str, answers: Answers | None) -> Ended:
         async with (

@@ -69,6 +69,8 @@ class RunContext:
         self.settings = turn.host.settings
         self.ledger = Ledger(turn.journal)
         self.actions = Actions()
+        self.continuing: set[str] = set()
+        """The steps that go on in the context that this conversation has at their agent."""
         self.budget = request.options.budget or Budget()
         self.parallel = asyncio.Semaphore(self.settings.max_parallel_per_run)
         self.bytes_out = ByteLimit(self.settings.max_parallel_bytes_per_run)

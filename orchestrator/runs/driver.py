@@ -1,4 +1,4 @@
-"""The orchestrator as an agent: each of its tasks is a run."""
+"""The orchestrator as an agent: each task is a run, unless it was sent to an agent's address."""
 
 from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import InvalidParamsError
@@ -6,11 +6,12 @@ from a2a.utils.errors import InvalidParamsError
 from deputize.auth.caller import Caller
 from deputize.protocol import state_name
 from deputize.remote.peer import Peer
-from deputize.runtime import FunctionDriver, Host, OpenDelegation, TaskContext, current_turn
+from deputize.runtime import FunctionDriver, Host, OpenDelegation, TaskContext, Turn, current_turn
 
 from ..registry import Registry
 from .context import RunContext, Slots
 from .conversation import Conversation
+from .forward import admit_forward, forward
 from .request import RunRequest
 from .retries import has_failed, line_of, restate, retry_id
 from .reuse import FinishedCalls, inherit
@@ -45,9 +46,22 @@ class RunDriver(FunctionDriver):
             raise InvalidParamsError(f"Cannot run this message: {error}.") from None
         return None
 
+    async def admit_at(self, address: str, request: pb.SendMessageRequest, caller: Caller) -> None:
+        await admit_forward(address, request, caller, self._registry, self._host.settings.max_depth)
+
+    async def drive(self, turn: Turn) -> None:
+        if turn.record.address:
+            await forward(turn, self._registry, self._slots)
+        else:
+            await super().drive(turn)
+
     async def _admit_retry(self, task_id: str, message: pb.Message, caller: Caller) -> str:
         """The id of the task that goes on with the work: a new one, or a retry that exists."""
         old = await self._host.log.record(task_id, caller.owner)
+        if old.address:
+            raise ValueError(
+                f"that task went to /agents/{old.address}/; send its message there again"
+            )
         if not has_failed(old):
             raise ValueError(f"the task to retry is {state_name(old.state)}, and has not failed")
         if message.context_id not in ("", old.context_id):

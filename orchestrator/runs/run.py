@@ -24,6 +24,7 @@ from .calls import AgentCall, CallResult, call_agent, offering
 from .context import RunContext, StepError
 from .conversation import Conversation
 from .execution import Execution
+from .remote_contexts import continuing_steps
 from .reuse import FinishedCalls, FinishedSteps, Round, finished_in
 from .values import Output
 
@@ -173,6 +174,7 @@ class Run:
     def _begin(self, plan: Plan) -> Execution:
         context, request = self._context, self._request
         context.actions.begin(plan)
+        context.continuing = continuing_steps(plan, context.registry)
         if plan.max_parallel:
             limit = min(plan.max_parallel, context.settings.max_parallel_per_run)
             context.parallel = asyncio.Semaphore(limit)

@@ -76,7 +76,9 @@ def open_desk():
         desk, database = Desk(app), Database(settings, "orchestrator")
         async with aclosing(Outbound(settings, resolve=resolve)) as outbound:
             parts = {"database": database, "outbound": outbound, "vault": Vault(settings)}
-            host = SimpleNamespace(name="orchestrator", settings=settings, app=app, **parts)
+            host = SimpleNamespace(
+                name="orchestrator", url="http://x", settings=settings, app=app, **parts
+            )
             async with open_registry(host, hop_token) as desk.registry:
                 yield desk
         database.close()

@@ -148,6 +148,8 @@ async def act(task):
         case "ask":
             asked = [task.ask(each, data=[{"form": each}]) for each in rest.split("|")]
             return " ".join(reply.text for reply in await asyncio.gather(*asked))
+        case "approve":
+            return str((await task.ask("May I?", approver=rest)).approve)
         case "sign-in":
             return (await task.ask(rest, kind="auth")).text
     raise TaskError(f"unknown verb {verb}")

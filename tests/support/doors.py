@@ -23,6 +23,8 @@ ANY = "any token"
 SOME = "any scope"
 SIGNED = "a signature, for which no token will do"
 HOOK = "hook"
+ADDRESS = "/agents/{address}"
+_WORKER = "/agents/worker"
 
 # Each A2A operation: its scope, and its names in JSON-RPC, gRPC and HTTP+JSON, 1.0 and 0.3.
 OPERATIONS = {
@@ -40,6 +42,8 @@ OPERATIONS = {
 OTHER_ROUTES = {
     "GET /.well-known/agent-card.json": PUBLIC,
     "GET /.well-known/agent.json": PUBLIC,
+    "GET /.well-known/ai-catalog.json": SOME,
+    "GET /.well-known/ard.json": SOME,
     "GET /.well-known/jwks.json": PUBLIC,
     "GET /.well-known/oauth-authorization-server": PUBLIC,
     "GET /healthz": PUBLIC,
@@ -106,7 +110,9 @@ class Door(NamedTuple):
 
 def find_doors(http, channel, routes, webhook):
     for method, path in routes:
-        if (method, path) == ("POST", "/"):
+        if path.startswith(ADDRESS):
+            yield _at_address(http, method, path.removeprefix(ADDRESS), webhook)
+        elif (method, path) == ("POST", "/"):
             yield from (
                 _rpc(http, name, False, webhook) for name in JsonRpcDispatcher.METHOD_TO_MODEL
             )
@@ -172,24 +178,24 @@ def _legacy_protobuf(operation, task, webhook):
     }.get(operation, {"name": name})
 
 
-def _rpc(http, name, legacy, webhook):
+def _rpc(http, name, legacy, webhook, path="/"):
     needs, operation = _look_up(name)
 
     def knock(token, task):
         params = (_legacy_json if legacy else _request)(operation, task, webhook)
         body = {"jsonrpc": "2.0", "id": 1, "method": name, "params": params}
-        response = http.post("/", json=body, headers=_headers(token, legacy))
+        response = http.post(path, json=body, headers=_headers(token, legacy))
         return response.status_code, response.text
 
     return Door(f"JSON-RPC {name}", needs, operation, knock)
 
 
-def _route(http, method, path, webhook):
+def _route(http, method, path, webhook, prefix=""):
     legacy = path.startswith("/v1/")
     needs, operation = _look_up(f"{method.replace('HEAD', 'GET')} {path.removeprefix('/v1')}")
 
     def knock(token, task):
-        address = re.sub(r"\{\w+}", HOOK, path.replace("{id}", task))
+        address = prefix + re.sub(r"\{\w+}", HOOK, path.replace("{id}", task))
         address = address.replace("{asset:path}", "main.js")
         # A body that no other route takes, so that a knock changes nothing there.
         body = (_legacy_protobuf if legacy else _request)(operation, task, webhook)
@@ -201,6 +207,16 @@ def _route(http, method, path, webhook):
         return response.status_code, response.text
 
     return Door(f"{method} {path}", needs, operation, knock)
+
+
+def _at_address(http, method, path, webhook):
+    """The same door under the worker's address. Whose tasks it shows has tests of its own."""
+    door = (
+        _route(http, method, path, webhook, _WORKER)
+        if path.strip("/")
+        else _rpc(http, "GetTask", False, webhook, _WORKER + path)
+    )
+    return door._replace(name=f"{door.name} at an address", operation=None)
 
 
 def _grpc(channel, method, legacy, webhook):
