@@ -1,11 +1,12 @@
 """Attached tables as the inputs of a plan."""
 
 import base64
+import json
 
 import pytest
 
-from support.stage import step, unique
-from support.wire import RpcError, progress, state, text
+from support.stage import admin_token, step, unique
+from support.wire import Rpc, RpcError, progress, state, text
 
 
 def table(content, name="export.csv"):
@@ -40,6 +41,15 @@ async def test_several_tables_are_told_apart_by_name(stage):
     files = table("id\nAnn\n", "Staff.csv"), table("id\nT1\n", "tickets.csv")
     run = over("rows", say, staff={"type": "rows"}, title="")
     assert text(await stage.rpc.send("March", *files, run)) == "March T1 Ann"
+
+
+async def test_a_served_workflow_takes_a_table(stage):
+    path = stage.folder / "rows.yaml"
+    path.write_text(json.dumps(over("rows", "say {{ item.id }}")["data"]["plan"]))
+    served = stage.serve(path).wait_ready()
+    rpc = Rpc(served.url, token=admin_token(stage.home, served.url))
+    assert text(await rpc.send(table("id\nT1\nT2\n"))) == "T1\nT2"
+    served.close()
 
 
 async def test_a_retry_has_the_same_rows(stage):

@@ -12,6 +12,7 @@ import pytest
 from deputize import McpServers
 from deputize.errors import ConfigError, RemoteError
 from deputize.remote.errors import NotDeliveredError, OutcomeUnknownError
+from deputize.schemas.tool_call import TOOL_CALL
 from deputize.settings import Settings
 from deputize.tools.mcp.offers import qualified
 from deputize.tools.tool import NAME, Invocation
@@ -40,8 +41,9 @@ async def running(config):
         yield tools, notes
 
 
-async def use(tool, **arguments):
-    task = SimpleNamespace(step_key="", _turn=SimpleNamespace(journal=SimpleNamespace(results={})))
+async def use(tool, metadata=None, /, **arguments):
+    turn = SimpleNamespace(journal=SimpleNamespace(results={}))
+    task = SimpleNamespace(step_key="", metadata=metadata or {}, _turn=turn)
     return await tool.run(Invocation(tool.checked(arguments), task, "key"))
 
 
@@ -147,6 +149,12 @@ async def test_a_tool_that_ran_gives_its_result_however_odd():
         assert list(tools) == ["a__say", "a__list", "a__order", "a__later"]
         for result, text in results:
             assert await use(tools["a__say"], result=result) == text
+        for result, given_to_a_plan in [
+            (said('{"x": 1}') | {"structuredContent": {"result": [{"x": 1}]}}, [{"x": 1}]),
+            (said("Chart saved.") | {"structuredContent": {"x": 1}}, {"x": 1}),
+            (said("Saved."), "Saved."),
+        ]:
+            assert await use(tools["a__say"], {TOOL_CALL: True}, result=result) == given_to_a_plan
         with pytest.raises(RemoteError, match=r'No\.\n\{"code": 4}'):
             failure = {"isError": True, "structuredContent": {"code": 4}}
             await use(tools["a__say"], result=said("No.") | failure)
