@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from support.browser import button, expect_task, node, panel, submit, visitor
+from support.browser import expect_task, follow_up, node, open_details, panel, submit, visitor
 from support.commands import Home
 from support.scripted import network_model
 
@@ -18,6 +18,7 @@ def test_the_printed_link_leads_to_an_answer_with_its_evidence(browser, page, tm
         expect_task(page, "Completed")
         assert "link=" not in page.url
         expect(panel(page, "Answer")).to_contain_text("42")
+        open_details(page)
         expect(panel(page, "Review")).to_contain_text("Approved")
         node(page, "work").click()
         details = panel(page, "Step work")
@@ -26,13 +27,12 @@ def test_the_printed_link_leads_to_an_answer_with_its_evidence(browser, page, tm
             ["calculator", '"expression": "6 * 7"', "42"]
         )
 
-        page.get_by_label("Follow-up").fill("42 + 1")
-        button(page, "Run").click()
-        expect(panel(page, "Answer")).to_contain_text("43")
+        follow_up(page, "42 + 1")
+        expect(panel(page, "Answer")).to_contain_text(["42", "43"])
         assert len({task["contextId"] for task in home.json("tasks", "list")["tasks"]}) == 1
 
         with visitor(browser) as other:
             other.goto(link)
             expect(other.get_by_role("alert")).to_contain_text("used already")
             other.goto(home.run("console").stdout.strip())
-            expect(panel(other, "Tasks").get_by_role("link")).to_have_count(2)
+            expect(panel(other, "Tasks").get_by_role("link")).to_contain_text("2 turns")

@@ -4,14 +4,24 @@ Playwright's blocking API holds an event loop while it is open, which async test
 beside. So a browser is opened for one module, never for the session.
 """
 
+import functools
 import shutil
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from support.peers import npm_packages
 from support.programs import unavailable
+from support.tokens import bearer
+from support.wire import message
 
 MILLISECONDS = 60_000
+SCREENS = {
+    "desktop": {"viewport": {"width": 1360, "height": 900}, "color_scheme": "light"},
+    "phone": {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"},
+}
+on_both_screens = pytest.mark.parametrize("screen", SCREENS)
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 _FLAGS = [
     "--disable-gpu",
@@ -41,7 +51,7 @@ def chromium():
 def visitor(browser, **options):
     """A page in a new profile. An uncaught error or a breach of the page's policy fails it."""
     faults = []
-    options = {"viewport": {"width": 1360, "height": 900}, "reduced_motion": "reduce"} | options
+    options = SCREENS["desktop"] | {"reduced_motion": "reduce"} | options
     with browser.new_context(**options) as context:
         context.set_default_timeout(MILLISECONDS)
         context.on("weberror", lambda raised: faults.append(raised.error.stack))
@@ -75,11 +85,64 @@ def expect_step(page, step, state):
     expect(node(page, step).get_by_role("img")).to_have_accessible_name(state)
 
 
+def turn(page, number=-1):
+    return page.locator(".turn").nth(number)
+
+
 def expect_task(page, state):
-    expect(page.get_by_role("status", name="Task state")).to_have_text(state)
+    """The state of the conversation's last turn."""
+    expect(turn(page).get_by_role("status", name="Task state")).to_have_text(state)
+
+
+def open_details(page, number=-1):
+    turn(page, number).get_by_role("button", name="Details", expanded=False).click()
 
 
 def submit(page, goal):
     page.get_by_role("link", name="New task").click()
     page.get_by_label("Goal").fill(goal)
     button(page, "Run").click()
+
+
+def follow_up(page, goal):
+    turns = page.locator(".turn").count()
+    page.get_by_label("Follow-up").fill(goal)
+    button(page, "Run").click()
+    expect(page.locator(".turn")).to_have_count(turns + 1)
+
+
+def start(stage, *parts, token=None, **fields):
+    """Start a task from outside the page, and return its id."""
+    sent = {"message": message(*parts, **fields), "configuration": {"returnImmediately": True}}
+    headers = bearer(token or stage.token) | {"A2A-Version": "1.0"}
+    return stage.http.post("/message:send", json=sent, headers=headers).json()["task"]["id"]
+
+
+def show(page, stage, task):
+    page.goto(f"{stage.url}/console#/tasks/{task}")
+
+
+def sign_in_with(page, stage, token):
+    page.goto(f"{stage.url}/console")
+    page.get_by_text("Use an access token").click()
+    page.get_by_label("Access token").fill(f" Bearer {token} ")
+    button(page, "Sign in").click()
+    expect(page.get_by_role("navigation")).to_be_visible()
+
+
+@functools.cache
+def _axe():
+    return (
+        npm_packages("axe", ["axe-core@4.14.1"]) / "node_modules/axe-core/axe.min.js"
+    ).read_text()
+
+
+def expect_accessible(page):
+    """Axe finds nothing serious on the page as it is now, and it is no wider than its window."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(f"() => {{ {_axe()} }}")
+    found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
+    serious = [each for each in found if each["impact"] in ("serious", "critical")]
+    faults = [f"{at['html']} {at['failureSummary']}" for each in serious for at in each["nodes"]]
+    assert not faults, faults
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]

@@ -77,7 +77,8 @@ export function useTitle(title) {
   }, [title]);
 }
 
-/** Ctrl-Enter in a text area sends its form. */
+/** Ctrl-Enter in a text area presses its form's submit button, if it has one. */
 export function submitOnEnter(event) {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form.requestSubmit();
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  [...event.target.form.elements].find((each) => each.type === "submit")?.click();
 }

@@ -7,6 +7,8 @@ const STATES = {
   "auth-required": "Needs sign-in",
   pending: "Not started",
   waiting: "Needs you",
+  "not-verified": "Not verified",
+  "not-found": "Not found",
 };
 
 export const capitalised = (word) => word.charAt(0).toUpperCase() + word.slice(1);

@@ -1,10 +1,23 @@
 // Where a plan's steps and arrows go.
 import { Graph, layout } from "../vendor/dagre.js";
 
-export const NODE = { width: 172, height: 60 };
+// A step's id is in a monospaced font, so its box can be made to hold all of it.
+const LETTER = { width: 7.9, height: 18 };
+const LINE_LETTERS = { least: 15, most: 26 };
+const PADDING = { width: 54, height: 42 };
 const ARROWHEAD = 7;
 const MAX_STEPS = 100;
 const MAX_ARROWS = 300;
+
+function boxFor(steps) {
+  const letters = ({ id }) => id.length + (id.match(/[\u1100-\uffff]/g)?.length ?? 0);
+  const longest = Math.max(...steps.map(letters), LINE_LETTERS.least);
+  const lines = Math.ceil(longest / LINE_LETTERS.most);
+  return {
+    width: PADDING.width + Math.ceil(Math.ceil(longest / lines) * LETTER.width),
+    height: PADDING.height + lines * LETTER.height,
+  };
+}
 
 /** Null for a plan that is too large to read as a graph, or to lay out quickly. */
 export function layOut(steps, across) {
@@ -15,15 +28,16 @@ export function layOut(steps, across) {
   );
   if (steps.length > MAX_STEPS || arrows.length > MAX_ARROWS) return null;
 
+  const box = boxFor(steps);
   const graph = new Graph();
   const spacing = { nodesep: 14, edgesep: 10, ranksep: across ? 52 : 36, marginx: 4, marginy: 4 };
   graph.setGraph({ rankdir: across ? "LR" : "TB", ...spacing });
-  for (const name of index.values()) graph.setNode(name, { ...NODE });
+  for (const name of index.values()) graph.setNode(name, { ...box });
   for (const [from, to] of arrows) graph.setEdge(index.get(from), index.get(to), {});
   layout(graph);
 
   const centre = (id) => graph.node(index.get(id));
-  const half = (across ? NODE.width : NODE.height) / 2;
+  const half = (across ? box.width : box.height) / 2;
   const along = ({ x, y }, by) => (across ? { x: x + by, y } : { x, y: y + by });
   const path = (from, to) => {
     // Dagre's points alternate between gaps and ranks. Those in ranks steer around other steps.
@@ -37,8 +51,9 @@ export function layOut(steps, across) {
     width: graph.graph().width,
     height: graph.graph().height,
     places: steps.map(({ id }) => ({
-      left: centre(id).x - NODE.width / 2,
-      top: centre(id).y - NODE.height / 2,
+      left: centre(id).x - box.width / 2,
+      top: centre(id).y - box.height / 2,
+      ...box,
     })),
     arrows: arrows.map(([from, to]) => ({ from, to, path: path(from, to) })),
   };

@@ -44,6 +44,8 @@ export class Run {
   verdicts = [];
   /** Every message after the goal, as `{by, text}`. */
   activity = [];
+  /** The questions that were answered, as `{question, words}`. */
+  exchanges = [];
   /** What the task does outside any step, such as planning. */
   note = "";
   loading = null;
@@ -67,8 +69,11 @@ export class Run {
   /** The open questions. A task may ask while its other steps still run. */
   get questions() {
     if (this.ended) return [];
-    const listed = isWaiting(this.state) && fieldOf(this.task.status.message?.parts, "questions");
-    return listed || this.#asked;
+    if (!isWaiting(this.state)) return this.#asked;
+    const parts = this.task.status.message?.parts;
+    // An outside agent's question is only a message, and has no id.
+    const kind = this.state === "auth-required" ? "auth" : "input";
+    return fieldOf(parts, "questions") ?? [{ id: "", kind, text: textOf(parts) }];
   }
 
   artifact(name) {
@@ -121,10 +126,12 @@ export class Run {
     const named = parts.map((part) => fieldOf([part], "question")).filter(Boolean);
     const oldest = this.#asked.find((question) => question.kind !== "approval");
     const answered = named.length ? named : [oldest?.id];
+    for (const question of this.#asked.filter(({ id }) => answered.includes(id))) {
+      const own = parts.filter((part) => fieldOf([part], "question") === question.id);
+      this.exchanges.push({ question, words: wordsOf(own.length ? own : parts) });
+    }
     this.#asked = this.#asked.filter((question) => !answered.includes(question.id));
-    const decision = { true: "Approved.", false: "Denied." }[fieldOf(parts, "approve")];
-    const words = [decision, fieldOf(parts, "text"), textOf(parts)].filter(Boolean);
-    this.activity.push({ by: "you", text: words.join(" ") || "Replied." });
+    this.activity.push({ by: "you", text: wordsOf(parts) });
   }
 
   #readProgress(event) {
@@ -207,6 +214,16 @@ export class Run {
       if (isActive(step)) enter(step, "canceled", updatedAt(this.task));
     }
   }
+}
+
+function wordsOf(reply) {
+  const { name, role, expired } = fieldOf(reply, "decision") ?? {};
+  if (expired) return "Nobody decided in time, so it counts as denied.";
+  const verb = fieldOf(reply, "revise")
+    ? "Asked for changes"
+    : { true: "Approved", false: "Denied" }[fieldOf(reply, "approve")];
+  const decision = verb && (role ? `${verb} by ${name} (${role}).` : `${verb}.`);
+  return [decision, fieldOf(reply, "text"), textOf(reply)].filter(Boolean).join(" ") || "Replied.";
 }
 
 function enter(step, state, at) {

@@ -1,12 +1,18 @@
-// What is said of a task in a list and at the top of its page.
+// What is said of a task in a list and at the top of its turn.
 import { fieldOf, textOf } from "./parts.js";
 
-const ENDED = ["completed", "failed", "canceled", "rejected"];
+const ENDED = ["completed", "failed", "denied", "canceled", "rejected"];
 
-export const stateOf = (task) =>
-  task.status.state.replace("TASK_STATE_", "").toLowerCase().replaceAll("_", "-");
+/** A2A has no state for a task that a person said no to, so it fails with a mark. */
+const shownState = (state, denied) => (state === "failed" && denied ? "denied" : state);
 
-export const wireState = (state) => `TASK_STATE_${state.toUpperCase().replaceAll("-", "_")}`;
+export function stateOf(task) {
+  const state = task.status.state.replace("TASK_STATE_", "").toLowerCase().replaceAll("_", "-");
+  return shownState(state, task.metadata?.denied);
+}
+
+/** The state of a row of `/api/me/tasks`. */
+export const stateOfRow = (row) => shownState(row.state, row.denied);
 
 export const hasEnded = (state) => ENDED.includes(state);
 
@@ -20,12 +26,14 @@ export function titleOf(task) {
   const named = [plan?.name, plan?.description].find((each) => each && typeof each === "string");
   const steps = Array.isArray(plan?.steps) && plan.steps.map((step) => step?.id).join(", ");
   const retried = fieldOf(parts, "retry") && "A retry";
-  return (task.metadata?.goal ?? textOf(parts)).trim() || named || (steps && `Plan: ${steps}`) || retried || "Untitled task";
+  return textOf(parts).trim() || named || (steps && `Plan: ${steps}`) || retried || "Untitled task";
 }
 
-export const summarise = (task, title = titleOf(task)) => ({
+/** A task as `/api/me/tasks` would list it. */
+export const rowOf = (task) => ({
   id: task.id,
-  title: title.slice(0, 1000),
+  context_id: task.contextId,
+  title: titleOf(task).slice(0, 1000),
   state: stateOf(task),
-  updated: updatedAt(task),
+  updated_at: task.status.timestamp,
 });

@@ -1,13 +1,14 @@
 // Who is signed in, and which page they are on.
 import { arrive, hasLink } from "../network/arrival.js";
 import { api, sessionEvents } from "../network/session.js";
+import { Tasks } from "../network/tasks.js";
 import { currentRoute } from "../routes.js";
 import { html, useEffect, useErrorBoundary, useEvent, useState } from "../view.js";
 import { AgentsPage } from "./agents.js";
+import { ConversationPage } from "./conversation.js";
 import { Frame } from "./frame.js";
 import { NewTaskPage } from "./new_task.js";
 import { SignIn } from "./sign_in.js";
-import { TaskPage } from "./task.js";
 import { Empty, Loading, Problem } from "./widgets.js";
 
 export function App() {
@@ -23,7 +24,8 @@ export function App() {
     setRoute(currentRoute());
     try {
       // A used link is no fault in a browser that is still signed in.
-      setStanding({ session: await api("session") });
+      const described = await api("session");
+      setStanding({ session: { ...described, tasks: new Tasks(described.scopes) } });
     } catch (error) {
       setStanding({ session: null, problem: refusal || error.message });
     }
@@ -37,19 +39,22 @@ export function App() {
 
   if (session === undefined) return html`<${Loading} />`;
   if (session === null) return html`<${SignIn} problem=${problem} onSignedIn=${enter} />`;
+  // The turns of a conversation each have an address, and share one page.
+  const key = route.page === "tasks" && route.id ? "conversation" : `${route.page} ${route.id}`;
   return html`
     <${Frame} session=${session} route=${route} onSignedOut=${() => setStanding({ session: null })}>
-      <${Page} key="${route.page} ${route.id}" route=${route} session=${session} />
+      <${Page} key=${key} route=${route} session=${session} />
     <//>
   `;
 }
 
 function Page({ route, session }) {
-  const [error] = useErrorBoundary(reportError);
+  const [error, forgetError] = useErrorBoundary(reportError);
+  useEffect(() => void (error && forgetError()), [route.id]);
   if (error) return html`<${Problem} text="This page cannot be shown: ${error.message}" />`;
   if (route.page === "agents") return html`<${AgentsPage} session=${session} />`;
   if (route.page === "tasks" && route.id) {
-    return html`<${TaskPage} id=${route.id} stepId=${route.step} session=${session} />`;
+    return html`<${ConversationPage} id=${route.id} stepId=${route.step} session=${session} />`;
   }
   if (["new", "tasks"].includes(route.page)) return html`<${NewTaskPage} session=${session} />`;
   return html`<${Empty} title="There is no such page"><a href="#/">Start a task</a><//>`;

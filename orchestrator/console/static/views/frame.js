@@ -2,6 +2,7 @@
 import { signOut } from "../network/session.js";
 import { address, go } from "../routes.js";
 import { html, useAction, useEffect, useEvent, useRef } from "../view.js";
+import { DropZone } from "./dropping.js";
 import { Icon } from "./icons.js";
 import { TaskList } from "./task_list.js";
 import { switchTheme } from "./theme.js";
@@ -11,7 +12,10 @@ export function Frame({ session, route, onSignedOut, children }) {
   const main = useRef();
   const leaving = useAction();
   useEvent(document, "keydown", onKey);
-  useEffect(() => window.scrollTo(0, 0), [route.page, route.id]);
+  useEffect(() => {
+    // A conversation scrolls to its turn.
+    if (route.page !== "tasks" || !route.id) window.scrollTo(0, 0);
+  }, [route.page, route.id]);
 
   const link = (page, icon, label) => html`
     <a
@@ -37,7 +41,7 @@ export function Frame({ session, route, onSignedOut, children }) {
           ${link("new", "plus", "New task")} ${link("tasks", "list", "Tasks")}
           ${link("agents", "agents", "Agents")}
         </nav>
-        <${TaskList} current=${route.id} />
+        <${TaskList} tasks=${session.tasks} current=${route.id} />
         <footer>
           <${Problem} text=${leaving.error} />
           <span class="who clip" title="${session.issuer}\n${session.scopes.join(" ")}">
@@ -48,6 +52,7 @@ export function Frame({ session, route, onSignedOut, children }) {
         </footer>
       </aside>
       <main ref=${main} tabindex="-1">${children}</main>
+      <${DropZone} mayRun=${session.tasks.mayRun} />
     </div>
   `;
 }
@@ -58,12 +63,15 @@ const KEYS = {
     document.querySelector(".page-new textarea")?.focus();
   },
   a: () => go("agents"),
-  "/": () => document.querySelector(".tasks input").focus(),
+  "/": () => document.querySelector(".tasks input")?.focus(),
   j: () => openNeighbour(1),
   k: () => openNeighbour(-1),
 };
 
 function onKey(event) {
+  // The other keys work only outside a field.
+  const inField = event.target.matches?.(":is(input, textarea):not(dialog *)");
+  if (event.key === "Escape" && inField && !event.isComposing) event.target.blur();
   const typing = event.target.closest?.("input, textarea, select, dialog");
   if (typing || event.ctrlKey || event.metaKey || event.altKey || !KEYS[event.key]) return;
   event.preventDefault();

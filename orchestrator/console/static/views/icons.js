@@ -1,6 +1,7 @@
 import { html } from "../view.js";
 
 const RING = "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 1 0 0-12.5";
+const SHIELD = "M8 1.75l5 1.75v4c0 3-2 5.5-5 6.75c-3-1.25-5-3.75-5-6.75v-4z";
 const PATHS = {
   plus: "M8 3v10M3 8h10",
   close: "M4 4l8 8M12 4l-8 8",
@@ -10,7 +11,14 @@ const PATHS = {
   download: "M8 2v8M4.5 7L8 10.5L11.5 7M3 13.5h10",
   copy: "M5.5 5.5h8v8h-8zM10.5 3v-.5h-8v8H3",
   retry: "M2.75 8a5.25 5.25 0 1 0 1.6-3.8M4 1.5v3h3",
-  shield: "M8 1.75l5 1.75v4c0 3-2 5.5-5 6.75c-3-1.25-5-3.75-5-6.75v-4z",
+  shield: SHIELD,
+  checked: `${SHIELD}M5.75 7.9l1.6 1.6l2.9-3.25`,
+  denied: `${RING}M3.6 3.6l8.8 8.8`,
+  search: "M7 2.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 1 0 0-9M10.25 10.25l3.25 3.25",
+  image: "M2 3h12v10H2zM2 11l3.5-3.5l3 3l2-2L14 12M10.5 5.9v.1",
+  attach:
+    "M13 7.5l-5 5a3.2 3.2 0 0 1-4.5-4.5l5.2-5.2a2.1 2.1 0 0 1 3 3L6.6 10.9a1 1 0 0 1-1.5-1.5l4.4-4.4",
+  chevron: "M6 3.5L10.5 8L6 12.5",
   theme: `${RING}M8 1.75v12.5M8 5l4-1.5M8 8.5l5.8-2.2M8 12l6-2.4`,
   leave: "M6 2.5H3v11h3M10.5 5l3 3l-3 3M6.5 8h7",
   done: `${RING}M5.25 8.25l2 2l3.5-4`,

@@ -1,6 +1,6 @@
 // The plan as a graph and as a timeline, and the step that is open.
 import { counted, duration } from "../model/format.js";
-import { layOut, NODE } from "../model/layout.js";
+import { layOut } from "../model/layout.js";
 import { extentOf, isActive, secondsOf, withParts } from "../model/run.js";
 import { address } from "../routes.js";
 import { html, useEffect, useMemo, useNow, useRef, useState } from "../view.js";
@@ -25,7 +25,7 @@ export function PlanPanels({ run, stepId }) {
     "aria-current": id === stepId ? "true" : undefined,
   });
   return html`
-    <div class="plan ${open ? "open" : ""}">
+    <div class="plan">
       <${Panel} title="Plan" aside=${progress}>
         <${Graph} run=${run} layouts=${layouts} now=${now} link=${link} />
       <//>
@@ -80,7 +80,7 @@ function Graph({ run, layouts: [across, down], now, link }) {
 function Node({ step, place, now, link }) {
   const seconds = secondsOf(step, now);
   const done = step.parts.filter((part) => part.state === "completed").length;
-  const box = Object.entries({ ...place, ...NODE }).map(([name, value]) => [name, `${value}px`]);
+  const box = Object.entries(place).map(([name, value]) => [name, `${value}px`]);
   return html`
     <a
       class="node ${toneOf(step.state)}"
@@ -89,9 +89,10 @@ function Node({ step, place, now, link }) {
       ...${link(step)}
     >
       <${StateIcon} state=${step.state} />
-      <strong class="clip">${step.id}</strong>
-      <small class="count">${step.parts.length > 0 && `${done}/${step.parts.length}`}</small>
-      <small class="agent clip">${step.agent}</small>
+      <strong>${step.id}</strong>
+      <small class="agent clip">
+        ${step.parts.length > 0 && `${done}/${step.parts.length} · `}${step.agent}
+      </small>
       <small class="time">${seconds !== null && duration(seconds)}</small>
     </a>
   `;
@@ -117,7 +118,7 @@ function Timeline({ run, now, link }) {
         <a class=${step.whole ? "part" : ""} ...${current ? link(step) : {}}>
           <span class="row">
             <${StateIcon} state=${step.state} />
-            <span class="clip">${step.id}${!current && html` <small>earlier plan</small>`}</span>
+            <span>${step.id}${!current && html` <small>earlier plan</small>`}</span>
           </span>
           <span class="track">${step.spans.map(bar)}</span>
           <small>${seconds !== null && duration(seconds)}</small>

@@ -1,4 +1,4 @@
-import { citationsOf, endingOf } from "../model/ending.js";
+import { endingOf } from "../model/ending.js";
 import { capitalised } from "../model/format.js";
 import { address } from "../routes.js";
 import { html } from "../view.js";
@@ -16,7 +16,6 @@ export function Review({ taskId, run }) {
   const ending = endingOf(run);
   const approved = ending?.outcome === "not-verified" ? "unverified" : "passed";
   const state = last.decision === "approve" ? approved : "failed";
-  const citations = ending && ending.outcome !== "not-found" ? citationsOf(run) : [];
   const earlier = (verdict, index) => html`
     <details>
       <summary>Round ${index + 1}: ${labelOf(verdict)}</summary>
@@ -26,8 +25,6 @@ export function Review({ taskId, run }) {
   return html`
     <${Panel} title="Review" aside=${html`<${Badge} state=${state} label=${labelOf(last)} />`}>
       <div class="body stack">
-        ${ending && html`<p class="text"><strong>${ending.text}</strong></p>`}
-        ${citations.map((line, index) => html`<p class="text muted">[${index + 1}] ${line}</p>`)}
         <${Verdict} taskId=${taskId} verdict=${last} />
         ${verdicts.slice(0, -1).map(earlier)}
       </div>
@@ -42,7 +39,7 @@ function Verdict({ taskId, verdict: { reason, checks = [], feedback = {} } }) {
       <${StateIcon} state=${outcome} />
       <strong>${capitalised(name)}</strong>
       <span class="text muted">${outcome === "unverified" && "Not verified. "}${detail}</span>
-      <small class="clip">${step && stepLink(step)}</small>
+      <small>${step && stepLink(step)}</small>
     </li>
   `;
   return html`

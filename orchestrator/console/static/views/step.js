@@ -20,13 +20,14 @@ export function StepDetails({ run, step, now }) {
     return () => opener.focus({ preventScroll: true });
   }, []);
   useEvent(document, "keydown", (event) => {
-    if (event.key === "Escape" && !event.target.closest("dialog")) close();
+    if (event.key === "Escape" && !event.target.closest("dialog, input, textarea")) close();
   });
 
   const seconds = secondsOf(step, now);
   const facts = [
     step.agent,
     seconds !== null && duration(seconds),
+    seconds === null && step.state === "completed" && "Kept from an earlier try",
     step.attempts > 1 && counted(step.attempts, "attempt"),
     ...spending(step.usage),
   ];
@@ -48,7 +49,7 @@ export function StepDetails({ run, step, now }) {
   return html`
     <section class="panel step" aria-label="Step ${step.id}" tabindex="-1" ref=${panel}>
       <header>
-        <h2 class="clip">${step.id}</h2>
+        <h2>${step.id}</h2>
         <div class="row">
           <${Badge} state=${step.state} />
           <${IconButton} icon="close" label="Close the step" onClick=${close} />
@@ -63,7 +64,11 @@ export function StepDetails({ run, step, now }) {
           (output || step.detail) &&
           html`
           <${Part} title=${DETAIL_HEADINGS[step.state] ?? "Reason"}>
-            <${Contents} parts=${output ? output.parts : [{ text: step.detail }]} />
+            ${
+              output
+                ? html`<${Contents} parts=${output.parts} />`
+                : html`<${Text} text=${step.detail} />`
+            }
           <//>
         `
         }

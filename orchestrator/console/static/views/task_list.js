@@ -1,110 +1,98 @@
-import { ago, stateLabel } from "../model/format.js";
-import { taskEvents } from "../network/a2a.js";
-import { pause } from "../network/http.js";
-import { Listing } from "../network/listing.js";
+// The list beside every page: a row for each conversation, which the network searches.
+import { ago, counted, stateLabel } from "../model/format.js";
+import { rowOf, stateOfRow } from "../model/summary.js";
 import { address } from "../routes.js";
-import { html, useAction, useEffect, useEvent, useNow, useState, useVisible } from "../view.js";
+import { html, useNow, useState } from "../view.js";
+import { useListing } from "./watching.js";
 import { Empty, Loading, Problem, StateIcon } from "./widgets.js";
 
-const FILTERS = [
-  "working",
-  "input-required",
-  "auth-required",
-  "completed",
-  "failed",
-  "canceled",
-  "rejected",
-];
-const POLL_SECONDS = 3;
+const FILTERS = {
+  All: "",
+  Running: "submitted,working",
+  "Needs you": "input-required,auth-required",
+  Completed: "completed",
+  Failed: "failed,rejected",
+  Canceled: "canceled",
+};
+const PAGE = 30;
 
-function useListing(state) {
-  const [listing] = useState(() => new Listing());
-  const [{ error }, setOutcome] = useState({});
-  const visible = useVisible();
-  useEvent(taskEvents, "changed", ({ detail }) => {
-    listing.note(detail);
-    setOutcome((outcome) => ({ ...outcome }));
-  });
-  useEffect(() => {
-    const stop = new AbortController();
-    async function poll() {
-      while (visible && !stop.signal.aborted) {
-        try {
-          await listing.refresh();
-          if (!listing.hasBegun(state)) await listing.loadOlder(state);
-          setOutcome({});
-        } catch (failure) {
-          setOutcome({ error: failure.message });
-          if (!failure.passing) return;
-        }
-        await pause(POLL_SECONDS, stop.signal);
-      }
-    }
-    poll();
-    return () => stop.abort();
-  }, [state, visible]);
-  return { listing, error };
-}
-
-export function TaskList({ current }) {
-  const [state, setState] = useState("");
-  const [words, setWords] = useState("");
-  const { listing, error } = useListing(state);
-  const older = useAction();
+/** `current` is the id of the task that is open. */
+export function TaskList({ tasks, current }) {
+  const [{ q, state, count }, setWanted] = useState({ q: "", state: "", count: PAGE });
+  const found = useListing(tasks, "conversations", { q: q.trim(), state }, count);
   const now = useNow(true, 30_000);
 
-  const wanted = words.toLowerCase().split(/\s+/);
-  const matches = (task) => wanted.every((word) => task.title.toLowerCase().includes(word));
-  const tasks = listing.tasks(state).filter((task) => matches(task) || task.id === words.trim());
-  const row = (task) => html`
-    <li key=${task.id}>
-      <a href=${address("tasks", task.id)} aria-current=${task.id === current ? "page" : undefined}>
-        <${StateIcon} state=${task.state} />
-        <span class="clip" dir="auto">${task.title}</span>
-        <small>${stateLabel(task.state)} · ${ago(task.updated, now)}</small>
-      </a>
-    </li>
-  `;
+  const open = tasks.get(current).run?.task.contextId;
+  const row = ({ context_id: context, title, tasks: turns, task }) => {
+    const shown = stateOfRow(task);
+    const facts = [stateLabel(shown), ago(Date.parse(task.updated_at) / 1000, now)];
+    if (turns > 1) facts.push(counted(turns, "turn"));
+    const here = context === open || task.id === current;
+    return html`
+      <li key=${context}>
+        <a href=${address("tasks", task.id)} aria-current=${here ? "page" : undefined}>
+          <${StateIcon} state=${shown} />
+          <span class="clip" dir="auto">${title || "Untitled task"}</span>
+          <small>${facts.join(" · ")}</small>
+        </a>
+      </li>
+    `;
+  };
+  const rows = tasks.mayRead ? found.rows : conversationsOf(tasks.sent);
   let nothing = html`<${Empty} title="No tasks yet">Yours will be listed here.<//>`;
-  if (state || words) nothing = html`<${Empty} title="No task matches">Try another filter.<//>`;
-  if (!listing.hasBegun(state)) nothing = !error && html`<${Loading} />`;
+  if (state || q) nothing = html`<${Empty} title="No task matches">Try other words.<//>`;
+  if (!rows) nothing = !found.error && html`<${Loading} />`;
 
+  const filter = (change) => setWanted({ q, state, count: PAGE, ...change });
+  const filters = html`
+    <div class="row">
+      <input
+        type="search"
+        placeholder="Search"
+        aria-label="Search tasks"
+        maxlength="200"
+        value=${q}
+        onInput=${(event) => filter({ q: event.target.value })}
+      />
+      <select
+        aria-label="State"
+        value=${state}
+        onChange=${(event) => filter({ state: event.target.value })}
+      >
+        ${Object.keys(FILTERS).map((name) => html`<option value=${FILTERS[name]}>${name}</option>`)}
+      </select>
+    </div>
+  `;
+  const unlisted = html`
+    <p class="row muted">Without the scope tasks:read, a task is shown only until you reload.</p>
+  `;
   return html`
     <section class="tasks" aria-label="Tasks">
-      <div class="row">
-        <input
-          type="search"
-          placeholder="Filter tasks"
-          aria-label="Filter tasks"
-          value=${words}
-          onInput=${(event) => setWords(event.target.value)}
-        />
-        <select
-          aria-label="State"
-          value=${state}
-          onChange=${(event) => setState(event.target.value)}
-        >
-          <option value="">All</option>
-          ${FILTERS.map((each) => html`<option value=${each}>${stateLabel(each)}</option>`)}
-        </select>
-      </div>
+      ${tasks.mayRead ? filters : unlisted}
       <div class="scroll">
-        <${Problem} text=${error || older.error} />
-        ${tasks.length ? html`<ul>${tasks.map(row)}</ul>` : nothing}
+        <${Problem} text=${found.error} />
+        ${rows?.length ? html`<ul>${rows.map(row)}</ul>` : nothing}
         ${
-          listing.hasOlder(state) &&
+          found.more &&
           html`
-          <button
-            type="button"
-            class="plain"
-            disabled=${older.busy}
-            onClick=${() => older.run(() => listing.loadOlder(state))}
-          >
-            ${words ? "Look in older tasks" : "Show older tasks"}
+          <button type="button" class="plain" onClick=${() => filter({ count: count + PAGE })}>
+            Show older tasks
           </button>
         `
         }
       </div>
     </section>
   `;
+}
+
+/** These tasks, oldest first, as the network would list them. */
+function conversationsOf(sent) {
+  const rows = new Map();
+  for (const task of sent.map(rowOf)) {
+    const { context_id } = task;
+    const { title, tasks } = rows.get(context_id) ?? { title: task.title, tasks: 0 };
+    rows.delete(context_id);
+    rows.set(context_id, { context_id, title, tasks: tasks + 1, task });
+  }
+  return [...rows.values()].reverse();
 }

@@ -1,6 +1,7 @@
 // Small pieces that several pages use.
 import { stateLabel } from "../model/format.js";
-import { html, useEffect, useRef } from "../view.js";
+import { isWebAddress } from "../model/parts.js";
+import { html, useEffect, useRef, useState } from "../view.js";
 import { Icon } from "./icons.js";
 
 // A state has a shape as well as a colour, for those who do not see colours.
@@ -11,6 +12,10 @@ const LOOKS = {
   "input-required": ["asking", "asking"],
   "auth-required": ["asking", "asking"],
   unverified: ["asking", "warning"],
+  "not-verified": ["asking", "warning"],
+  "not-found": ["quiet", "search"],
+  checked: ["good", "checked"],
+  denied: ["quiet", "denied"],
   completed: ["good", "done"],
   passed: ["good", "done"],
   failed: ["bad", "failed"],
@@ -68,6 +73,22 @@ export const IconButton = ({ icon, label, ...rest }) => html`
     <${Icon} name=${icon} />
   </button>
 `;
+
+export function Copy({ label, text }) {
+  const [copied, setCopied] = useState(false);
+  if (!navigator.clipboard) return null;
+  async function copy() {
+    await navigator.clipboard.writeText(text());
+    setCopied(true);
+    setTimeout(() => setCopied(false), 1500);
+  }
+  return html`<${IconButton} icon=${copied ? "done" : "copy"} label=${label} onClick=${copy} />`;
+}
+
+export const WebLink = ({ url, children = url }) =>
+  isWebAddress(url)
+    ? html`<a href=${url} title=${url} target="_blank" rel="noopener noreferrer">${children}</a>`
+    : children;
 
 export const Facts = ({ items }) => html`
   <ul class="facts">

@@ -1,0 +1,137 @@
+// A context's page: its turns from the first to the last, and the box for the next goal.
+import { relate } from "../model/conversation.js";
+import { counted } from "../model/format.js";
+import { rowOf } from "../model/summary.js";
+import { html, useEffect, useEvent, useRef, useState, useTitle } from "../view.js";
+import { Composer } from "./composer.js";
+import { Turn, Unread } from "./turn.js";
+import { useListing, useTask } from "./watching.js";
+import { Empty, Loading, Problem } from "./widgets.js";
+
+const TURNS = 10;
+const NEAR_THE_END_PIXELS = 40;
+
+const needsYou = (run) => run.questions.some((question) => !question.approver);
+
+/** `id` is the task to scroll to. */
+export function ConversationPage({ id, stepId, session }) {
+  const { run, error } = useTask(session.tasks, id, "moved");
+  if (run) {
+    const { contextId } = run.task;
+    return html`<${Conversation} key=${contextId} ...${{ contextId, id, stepId, session }} />`;
+  }
+  if (session.tasks.mayRead) return html`<${Unread} error=${error} />`;
+  return html`
+    <${Empty} title="This task cannot be shown">
+      Without the scope tasks:read, a task is shown only in the tab that started it, until a reload.
+    <//>
+  `;
+}
+
+function Conversation({ contextId, id, stepId, session }) {
+  const { tasks } = session;
+  const listing = useListing(tasks, "tasks", { context: contextId }, Infinity);
+  const [earlier, setEarlier] = useState(0);
+  const list = useRef();
+
+  // A task that was just sent is shown before the listing has it.
+  const sent = [...tasks.sent, tasks.get(id).run.task].filter(
+    (each) => each.contextId === contextId,
+  );
+  const rows = [...(listing.rows?.toReversed() ?? []), ...sent.map(rowOf)];
+  const ids = [...new Set(rows.map((row) => row.id))];
+  const listed = !tasks.mayRead || Boolean(listing.rows);
+  // A turn that has been shown stays, whatever is added after it.
+  const start = useRef(Infinity);
+  if (listed) start.current = Math.min(start.current, ids.length - TURNS, ids.indexOf(id));
+  const from = Math.max(start.current - earlier, 0);
+  const shown = listed ? ids.slice(from) : [id];
+  const runs = shown.map((each) => tasks.get(each).run).filter(Boolean);
+  const turns = relate(runs.map((run) => run.task));
+  const ready = listed && shown.every((each) => tasks.get(each).run || tasks.get(each).error);
+
+  const title = rows[0].title || "Untitled task";
+  const asking = runs.some(needsYou) ? "Needs you: " : "";
+  useTitle(asking + title.slice(0, 60));
+  const last = listed && tasks.get(ids.at(-1)).run;
+  useScrolling(list, { id, stepId, ready, live: id === ids.at(-1) && !last?.ended });
+
+  const turn = (each) => html`
+    <${Turn}
+      key=${each}
+      id=${each}
+      stepId=${each === id ? stepId : undefined}
+      tasks=${tasks}
+      ...${turns.get(each)}
+    />
+  `;
+  // The next turn is told only of those that have ended, and takes its options from the last.
+  let wait = last && needsYou(last) ? "Reply above first" : "Waiting for the answer";
+  if (last?.ended) wait = "";
+  return html`
+    <div class="conversation">
+      <header class="row">
+        <h1 class="clip" dir="auto">${title.slice(0, 300)}</h1>
+        ${ids.length > 1 && html`<small>${counted(ids.length, "turn")}</small>`}
+      </header>
+      <div class="turns" ref=${list}>
+        ${
+          listed &&
+          from > 0 &&
+          html`
+          <button type="button" class="plain" onClick=${() => setEarlier(earlier + TURNS)}>
+            Show earlier turns
+          </button>
+        `
+        }
+        ${listed || listing.error ? shown.map(turn) : html`<${Loading} />`}
+        ${!listed && html`<${Problem} text=${listing.error} />`}
+      </div>
+      ${
+        tasks.mayRun &&
+        html`
+        <footer>
+          <${Composer}
+            session=${session}
+            contextId=${contextId}
+            label="Follow-up"
+            placeholder="Follow up"
+            kept=${turns.get(ids.at(-1))?.options}
+            wait=${wait}
+          />
+        </footer>
+      `
+      }
+    </div>
+  `;
+}
+
+/** Go to the turn `id` once. While the reader stays at the end, keep the end in view. */
+function useScrolling(list, { id, stepId, ready, live }) {
+  const place = useRef({ following: false, top: 0, at: null }).current;
+  const toEnd = () => scrollTo(0, document.documentElement.scrollHeight);
+  useEffect(() => {
+    if (!ready || place.at === id) return;
+    Object.assign(place, { at: id, following: live && !stepId });
+    if (place.following) toEnd();
+    else
+      document
+        .querySelector(stepId ? ".step" : `[data-task="${CSS.escape(id)}"]`)
+        ?.scrollIntoView();
+  }, [id, ready]);
+  useEffect(() => {
+    const observer = new ResizeObserver(() => place.following && toEnd());
+    observer.observe(list.current);
+    return () => observer.disconnect();
+  }, []);
+  useEvent(window, "scroll", () => {
+    const left = document.documentElement.scrollHeight - innerHeight - scrollY;
+    if (left < NEAR_THE_END_PIXELS) place.following ||= live;
+    else if (scrollY < place.top) place.following = false;
+    place.top = scrollY;
+  });
+  // What the reader opens must not move from under them.
+  useEvent(document, "click", ({ target }) => {
+    if (target.closest(".turns :is(a, summary, button):not(.question *)")) place.following = false;
+  });
+}

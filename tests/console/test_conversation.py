@@ -1,0 +1,546 @@
+"""Conversations, their list and the goal box, in Chromium."""
+
+import base64
+import struct
+import zlib
+
+from playwright.sync_api import expect
+
+from support.browser import (
+    SCREENS,
+    button,
+    expect_accessible,
+    expect_step,
+    expect_task,
+    follow_up,
+    node,
+    on_both_screens,
+    open_details,
+    panel,
+    show,
+    sign_in_with,
+    start,
+    submit,
+    turn,
+)
+from support.commands import until
+from support.stage import plan, step, unique
+from support.tokens import bearer
+from support.website import website
+
+MARKDOWN = """# Fares
+| Ticket | Price |
+|---|--:|
+| **Adult** | 37 |
+
+3. first
+4. second
+   - inner
+
+So 2*3*4 is in fares.md, and `x < y`.
+
+```python
+print("<b>")
+```
+"""
+
+
+def downloaded(page, within, name):
+    with page.expect_download() as download:
+        within.get_by_role("button", name=f"Download {name}").click()
+    assert download.value.suggested_filename == name
+    return download.value.path().read_bytes()
+
+
+def png(width, height, colour):
+    def chunk(kind, data):
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))
+    pixels = chunk(b"IDAT", zlib.compress((b"\0" + bytes(colour) * width) * height))
+    return b"\x89PNG\r\n\x1a\n" + header + pixels + chunk(b"IEND", b"")
+
+
+def file_part(name, content, media_type="text/plain"):
+    return {"raw": base64.b64encode(content).decode(), "filename": name, "mediaType": media_type}
+
+
+def headers_of(token):
+    return bearer(token) | {"A2A-Version": "1.0"}
+
+
+def copied(page, control):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    control.click()
+    expect(control.locator(".icon-done")).to_be_visible()
+    return page.evaluate("navigator.clipboard.readText()")
+
+
+def open_list(page, screen):
+    if screen == "phone":
+        page.get_by_role("link", name="Tasks", exact=True).click()
+    return panel(page, "Tasks")
+
+
+@on_both_screens
+def test_a_context_is_one_page_and_one_row_and_keeps_its_agent(page, stage, screen):
+    sign_in_with(page, stage, stage.keys.token(stage.url, sub=unique()))
+    page.get_by_label("Agent", exact=True).select_option("puppet")
+    expect_accessible(page)
+    submit(page, f"say {MARKDOWN}")
+    answer = panel(page, "Answer")
+    expect(answer.get_by_role("heading")).to_have_text("Fares")
+    expect(answer.get_by_role("cell")).to_have_text(["Adult", "37"])
+    expect(answer.get_by_role("cell").last).to_have_css("text-align", "right")
+    expect(answer.locator("ol[start='3'] ul")).to_have_text("inner")
+    expect(answer).to_contain_text("So 2*3*4 is in fares.md, and x < y.")
+    expect(answer.get_by_role("link")).to_have_count(0)
+    assert copied(page, button(answer, "Copy the code")) == 'print("<b>")\n'
+
+    expect(page.get_by_label("Agent", exact=True)).to_have_value("puppet")
+    image = {"name": "red.png", "mimeType": "image/png", "buffer": png(900, 30, (200, 0, 0))}
+    page.locator("input[type=file]").set_input_files(image)
+    follow_up(page, "return-file")
+    preview = page.get_by_role("img", name="Preview of red.png")
+    expect(preview).to_have_attribute("width", "900")
+    corner = "canvas => [...canvas.getContext('2d').getImageData(0, 0, 1, 1).data]"
+    assert preview.evaluate(corner) == [200, 0, 0, 255]
+    expect(preview).to_be_in_viewport()
+
+    page.reload()
+    expect(page.locator(".goal")).to_contain_text(["say # Fares", "return-file"])
+    expect(turn(page)).to_contain_text("Sent to puppet")
+    page.evaluate("scrollTo(0, 0)")
+    expect(page.get_by_label("Follow-up")).to_be_in_viewport(ratio=1)
+    expect_accessible(page)
+    [row] = open_list(page, screen).get_by_role("link").all()
+    expect(row).to_contain_text("say # Fares")
+    expect(row).to_contain_text("2 turns")
+
+
+@on_both_screens
+def test_a_plan_is_changed_and_denied_and_its_follow_up_asks_again(console, stage):
+    word = unique()
+    long = f"say {word} {'and so on ' * 300}then mail it to everyone"
+    plans = [[step("a", long)], [step("b", f"say {word} less")], [step("c", f"mail {word}")]]
+    goal, approve = stage.script(plans=plans), console.get_by_label("Approve the plan first")
+    console.get_by_label("Goal").fill(goal)
+    approve.check()
+    console.reload()
+    expect(approve).to_be_checked()
+    button(console, "Run").click()
+
+    approval = console.get_by_role("form", name="Approval needed")
+    expect(approval).to_contain_text(long)
+    button(console, "Ask for changes").click()
+    expect(approval.get_by_role("alert")).to_have_text("Say what should change.")
+    expect_accessible(console)
+    console.get_by_label("Your reply").fill(f"Shorter, {word}")
+    console.get_by_label("Your reply").press("Control+Enter")
+    button(console, "Ask for changes").click()
+    expect(approval).to_contain_text(f"say {word} less")
+    assert stage.calls(f"Shorter, {word}")
+
+    console.get_by_label("Your reply").fill("Do not mail anyone")
+    button(console, "Deny").click()
+    expect_task(console, "Denied")
+    expect(console.locator(".exchange .bubble")).to_have_text(
+        [f"Asked for changes. Shorter, {word}", "Denied. Do not mail anyone"]
+    )
+    expect(console.get_by_role("alert")).to_have_count(0)
+    expect(console.locator(".tasks [aria-current]")).to_contain_text("Denied")
+
+    expect(approve).to_be_checked()
+    follow_up(console, f"{goal} Make it shorter")
+    expect(approval).to_contain_text(f"mail {word}")
+    expect(turn(console).locator(".goal")).to_contain_text("Approve the plan first")
+    assert not [call for call in stage.calls(word) if isinstance(call["parts"][0][1], str)]
+    expect(button(console, "Run")).to_be_disabled()
+    button(console, "Approve").click()
+    expect_task(console, "Completed")
+
+
+@on_both_screens
+def test_an_answer_is_written_checked_and_opens_what_it_cites(console, stage):
+    gate, quotation = unique(), "<b>37 crowns</b>"
+    steps = [
+        step("find", f"cite {quotation}"),
+        step("note", f"write Looking hold {gate}1 done"),
+        step("tell", f"write So **far** hold {gate}2 good", needs=["find", "note"]),
+    ]
+    checked = {"decision": "approve", "checks": [{"name": "quotations", "outcome": "passed"}]}
+    submit(console, stage.script(plans=[steps], verdicts=[checked]))
+    expect(panel(console, "Step note is writing")).to_contain_text("Looking")
+    stage.release(f"{gate}1")
+    expect(panel(console, "Draft").locator("strong")).to_have_text("far")
+    stage.release(f"{gate}2")
+    expect(panel(console, "Answer")).to_contain_text("So far good")
+    expect(panel(console, "Draft")).to_have_count(0)
+    expect(console.get_by_role("note").locator(".badge")).to_have_text("Checked")
+
+    passage = console.locator(".citations blockquote")
+    expect(passage).to_be_hidden()
+    console.get_by_text("notes.md, page 2").click()
+    expect(passage).to_have_text(f"It says {quotation} here.", use_inner_text=True)
+    expect(passage.locator("mark")).to_have_text(quotation)
+    open_details(console)
+    expect(panel(console, "Review")).to_contain_text("Quotations")
+    expect_accessible(console)
+
+
+def test_hostile_markdown_is_harmless(console, stage):
+    with website() as site:
+        requests = []
+        console.on("request", lambda request: requests.append(request.url))
+        texts = [
+            f"""<script>window.ran=1</script><img src="{site.url}/a" onerror="window.ran=1">
+
+[one](javascript:window.ran=1) [two](JaVa&#9;Script:window.ran=1) <javascript:window.ran=1>
+[three][ref] [four](data:text/html,x) [five](#/agents) [six](//127.0.0.1/x)
+![seven](data:image/png;base64,AA==)
+![chart]({site.url}/b.png) [https://127.0.0.2/]({site.url}/c "a\\" onclick=\\"window.ran=1")
+
+[ref]: vbscript:x
+
+```"><img src=x onerror=window.ran=1>
+```""",
+            "> " * 5000 + "deep quotation",
+            "".join(f"{'  ' * depth}- x\n" for depth in range(90)) + "  " * 90 + "- deep list",
+            "*" * 5000 + "deep emphasis" + "*" * 5000,
+            "[" * 5000 + "deep link" + "](x)" * 1000,
+            "|a" * 1500 + "\n" + "|-" * 1500 + "\n" + "b\n" * 2000 + "wide table",
+        ]
+        first = start(stage, f"say {texts[0]}", {"data": {"agent": "puppet"}})
+        context = stage.http.get(f"/tasks/{first}", headers=headers_of(stage.token)).json()[
+            "contextId"
+        ]
+        for text in texts[1:]:
+            start(stage, "Say it", plan(step("a", f"say {text}")), contextId=context)
+        show(console, stage, first)
+        answers = panel(console, "Answer")
+        expect(answers).to_contain_text(
+            ["<script>", "deep quotation", "deep list", "deep emphasis", "deep link", "wide table"]
+        )
+        links = answers.get_by_role("link").evaluate_all("all => all.map((a) => a.href)")
+        assert links == [f"{site.url}/{path}" for path in ("a", "b.png", "c")]
+        expect(answers.first).to_contain_text(
+            f"https://127.0.0.2/ ({site.url.removeprefix('http://')})"
+        )
+        expect(answers.locator("img, script, [onclick], [onerror], [style]")).to_have_count(0)
+        assert answers.locator("*").count() < 3000
+        assert console.evaluate("window.ran") is None
+        assert all(url.startswith(stage.url) for url in requests)
+
+
+COUNT_PARSING = """async () => {
+    const { default: Parser } = await import("./console/static/vendor/markdown-it.js");
+    const { parse } = Parser.prototype;
+    window.parsed = [];
+    Parser.prototype.parse = function (text, env) {
+        parsed.push(text.length);
+        return parse.call(this, text, env);
+    };
+}"""
+
+
+def test_twenty_thousand_streamed_lines_take_bounded_work(console, stage):
+    name, gate = unique(), unique()
+    code = "".join(f"c{number}\n" for number in range(7000))
+    rows = "".join(f"|t{number}|\n" for number in range(3000))
+    items = "".join(f"- i{number}\n" for number in range(10_000))
+    text = f"```\n{code}```\n\n|Head|\n|-|\n{rows}\n{items}"
+    (stage.folder / name).write_text(text)
+    console.evaluate(COUNT_PARSING)
+    console.get_by_label("Agent", exact=True).select_option("puppet")
+    submit(console, f"pour {name} {gate}")
+    latest = console.locator(".answer .markdown > ul:last-of-type > li:last-child")
+    expect(latest).to_have_text("i982")  # Where the last piece but one ends.
+    expect(latest).to_be_in_viewport()
+    assert console.locator("main *").count() < 5000
+    console.get_by_label("Follow-up").press_sequentially("Still here")
+    expect(console.get_by_label("Follow-up")).to_have_value("Still here")
+
+    stage.release(gate)
+    expect_task(console, "Completed")
+    parsed = console.evaluate("parsed")
+    # Parsing it all for each of its hundred pieces would come to fifty times its length.
+    assert max(parsed) < 13_000
+    assert sum(parsed) < 15 * len(text)
+    answer = console.locator(".answer")
+    assert copied(console, answer.locator(".code button").nth(1)) == code
+    while (more := answer.locator(".markdown > button")).count():
+        more.click()
+    assert (answer.locator("td").count(), answer.locator("li").count()) == (3000, 10_000)
+
+
+def test_a_run_is_watched_answered_and_reloaded(console, stage):
+    gate = unique()
+    steps = [
+        step("slow", f"hold {gate}"),
+        step("city", "ask Which city?"),
+        step("costly", "spend 2"),
+        step("last", "say Go to {{ steps.city.text }}", needs=["slow", "costly"]),
+    ]
+    checks = [
+        {"name": "figures", "outcome": "passed", "detail": "All are in the evidence."},
+        {"name": "claims", "outcome": "unverified", "step": "slow"},
+    ]
+    submit(
+        console, stage.script(plans=[steps], verdicts=[{"decision": "approve", "checks": checks}])
+    )
+
+    def expect_midway():
+        expect_step(console, "slow", "Running")
+        expect_step(console, "city", "Needs you")
+        expect_step(console, "costly", "Completed")
+        expect_step(console, "last", "Not started")
+        expect(console.get_by_role("form", name="Question")).to_contain_text("Which city?")
+        expect(node(console, "slow")).to_contain_text("puppet")
+
+    open_details(console)
+    expect_midway()
+    console.get_by_label("Your reply").fill("   ")
+    button(console, "Answer").click()
+    expect(console.get_by_role("alert")).to_have_text("Type an answer first.")
+    node(console, "costly").click()
+    console.get_by_label("Your reply").fill("Zürich")
+    console.reload()
+    expect_midway()
+    expect(panel(console, "Step costly")).to_contain_text("200 tokens")
+    expect(panel(console, "Step costly")).to_contain_text("$0.50")
+    expect(console.get_by_label("Your reply")).to_have_value("Zürich")
+
+    console.get_by_label("Your reply").press("Control+Enter")
+    expect_step(console, "city", "Completed")
+    expect(console.get_by_role("form", name="Question")).to_have_count(0)
+    expect_step(console, "slow", "Running")
+    stage.release(gate)
+    expect_task(console, "Completed")
+    expect(panel(console, "Answer")).to_contain_text("Go to Zürich")
+    expect(panel(console, "Review").get_by_role("listitem")).to_contain_text(
+        ["All are in the evidence.", "Not verified."]
+    )
+
+    expect(console.get_by_role("note")).to_have_text("Not verified claims")
+
+    def bar(name):
+        row = panel(console, "Timeline").get_by_role("link").filter(has_text=name)
+        box = row.locator(".bar").first.bounding_box()
+        return box["x"], box["x"] + box["width"]
+
+    assert bar("costly")[0] < bar("slow")[1] <= bar("last")[0] + 1
+    assert node(console, "slow").bounding_box()["x"] < node(console, "last").bounding_box()["x"]
+
+    # The events one by one, and the stored task, must add up to the same page.
+    live = console.locator(".plan").inner_text()
+    console.reload()
+    expect(console.locator(".plan")).to_have_text(live, use_inner_text=True)
+
+
+def test_a_run_is_followed_across_a_crash_of_the_orchestrator(console, stage):
+    gate = unique()
+    show(console, stage, start(stage, plan(step("slow", f"hold {gate}"))))
+    expect(turn(console).get_by_role("link", name="Running slow")).to_be_visible()
+    stage.orchestrator.kill()
+    try:
+        expect(console.get_by_role("main").get_by_role("alert")).to_contain_text("Trying again")
+    finally:
+        stage.release(gate)
+        stage.orchestrator.start()
+    expect_task(console, "Completed")
+    expect(console.get_by_role("alert")).to_have_count(0)
+
+
+@on_both_screens
+def test_a_retry_is_linked_and_shows_its_files_and_kept_evidence(console, stage):
+    word, long = unique(), "a-step-with-a-very-long-name-that-differs-only-at-its-end-"
+    steps = (
+        step(f"{long}1", f"mail {word}"),
+        step(f"{long}2", "file receipt.bin", approve=True, needs=f"{long}1"),
+    )
+    show(console, stage, start(stage, "W" * 300, plan(*steps), file_part("bill.txt", b"9 euros")))
+    expect_task(console, "Needs you")
+    expect(button(console, "Ask for changes")).to_have_count(0)
+    button(console, "Deny").click()
+    expect_task(console, "Denied")
+
+    button(console, "Retry").click()
+    button(console, "Approve").click()
+    expect_task(console, "Completed")
+    retry = console.url
+    assert len(stage.calls(f"mail {word}")) == 1
+    assert downloaded(console, turn(console).locator(".goal"), "bill.txt") == b"9 euros"
+    assert downloaded(console, panel(console, "Answer"), "receipt.bin") == bytes(range(256))
+    console.get_by_role("link", name="A retry of an earlier turn").click()
+    expect(button(console, "Retry")).to_have_count(0)
+    turn(console, 0).get_by_role("link", name="See its retry").click()
+    assert console.url == retry
+
+    open_details(console)
+    artifacts = panel(console, "Artifacts").locator("button .clip")
+    expect(artifacts).to_have_text([f"{long}1.txt", "receipt.bin", "evidence.json"])
+    node(console, f"{long}1").click()
+    kept = panel(console, f"Step {long}1")
+    expect(kept).to_be_in_viewport()
+    expect(kept.locator(".call")).to_contain_text("Sent.")
+    overflowing = """all => all.filter(
+        (each) => each.scrollWidth > each.clientWidth || each.scrollHeight > each.clientHeight
+    ).length"""
+    assert (
+        console.locator(".node, .node strong, .timeline .row > :last-child").evaluate_all(
+            overflowing
+        )
+        == 0
+    )
+    expect_accessible(console)
+
+
+def test_cancelling_stops_the_steps(console, stage):
+    show(console, stage, start(stage, plan(step("slow", f"hold {unique()}"))))
+    open_details(console)
+    expect_step(console, "slow", "Running")
+    button(console, "Cancel").click()
+    button(console, "Cancel the task").click()
+    expect_task(console, "Canceled")
+    expect_step(console, "slow", "Canceled")
+
+
+@on_both_screens
+def test_a_task_is_followed_with_only_the_scope_to_run(page, stage, screen):
+    sign_in_with(page, stage, stage.keys.token(stage.url, sub=unique(), scope="tasks:run"))
+    word = unique()
+    submit(page, stage.script(plans=[[step("a", f"ask {word}?")]]))
+    page.get_by_label("Your reply").fill("Because")
+    button(page, "Answer").click()
+    expect_task(page, "Completed")
+    expect(panel(page, "Answer")).to_have_text("Because")
+    assert len(stage.calls(f"ask {word}?")) == 2  # The agent's one task, and the reviewer's.
+    expect(open_list(page, screen).get_by_role("link")).to_contain_text("Completed")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    expect_accessible(page)
+    panel(page, "Tasks").get_by_role("link").click()
+    page.reload()
+    expect(page.get_by_role("main")).to_contain_text("Without the scope tasks:read")
+
+
+def test_many_waiting_turns_leave_the_browser_a_connection(console, stage):
+    context = unique()
+    asks = [start(stage, plan(step("a", f"ask Number {n}?")), contextId=context) for n in range(12)]
+    show(console, stage, asks[-1])
+    expect(console.get_by_role("form", name="Question")).to_have_count(10)
+    turn(console).get_by_label("Your reply").fill("Eleven")
+    turn(console).get_by_label("Your reply").press("Control+Enter")
+    expect_task(console, "Completed")
+    button(console, "Show earlier turns").click()
+    expect(console.locator(".question > .text")).to_have_text([f"Number {n}?" for n in range(11)])
+
+
+DROP = """([target, name]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File(["dropped"], name));
+    const options = { dataTransfer, bubbles: true, cancelable: true };
+    return document.querySelector(target).dispatchEvent(new DragEvent("drop", options));
+}"""
+
+
+@on_both_screens
+def test_files_are_picked_or_dropped_anywhere_and_arrive_whole(console, stage):
+    word = unique()
+    console.get_by_label("Goal").press("Escape")
+    console.keyboard.press("a")
+    expect(console.get_by_role("heading", level=1)).to_have_text("Agents")
+    assert console.evaluate(DROP, ["h1", "dropped.txt"]) is False
+    expect(button(console, "Remove dropped.txt")).to_be_visible()
+    console.evaluate(DROP, ["nav", "unwanted.txt"])
+    button(console, "Remove unwanted.txt").click()
+    picked = {"résumé, 1.bin": bytes(range(256)), "empty.txt": b""}
+    console.locator("input[type=file]").set_input_files(
+        [{"name": name, "mimeType": "text/plain", "buffer": raw} for name, raw in picked.items()]
+    )
+    console.get_by_label("Agent", exact=True).select_option("puppet")
+    submit(console, f"say {word}")
+    expect_task(console, "Completed")
+    [call] = stage.calls(word)
+    assert [content for _, content in call["parts"][1:]] == [
+        {"file": name, "hex": raw.hex()}
+        for name, raw in ({"dropped.txt": b"dropped"} | picked).items()
+    ]
+
+
+def test_a_goal_that_cannot_be_sent_is_explained_and_kept(console, stage, tmp_path):
+    submit(console, " ")
+    expect(console.get_by_role("alert")).to_have_text("Say what should be done.")
+    (tmp_path / "big").write_bytes(bytes(25 * 2**20))
+    console.locator("input[type=file]").set_input_files(tmp_path / "big")
+    submit(console, "Read it")
+    expect(console.get_by_role("alert")).to_contain_text("takes 24 MiB at most")
+    expect(console.get_by_label("Goal")).to_have_value("Read it")
+
+
+def test_a_new_plan_and_a_mapped_step_are_shown(console, stage):
+    names = step("__proto__", 'data ["a", "b"]')
+    mapped = step("each", "say {{ item }}", for_each="{{ steps.__proto__.data }}")
+    submit(console, stage.script(plans=[[names, step("doomed", "fail 99")], [names, mapped]]))
+    expect_task(console, "Completed")
+    open_details(console)
+    expect(console.locator(".node strong")).to_have_text(["__proto__", "each"])
+    expect(node(console, "each")).to_contain_text("2/2")
+    rows = panel(console, "Timeline").get_by_role("listitem")
+    expect(rows).to_contain_text(["doomed earlier plan", "__proto__", "each", "each[", "each["])
+    rows.filter(has_text="each[1]").click()
+    expect(panel(console, "Step each[1]")).to_contain_text("say b")
+    console.keyboard.press("Escape")
+    expect(panel(console, "Step each[1]")).to_have_count(0)
+
+
+def test_a_plan_too_large_to_draw_is_listed(console, stage):
+    steps = [step(f"s{n}", "say it", needs=[f"s{n - 1}"] if n else []) for n in range(1000)]
+    show(console, stage, start(stage, plan(*steps, approve_plan=True)))
+    expect(console.locator(".proposal > li")).to_have_count(1000)
+    console.locator(".opener").click()
+    expect(panel(console, "Plan")).to_contain_text("Too large to draw")
+    console.locator(".timeline a").last.click()
+    expect(panel(console, "Step s999")).to_contain_text("s998")
+
+
+def test_the_list_is_the_callers_own_and_the_network_searches_it(page, stage):
+    anothers = start(stage, "Zürich is not yours", plan(step("a", "say a")))
+    token = stage.keys.token(stage.url, sub=unique())
+    oldest = start(stage, "The weather in Zürich", plan(step("a", "fail 99")), token=token)
+    for number in range(31):
+        start(stage, f"Task {number}", plan(step("a", "x"), approve_plan=True), token=token)
+    waiting = "/tasks?status=TASK_STATE_INPUT_REQUIRED&pageSize=1"
+    until(lambda: stage.http.get(waiting, headers=headers_of(token)).json()["totalSize"] == 31)
+    sign_in_with(page, stage, token)
+    show(page, stage, anothers)
+    expect(page.get_by_role("main")).to_contain_text("There is no such task")
+
+    for screen in ("desktop", "phone"):
+        page.set_viewport_size(SCREENS[screen]["viewport"])
+        tasks = open_list(page, screen)
+        rows, search = tasks.get_by_role("link"), tasks.get_by_label("Search tasks")
+        for words in ("weath zurich", oldest[:8]):
+            search.fill("nowhere")
+            expect(tasks).to_contain_text("No task matches")
+            search.fill(words)
+            expect(rows).to_have_text(["The weather in ZürichFailed · just now"])
+        search.clear()
+        expect(rows).to_have_count(30)
+        tasks.get_by_label("State").select_option("Failed")
+        expect(rows).to_have_count(1)
+        tasks.get_by_label("State").select_option("All")
+        expect(rows).to_contain_text([f"Task {number}" for number in range(30, 0, -1)])
+        expect(rows).to_have_count(30)
+        button(page, "Show older tasks").click()
+        expect(rows).to_have_count(32)
+    expect_accessible(page)
+
+    start(stage, "One more", plan(step("a", "say a")), token=token)
+    expect(rows.first).to_contain_text("One more")
+    page.keyboard.press("/")
+    page.keyboard.press("Escape")
+    page.set_viewport_size(SCREENS["desktop"]["viewport"])
+    page.keyboard.press("j")
+    expect(page.get_by_role("heading", level=1)).to_have_text("One more")
