@@ -82,6 +82,9 @@ class TaskQuery(Schema):
         other, its = tasks.alias(), summaries.alias()
         later = sa.exists().where(
             other.c.context_id == tasks.c.context_id,
+            # These two follow from the rest, and let the index skip the context's older tasks.
+            other.c.owner == tasks.c.owner,
+            other.c.updated_at >= tasks.c.created_at,
             its.c.task_id == other.c.id,
             sa.tuple_(other.c.created_at, other.c.id) > sa.tuple_(tasks.c.created_at, tasks.c.id),
             *self._conditions(other, its),
@@ -99,17 +102,18 @@ class TaskQuery(Schema):
         self, connection: sa.Connection, query: sa.Select[Any], owner: str | None
     ) -> tuple[list[sa.Row[Any]], str | None]:
         query = query.where(*self._conditions(tasks, summaries))
+        # Both tables have these columns. The choice between them is a choice of index.
+        indexed = tasks if self.context else summaries
+        order = (indexed.c.created_at, tasks.c.id if self.context else summaries.c.task_id)
         if owner is not None:
-            query = query.where(summaries.c.owner == owner)
+            query = query.where(indexed.c.owner == owner)
         if self.caller:
             query = query.where(of_caller(summaries, self.caller))
         if self.context:
             query = query.where(tasks.c.context_id == self.context)
         if self.cursor:
-            query = query.where(
-                sa.tuple_(summaries.c.created_at, summaries.c.task_id) < self.cursor
-            )
-        query = query.order_by(summaries.c.created_at.desc(), summaries.c.task_id.desc())
+            query = query.where(sa.tuple_(*order) < self.cursor)
+        query = query.order_by(*(column.desc() for column in order))
         rows = list(connection.execute(query.limit(self.limit + 1)))
         if len(rows) <= self.limit:
             return rows, None
@@ -124,7 +128,7 @@ class TaskQuery(Schema):
         ]
         # One that was answered with a bare Message is no task to its caller.
         states = [task.c.state.in_(self.state)] if self.state else []
-        return [~task.c.direct, *states, *words]
+        return [task.c.direct == sa.false(), *states, *words]
 
 
 def _as_id(word: str) -> str:

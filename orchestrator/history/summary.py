@@ -48,8 +48,11 @@ def describe(gist: Gist, used: Usage) -> dict[str, Any]:
 
 def used_by(task: pb.Task, results: Mapping[str, Any]) -> dict[str, Usage]:
     """What a run has used on each agent, and as a whole."""
-    used = usage_by_agent(results)
-    whole = sum(used.values(), Usage())
+    try:
+        used = usage_by_agent(results)
+        whole = sum(used.values(), Usage())
+    except ValidationError:  # Its agents have reported costs whose sum is not a finite number.
+        return {WHOLE_RUN: Usage()}
     # A crash, or an older release, leaves an unfinished call's usage only in the task's total.
     if any((rest := _reported(task).beyond(whole)).model_dump().values()):
         whole += rest

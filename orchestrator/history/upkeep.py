@@ -32,7 +32,8 @@ from .tables import AMOUNTS, WHOLE_RUN, summaries, usage
 logger = logging.getLogger(__name__)
 
 _BATCH = 50
-_BACKLOG = 1000
+_IDLE_BACKLOG = 500
+_BUSY_BACKLOG = 5000
 _LOOK_SECONDS = 30
 _WAIT_SECONDS = 10
 _NOTHING = [0] * len(AMOUNTS)
@@ -60,10 +61,9 @@ class Summarizer:
 
     async def keep_up(self) -> None:
         """Keep the backlog short enough for a query to wait for."""
-        beyond = _DUE.offset(_BACKLOG).limit(1)
         while True:
             try:
-                if await self._database.read(lambda connection: connection.scalar(beyond)):
+                if await self._database.read(_has_backlog):
                     while await self._summarize_batch(None):
                         pass
             except StorageError:
@@ -75,7 +75,7 @@ class Summarizer:
     def catch_up_within(self, connection: sa.Connection, owner: str, since: int) -> None:
         """In a write: summarize what is due of the tasks that a caller has started since a time."""
         due = _DUE.where(tasks.c.owner == owner, tasks.c.created_at >= since).limit(_BATCH)
-        while len(ids := connection.scalars(due).all()):
+        while ids := connection.scalars(due).all():
             self.summarize(connection, ids)
             if len(ids) < _BATCH:
                 break
@@ -145,6 +145,12 @@ class _Sums:
             sums = {name: usage.c[name] + insert.excluded[name] for name in AMOUNTS}
             key = list(usage.primary_key)
             connection.execute(insert.on_conflict_do_update(index_elements=key, set_=sums), rows)
+
+
+def _has_backlog(connection: sa.Connection) -> bool:
+    """While tasks are running, more is left for later."""
+    busy = connection.scalar(sa.select(tasks.c.id).where(tasks.c.pending == sa.true()).limit(1))
+    return bool(connection.scalar(_DUE.offset(_BUSY_BACKLOG if busy else _IDLE_BACKLOG).limit(1)))
 
 
 def _caller_of(record: TaskRecord, records: Records) -> tuple[str, bool]:

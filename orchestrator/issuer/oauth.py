@@ -19,6 +19,7 @@ from deputize.auth.audit import audit
 from deputize.auth.caller import SCOPES
 from deputize.auth.discovery import KEY_SET, SERVER_METADATA, TOKEN_ENDPOINT
 from deputize.auth.exchange import ACCESS_TOKEN_TYPE
+from deputize.auth.records import ClientRecord
 from deputize.auth.throttle import Throttle
 from deputize.errors import RefusedError, StorageError
 from deputize.hosting import WebHost
@@ -125,7 +126,7 @@ class _OAuthEndpoints:
         if self._grants and (wait := self._grants.spend(form.claimed_client)):
             raise _UnavailableError("Too many requests. Keep a token until it expires.", 429, wait)
         caller, audience, seconds = earned = grant.earned()
-        await self._check_agent(earned)
+        await self._check_agent(earned, server.records.client_of(caller))
         scope = " ".join(caller.scopes)
         audit(self._host, "token.issued", caller, audience=audience, scope=scope)
         token = self._issuer.minter.mint(server.records, caller, audience, seconds)
@@ -137,11 +138,16 @@ class _OAuthEndpoints:
         }
         return reply | ({"issued_token_type": ACCESS_TOKEN_TYPE} if caller.actors else {})
 
-    async def _check_agent(self, earned: Earned) -> None:
+    async def _check_agent(self, earned: Earned, client: ClientRecord | None) -> None:
         ours = (self._issuer.url + path for path in ("", *self._host.admission.resources))
-        if earned.caller.agents is None or any(same_address(earned.audience, url) for url in ours):
+        if any(same_address(earned.audience, url) for url in ours):
             return
-        if await self._issuer.agent_at(earned.audience) not in earned.caller.agents:
+        if client and client.monthly_cap and not earned.caller.actors:
+            raise InvalidTargetError(
+                "A client with a monthly cap calls agents through the orchestrator, which counts."
+            )
+        agents = earned.caller.agents
+        if agents is not None and await self._issuer.agent_at(earned.audience) not in agents:
             raise InvalidTargetError("That is not one of the agents that this caller may use.")
 
     async def _revoke(self, server: OAuthServer, form: FormRequest) -> dict[str, Any]:
