@@ -113,8 +113,8 @@ def _from_langgraph(asked: dict[str, Any], *, alone: bool) -> Interrupt:
 
     # LangChain's HumanInTheLoopMiddleware asks about each call alone, or about all at once.
     match value := asked.get("value"):
-        case {"type": "tool_approval", **call}:
-            text, about = _approval_of([call])
+        case {"type": "tool_approval"}:
+            text, about = _approval_of([asked["value"]])
             return Interrupt(text, "approval", about, resuming(_decision))
         case {"action_requests": [_, *_] as calls} if all(isinstance(c, dict) for c in calls):
             text, about = _approval_of(calls)

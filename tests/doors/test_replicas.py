@@ -112,3 +112,15 @@ async def test_each_approval_is_settled_once_whoever_comes_first(pair):
     notes = progress(await eventually(ended), "note")
     assert sorted(each["step"] for each in notes) == ["a", "b"]
     assert pair.http.get("/api/approvals", headers=managers[0]).json()["total"] == 0
+
+
+def test_a_chat_goes_on_at_either_replica(pair):
+    client = pair.http.post("/api/clients", json={"name": unique()}, headers=pair.admin).json()
+    messages = []
+    for said, answer in [("ask Day?", "Day?"), ("Monday", "Monday"), ("say bye", "bye")]:
+        messages.append({"role": "user", "content": said})
+        asked = {"model": "puppet", "messages": messages}
+        key = bearer(client["client_secret"])
+        [choice] = pair.http.post("/v1/chat/completions", json=asked, headers=key).json()["choices"]
+        messages.append(choice["message"])
+        assert choice["message"]["content"] == answer

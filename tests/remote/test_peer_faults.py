@@ -176,13 +176,10 @@ async def test_a_protocol_error_is_a_refusal_in_the_agents_words(agent, peer, an
     assert agent.sends == 1
 
 
-async def test_an_agent_that_is_down_has_surely_not_received_it(agent, outbound):
-    with reserve_port() as holder:
-        agent.publish()["supportedInterfaces"][0]["url"] = (
-            f"http://127.0.0.1:{holder.getsockname()[1]}"
-        )
-        with pytest.raises(NotDeliveredError, match="connection refused"):
-            await outcome(await Peer.at(agent.url, outbound), patience=0.3)
+async def test_an_agent_that_is_down_has_surely_not_received_it(agent, peer):
+    await agent.stop()
+    with pytest.raises(NotDeliveredError, match="connection refused"):
+        await outcome(peer, patience=0.3)
 
 
 @pytest.mark.parametrize("status", [429, 503])
