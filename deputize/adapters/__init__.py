@@ -21,18 +21,17 @@ def adapt(found: object, module: ModuleType, attribute: str) -> Agent | None:
         kind = getattr(sys.modules.get(home), name, None)
         if not (isinstance(kind, type) and isinstance(found, kind)):
             continue
+        summary = (inspect.getdoc(module) or "").partition("\n\n")[0]
         try:
-            adapter = entry.load()
+            agent = entry.load()(
+                found,
+                name=f"{module.__name__.rpartition('.')[2]}-{attribute}".replace("_", "-"),
+                description=" ".join(summary.split()),
+            )
         except (ImportError, AttributeError) as error:
             raise ConfigError(
                 f"The adapter for {entry.name} does not fit the installed version: {error}."
             ) from error
-        summary = (inspect.getdoc(module) or "").partition("\n\n")[0]
-        agent = adapter(
-            found,
-            name=f"{module.__name__.rpartition('.')[2]}-{attribute}".replace("_", "-"),
-            description=" ".join(summary.split()),
-        )
         if not isinstance(agent, Agent):
             raise ConfigError(f"The adapter {entry.value} did not give a deputize.Agent.")
         return agent

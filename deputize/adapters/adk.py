@@ -28,6 +28,7 @@ from deputize.schemas.usage import Usage
 _CONFIRMATION = "adk_request_confirmation"
 _INPUT = "adk_request_input"
 _CREDENTIAL = "adk_request_credential"
+_CONTROL_TOOLS = ("exit_loop", "set_model_response", "transfer_to_agent")
 _STOCK_HINT = "Please approve or reject the tool call"
 
 
@@ -67,7 +68,9 @@ class AdkAdapter(Adapter):
         events, root = sessions.events, self._app.root_agent.name
         start: dict[str, Any] = {}
         if not events:
-            start = {"new_message": types.UserContent(parts=[_part(each) for each in run.content])}
+            start = {
+                "new_message": types.UserContent(parts=[_part(each) for each in run.content()])
+            }
         elif last and (due := [each for each in _waiting(events) if each.id in replies]):
             parts = [_response(each, replies[each.id]) for each in due]
             start = {"new_message": types.UserContent(parts=parts)}
@@ -145,6 +148,8 @@ class _Recorder(BasePlugin):
         )
 
     async def before_tool_callback(self, *, tool: Any, tool_args: Any, tool_context: Any) -> Any:
+        if tool.name in _CONTROL_TOOLS:
+            return None
         calls, call_id = self._run.calls, tool_context.function_call_id
         asked_in = next(
             (

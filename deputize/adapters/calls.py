@@ -128,8 +128,9 @@ class Calls:
     async def attach_evidence(self) -> None:
         for call in self._open():
             self._report(call, "running", result=MAYBE, failed=True, acted=True)
-        evidence = [call.evidence for call in self._calls.values() if call.evidence]
-        await self._task.attach("evidence", {"evidence": evidence})
+        # To a reviewer an empty list says that nothing was looked up, but not all is seen here.
+        if evidence := [call.evidence for call in self._calls.values() if call.evidence]:
+            await self._task.attach("evidence", {"evidence": evidence})
 
     def _open(self) -> list[Call]:
         return [call for call in self._calls.values() if call.state == "running"]

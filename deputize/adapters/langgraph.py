@@ -84,9 +84,10 @@ class LangGraphAdapter(Adapter):
         return Stop(answer=self._output(state.values))
 
     def _input(self, run: Run) -> Any:
-        content = run.content
+        chat = "messages" in (self._fields or ())
+        content = run.content(chat=chat)
         text = "\n\n".join(each for each in content if isinstance(each, str))
-        if self._fields and "messages" in self._fields:
+        if chat:
             files = [
                 {
                     "type": "image" if each.media_type.startswith("image/") else "file",

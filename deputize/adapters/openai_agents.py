@@ -19,6 +19,7 @@ from openai.types.responses import ResponseCompletedEvent
 from pydantic import TypeAdapter
 
 from deputize.adapters.base import Adapter, model_error
+from deputize.adapters.calls import Call
 from deputize.adapters.questions import Ask, denial, plain
 from deputize.adapters.run import Run, Stop
 from deputize.errors import RejectedError, TaskError
@@ -100,7 +101,7 @@ class OpenAIAgentsAdapter(Adapter):
 
     async def _advance(self, run: Run, last: Stop | None, replies: dict[str, Reply]) -> Stop:
         if last is None:
-            message = {"role": "user", "content": _content(run.content)}
+            message = {"role": "user", "content": _content(run.content())}
             given = [*(run.session or []), message]
         else:
             given = await sdk.RunState.from_json(self._agent, last.state)
@@ -174,6 +175,31 @@ class _Provider(sdk.MultiProvider):
 
 
 class _Hooks(sdk.RunHooks):
+    """Records the calls of shell, patch, computer and custom tools, which cannot be skipped."""
+
+    def __init__(self) -> None:
+        self._made: Counter[str] = Counter()
+        self._open: list[Call] = []
+
+    async def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
+        if isinstance(tool, sdk.FunctionTool) or (scope := _scope.get()) is None:
+            return
+        self._made[scope.turn] += 1
+        arguments = getattr(context, "tool_arguments", None)
+        call = scope.run.calls.find((scope.turn, self._made[scope.turn]), tool.name, arguments)
+        if call.state != "due":
+            raise TaskError(
+                f"After a restart, the agent cannot go on without repeating {tool.name}."
+            )
+        self._open.append(call)
+        await scope.run.calls.begin(call)
+
+    async def on_tool_end(self, context: Any, agent: Any, tool: Any, result: Any) -> None:
+        call = next((each for each in self._open if each.tool == tool.name), None)
+        if call and (scope := _scope.get()):
+            self._open.remove(call)
+            await scope.run.calls.end(call, None, result)
+
     async def on_llm_start(self, context: Any, agent: Any, *_: Any) -> None:
         _record(agent.model)  # A handoff may choose its agent as it runs.
 

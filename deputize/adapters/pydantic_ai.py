@@ -77,7 +77,7 @@ class PydanticAIAdapter(Adapter):
             each
             if isinstance(each, str)
             else BinaryContent(each.content or b"", media_type=each.media_type)
-            for each in run.content
+            for each in run.content()
         ]
         try:
             result = await self._agent.run(

@@ -70,11 +70,14 @@ class Run:
         run.session = json.loads(turn.journal.results[start] or "null")
         return run
 
-    @property
-    def content(self) -> list[str | File]:
-        """The message for a model: texts, and the files that are not text."""
-        # The orchestrator retells the conversation for agents that keep none.
-        parts = [each for each in self.task.parts if not (self.session and each.label == "earlier")]
+    def content(self, *, chat: bool = True) -> list[str | File]:
+        """The message: its texts, and the files that are not text.
+
+        The orchestrator retells the conversation so far. Only a `chat` that has no session of it
+        is given that.
+        """
+        retold = chat and not self.session
+        parts = [each for each in self.task.parts if retold or each.label != "earlier"]
         content = [
             _file(each.content) if isinstance(each.content, File) else describe(each)
             for each in parts

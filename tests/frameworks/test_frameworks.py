@@ -13,12 +13,13 @@ import httpx
 import pytest
 
 from deputize import Client, Draft, File
+from deputize.auth.credentials import sign_in
 from deputize.errors import RemoteError
 from deputize.settings import Settings
 from support.frameworks import NO_TELEMETRY, ROOT, framework_python
 from support.services import Served
 from support.tokens import Keys
-from support.wire import eventually
+from support.wire import Rpc, eventually
 
 AGENTS = Path(__file__).parent / "served"
 EXAMPLES = ROOT / "examples" / "frameworks"
@@ -38,6 +39,11 @@ class Shop:
 
     def client(self, **options):
         return Client(self.served.url, settings=Settings.load(home=self.served.home), **options)
+
+    async def send(self, *parts, **fields):
+        """The task that a message of these parts comes to."""
+        token = await sign_in(Settings.load(home=self.served.home), self.served.url).token()
+        return await Rpc(self.served.url, token=token).send(*parts, **fields)
 
     def calls(self, order):
         path = self.notes / order
@@ -156,6 +162,15 @@ async def test_a_context_is_one_conversation_of_one_caller(shop, client):
             await other.run("C6", context=first.context_id)
 
 
+@only("pydantic-ai")
+async def test_a_retold_conversation_is_left_out_once_the_agent_has_its_own(shop, client):
+    earlier = {"text": "Retold.", "metadata": {"label": "earlier"}}
+    first = await shop.send({"text": "D2"}, earlier)
+    assert (await client.get(first["id"])).answer == "Orders: D2. Retold."
+    second = await shop.send({"text": "D3"}, earlier, contextId=first["contextId"])
+    assert (await client.get(second["id"])).answer == "Orders: D2 D3. "
+
+
 async def test_a_text_file_is_part_of_the_message(client):
     task = await client.run("D1", files=[File("note.txt", b"Fragile.")])
     assert task.answer == "Orders: D1. Attached file note.txt:\nFragile."
@@ -185,7 +200,7 @@ async def test_a_canceled_task_stops(shop, client):
     assert shop.calls(order) == ["model", "ship"]
 
 
-async def test_a_kill_repeats_nothing_that_had_finished(shop, client):
+async def test_a_kill_repeats_nothing_that_had_finished(shop, client, framework):
     """One task waits for an approval, three are in a tool, and one is in its model."""
     earlier = await client.run("G0")
     waiting = await client.run("G1 look_up refund", context=earlier.context_id)
@@ -206,6 +221,9 @@ async def test_a_kill_repeats_nothing_that_had_finished(shop, client):
     await eventually(have_looked_up)
     await eventually(lambda: "ship" in shop.calls("G2") and "ship" in shop.calls("G3"))
     await eventually(lambda: shop.calls("G4").count("model") == 2)
+    if framework == "openai-agents":
+        stamped = await client.submit("G6 stamp think")
+        await eventually(lambda: shop.calls("G6").count("model") == 2)
     shop.served.kill()
     for order in ("G2", "G3", "G4", "slow"):
         shop.let_go(order)
@@ -237,18 +255,24 @@ async def test_a_kill_repeats_nothing_that_had_finished(shop, client):
     assert shop.calls("G4") == ["look_up", "model", "model", "model"]
     assert {task.usage.model_calls for task in (approved, again, given_up, thought)} == {2}
     assert (await client.run("G5", context=earlier.context_id)).answer == "Orders: G0 G1 G5. "
+    if framework == "openai-agents":
+        stamped = await client.wait(stamped.id)
+        assert stamped.reason == "After a restart, the agent cannot go on without repeating stamp."
+        assert evidence(stamped) == [("stamp", "Stamped.")]
+        assert shop.calls("G6") == ["model", "model", "stamp"]
 
 
 async def test_the_langgraph_example_takes_text_or_data_and_gives_its_state(serve):
-    async with serve("langgraph", "refunds_langgraph:graph", EXAMPLES).client() as client:
+    shop = serve("langgraph", "refunds_langgraph:graph", EXAMPLES)
+    async with shop.client() as client:
         task = await client.run("A-17")
         assert [(each.kind, each.text) for each in task.questions] == [
             ("approval", "Refund 42.5 for order A-17?")
         ]
         task = await answer(client, task, approve=False)
         assert task.artifacts["answer"] == [{"order": "A-17", "amount": 42.5, "refunded": False}]
-        task = await client.run("A-18", context=task.context_id)
-        task = await answer(client, task, approve=True)
+        sent = await shop.send({"data": {"order": "A-18"}}, contextId=task.context_id)
+        task = await answer(client, await client.get(sent["id"]), approve=True)
         assert task.artifacts["answer"] == [{"order": "A-18", "amount": 42.5, "refunded": True}]
 
 

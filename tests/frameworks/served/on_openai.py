@@ -1,9 +1,30 @@
 import shop
 from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
 from agents.tracing import get_current_trace
+from openai.types.responses import Response, ResponseCompletedEvent, ResponseCustomToolCall
 from refunds_openai import agent, refund
 
-from agents import Agent, GuardrailFunctionOutput, Model, Usage, function_tool, input_guardrail
+from agents import (
+    Agent,
+    CustomTool,
+    GuardrailFunctionOutput,
+    Model,
+    Usage,
+    function_tool,
+    input_guardrail,
+)
+
+
+def call(name, id, order):
+    if name == "stamp":
+        return ResponseCustomToolCall(type="custom_tool_call", call_id=id, name=name, input=order)
+    arguments = {"input": f"{order}-inner look_up refund"} if name == "clerk" else {"order": order}
+    return function_call(name, arguments, call_id=id)
+
+
+def stamp(context, order):
+    shop.note(order, "stamp")
+    return "Stamped."
 
 
 class ShopModel(Model):
@@ -16,14 +37,13 @@ class ShopModel(Model):
         if results == ['{"assistant": "manager"}']:
             asked, results = [f"{asked[-1].split()[0]}-manager refund"], []
         calls, texts = shop.decide(asked, results)
-        output = [
-            function_call(name, {"input": f"{args['order']}-inner look_up refund"}, call_id=id)
-            if name == "clerk"
-            else function_call(name, args, call_id=id)
-            for name, id, args in calls
-        ]
+        output = [call(name, id, args["order"]) for name, id, args in calls]
         usage = Usage(requests=1, input_tokens=10, output_tokens=3, total_tokens=13)
         step = ModelStep(output=output or [assistant_message("".join(texts))], usage=usage)
+        if any(each.type == "custom_tool_call" for each in output):  # It does not stream those.
+            response = Response.construct(id="stamp", output=output)
+            done = ResponseCompletedEvent.construct(type="response.completed", response=response)
+            step = ModelStep.stream([done])
         return asked, texts, ScriptedModel([step])
 
     async def get_response(self, **options):
@@ -53,5 +73,6 @@ noted = function_tool(shop.noted(refund.__wrapped__), needs_approval=refund.need
 clerk = Agent(name="clerk", model=ShopModel(), tools=[function_tool(shop.look_up), noted])
 agent.model = ShopModel()
 agent.tools = [noted, *map(function_tool, [*shop.TOOLS, traced]), clerk.as_tool("clerk", "Helps.")]
+agent.tools.append(CustomTool(name="stamp", description="Stamps.", on_invoke_tool=stamp))
 agent.handoffs = [Agent(name="manager", model=ShopModel(), tools=[noted])]
 agent.input_guardrails = [polite]
