@@ -28,7 +28,7 @@ def serve(
     ] = False,
     grpc_port: Annotated[int | None, typer.Option(help="Also serve gRPC, on this port.")] = None,
     safe_to_rerun: Annotated[
-        bool, typer.Option("--safe-to-rerun", help="After a crash, run an AgentExecutor again.")
+        bool, typer.Option("--safe-to-rerun", help="Run again, unasked, what a crash cut off.")
     ] = False,
 ) -> None:
     """Run one agent as an A2A service."""

@@ -40,7 +40,9 @@ class ServiceSettings(BaseModel):
     )
     drain_seconds: float = Field(3, ge=0, description="How long SIGTERM waits for running tasks.")
     safe_to_rerun: bool = Field(
-        False, description="Run an a2a-sdk executor's task again after a crash, not fail it."
+        False,
+        description="After a crash, run an a2a-sdk executor's task again, or another "
+        "framework's unfinished tool call, without asking.",
     )
     approval_webhook: Annotated[SecretStr, AfterValidator(_check_webhook)] | None = Field(
         None, description="An address that is told of each approval that waits for a role."
