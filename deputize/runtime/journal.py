@@ -11,19 +11,21 @@ from a2a.utils.errors import TaskNotFoundError
 
 from deputize.retry import until_stored
 from deputize.tasks import Change, LogEntry, TaskLog, TaskRecord
+from deputize.tasks.record import DRAFT
 
 Edit = Callable[[Change], None]
 
 _MAX_WAITING = 500
 _MAX_WAITING_BYTES = 512 * 1024
+_LINGER_SECONDS = 0.01
 
 
 class TurnWriter:
     """Commits in the order given, for as long as the task's epoch is the turn's.
 
-    The agent does not wait for each commit: what it writes meanwhile shares the next one. So a
-    step's events are never stored after its result, nor is a result stored after an event that
-    tells of it.
+    The agent does not wait for each commit: what it writes in the next moment shares it, unless
+    `flush` comes first. So a step's events are never stored after its result, nor is a result
+    stored after an event that tells of it.
     """
 
     def __init__(self, log: TaskLog, record: TaskRecord) -> None:
@@ -39,6 +41,9 @@ class TurnWriter:
         self._edits: list[LogEntry | Edit] = []
         self._results: dict[str, Any] = {}
         self._waiting_bytes = 0
+        self._drafts: dict[str, list[LogEntry]] = {}
+        """The waiting events that are drafts, by artifact."""
+        self._lingering: asyncio.TimerHandle | None = None
         self._next: asyncio.Task[None] | None = None
         self._last: asyncio.Task[None] | None = None
 
@@ -50,8 +55,18 @@ class TurnWriter:
             self._written.add(key)
         entry = LogEntry.of(event, key)
         self._waiting_bytes += len(entry.payload)
+        if not self.closed and event.HasField("artifact_update"):
+            self._replace_drafts(event.artifact_update, entry)
         self.edit(entry)
         return True
+
+    def _replace_drafts(self, update: pb.TaskArtifactUpdateEvent, entry: LogEntry) -> None:
+        """A draft that is replaced before it is committed need not be shown at all."""
+        name = update.artifact.artifact_id
+        for draft in () if update.append else self._drafts.pop(name, ()):
+            self._edits.remove(draft)
+        if entry.key == DRAFT:
+            self._drafts.setdefault(name, []).append(entry)
 
     def remember(self, keys: set[str]) -> None:
         self._written |= keys
@@ -78,11 +93,19 @@ class TurnWriter:
 
     async def flush(self) -> None:
         """Wait until everything queued so far is committed or refused."""
+        self._stop_lingering()
         if self._last is not None:
             await asyncio.shield(self._last)
 
     def _commit_soon(self) -> None:
-        if self._next is None:
+        if self._next is None and self._lingering is None:
+            loop = asyncio.get_running_loop()
+            self._lingering = loop.call_later(_LINGER_SECONDS, self._stop_lingering)
+
+    def _stop_lingering(self) -> None:
+        if self._lingering is not None:
+            self._lingering.cancel()
+            self._lingering = None
             self._next = self._last = asyncio.create_task(self._commit_after(self._last))
 
     async def _commit_after(self, previous: asyncio.Task[None] | None) -> None:
@@ -91,6 +114,7 @@ class TurnWriter:
             await previous
         edits, results = self._edits, self._results
         self._edits, self._results, self._waiting_bytes, self._next = [], {}, 0, None
+        self._drafts.clear()
         await self._commit(edits, json.dumps(results, separators=(",", ":")) if results else "")
 
     async def _commit(self, edits: Sequence[LogEntry | Edit], results: str) -> None:

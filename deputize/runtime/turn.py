@@ -91,7 +91,7 @@ class Turn:
         """Write a status update. It carries the task's usage, if that has grown."""
         if key is not None and self.writer.wrote(key):
             return False
-        if self.usage != self._reported_usage:
+        if self.usage is not self._reported_usage and self.usage != self._reported_usage:
             event.status_update.metadata["usage"] = self.usage.model_dump()
             self._reported_usage = self.usage
         return self.writer.add(event, key)

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -139,7 +138,7 @@ class Step(Written):
 
     @property
     def work_templates(self) -> list[str]:
-        return list(templates_in([self.input, self.arguments]))
+        return [self.input] if self.input else list(templates_in(self.arguments))
 
     @property
     def needs_approval(self) -> bool:
@@ -162,7 +161,7 @@ class Step(Written):
         names += self.votes if isinstance(self.votes, list) else []
         return list(dict.fromkeys(name for name in names if name))
 
-    def references(self) -> Iterator[tuple[str, Reference]]:
+    def references(self) -> list[tuple[str, Reference]]:
         """Each reference, with the key that holds it."""
         templates = [
             *(("arguments" if self.tool else "input", each) for each in self.work_templates),
@@ -171,9 +170,7 @@ class Step(Written):
             ("for_each", self.for_each),
             ("improve", self.improve and self.improve.input),
         ]
-        for key, template in templates:
-            for reference in references(template or ""):
-                yield key, reference
+        return [(key, each) for key, text in templates if text for each in references(text)]
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -9,6 +9,7 @@ import asyncio
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -30,6 +31,8 @@ _BEAT_SECONDS = 1
 _SILENT_SECONDS = 8
 _DISCONNECTED_SECONDS = 2
 _RECONNECT_SECONDS = 0.25
+# It looks at its load four times a heartbeat.
+_RECENT_LOOKS = 12
 
 _BEAT = """
 WITH beat AS (
@@ -64,6 +67,7 @@ class Membership:
         """The connection was lost, and announcements with it."""
         self.dead: list[str] = []
         self._loads: dict[str, int] = {}
+        self._recent_loads: deque[int] = deque(maxlen=_RECENT_LOOKS)
         self._database = database
         self._loop = asyncio.get_running_loop()
         self._leaving = threading.Event()
@@ -134,6 +138,7 @@ class Membership:
 
     def _listen(self, connection: Connection) -> None:
         while not self._leaving.is_set():
+            self._recent_loads.append(self.load() or 0)
             if time.monotonic() - self._last_beat >= _BEAT_SECONDS:
                 self._beat(connection)
             for notice in connection.notifies(timeout=_BEAT_SECONDS / 4):
@@ -145,7 +150,9 @@ class Membership:
     def _beat(self, connection: Connection) -> None:
         from psycopg.errors import InsufficientPrivilege
 
-        others = connection.execute(_BEAT, {"id": this_process(), "load": self.load()}).fetchall()
+        # A hand-over costs more than a short turn, so a lull of a moment must not invite one.
+        busiest = None if self.load() is None else max(self._recent_loads, default=0)
+        others = connection.execute(_BEAT, {"id": this_process(), "load": busiest}).fetchall()
         now = time.monotonic()
         if now - self._last_beat > _SILENT_SECONDS / 2:
             self._steady_since = now

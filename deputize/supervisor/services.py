@@ -6,6 +6,7 @@ import socket
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from deputize.errors import ConfigError
 from deputize.retry import backoff
@@ -110,8 +111,9 @@ class Services:
         probe = asyncio.create_task(self._announce(name, ready))
         exited = asyncio.shield(child.ended)
         try:
+            either: list[asyncio.Future[Any]] = [probe, exited]
             done, _ = await asyncio.wait(
-                [probe, exited], timeout=_START_SECONDS, return_when=asyncio.FIRST_COMPLETED
+                either, timeout=_START_SECONDS, return_when=asyncio.FIRST_COMPLETED
             )
             if not done:
                 return 0, f"was not ready after {_START_SECONDS} s. See {child.log}."

@@ -110,7 +110,7 @@ async def test_one_message_to_every_replica_at_once_is_one_task(replicas, tag):
 
 async def test_work_sent_to_one_replica_is_spread_over_all(replicas, tag):
     a = replicas[0]
-    await asyncio.sleep(2)  # Two heartbeats, by which each knows that the others are idle.
+    await asyncio.sleep(5)  # By then each knows that the others have been idle for a while.
     task_ids = [await a.hold("hold", f"{tag}{number}") for number in range(18)]
     loads = [await running(each) for each in replicas]
     for number in range(18):
