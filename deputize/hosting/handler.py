@@ -89,7 +89,9 @@ class Handler(RequestHandler):
     ) -> AsyncGenerator[Event]:
         with self._operation(params, context, RUN) as call:
             self._check_streaming()
-            async with aclosing(await self._send(params, context, call, wait=True)) as events:
+            async with aclosing(
+                await self._send(params, context, call, wait=True, streamed=True)
+            ) as events:
                 async for event in events:
                     if event.HasField("task"):
                         yield apply_history_length(event.task, params.configuration)
@@ -185,6 +187,7 @@ class Handler(RequestHandler):
         call: CallState,
         *,
         wait: bool,
+        streamed: bool = False,
     ) -> AsyncGenerator[pb.StreamResponse]:
         validate_history_length(params.configuration)
         checks.check_extensions(self._card, context.requested_extensions)
@@ -202,7 +205,7 @@ class Handler(RequestHandler):
         incoming = Incoming(
             params, call.caller, frozenset(context.requested_extensions), address=call.address
         )
-        return self._tasks.send(incoming, webhook, wait=wait)
+        return self._tasks.send(incoming, webhook, wait=wait, streamed=streamed)
 
     @contextmanager
     def _operation(

@@ -37,6 +37,8 @@ from deputize.telemetry import tracing
 _DEFAULT_PAGE = 50
 # How long a caller who will not wait is kept, in case the answer is a bare Message.
 _DIRECT_SECONDS = 1
+# The same for a stream at an agent's address. a2a-sdk's client gives up after five.
+_DIRECT_STREAM_SECONDS = 3
 _CONTENDED_TRIES = 50
 
 
@@ -53,7 +55,12 @@ class TaskOperations:
         return self._streams.total()
 
     async def send(
-        self, incoming: Incoming, webhook: Webhook | None = None, *, wait: bool = True
+        self,
+        incoming: Incoming,
+        webhook: Webhook | None = None,
+        *,
+        wait: bool = True,
+        streamed: bool = False,
     ) -> AsyncGenerator[pb.StreamResponse]:
         """Take a message. Yields one Message, or a Task and its events until it ends or waits."""
         with self._stream_of(incoming.caller):
@@ -65,8 +72,10 @@ class TaskOperations:
                     follower.start_after(1)
                 else:
                     fold = await self._snapshot(change.record.id, follower)
-                direct = self._driver.direct or change.record.address
-                first = await self._first_event(follower, wait=wait) if direct else None
+                first, address = None, change.record.address
+                if self._driver.direct or address:
+                    seconds = _DIRECT_STREAM_SECONDS if streamed and address else None
+                    first = await self._first_event(follower, seconds if wait else _DIRECT_SECONDS)
                 if first is not None and first.HasField("message"):
                     yield first
                     return
@@ -238,13 +247,15 @@ class TaskOperations:
         follower.start_after(seq)
         return fold
 
-    async def _first_event(self, follower: Follower, *, wait: bool) -> pb.StreamResponse | None:
+    async def _first_event(
+        self, follower: Follower, seconds: float | None
+    ) -> pb.StreamResponse | None:
         """Where the answer may be a bare Message, nothing is sent before the agent has spoken."""
         if follower.seq > 1:
             return None
-        if not wait:
+        if seconds is not None:
             try:
-                async with asyncio.timeout(_DIRECT_SECONDS):
+                async with asyncio.timeout(seconds):
                     return await follower.next()
             except TimeoutError:
                 await until_stored(lambda: self._log.change(follower.task_id, _make_task))

@@ -31,6 +31,8 @@ from deputize.telemetry.content import describe
 
 logger = logging.getLogger(__name__)
 
+_BAD_REPLY = ("INVALID_PARAMS", "CONTENT_TYPE_NOT_SUPPORTED")
+
 
 class Settled(Schema):
     """The ledger's entry for the status with which the agent ended an exchange."""
@@ -173,6 +175,10 @@ class _Mirrored(Exchange):
         ended, agent = super()._failure(error), self._peer.name
         logger.warning("Task %s: %s", self._turn.record.id, describe(error))
         match error:
+            case DeclinedError(reason=code) if code in _BAD_REPLY and (
+                again := self._ask_again(error)
+            ):
+                return again
             case _ if ended.state == "unknown" or isinstance(error, TooLargeError):
                 return ended
             case CredentialError():
@@ -188,3 +194,15 @@ class _Mirrored(Exchange):
             case _:
                 reason = f"Contact with {agent} was lost."
         return ended.model_copy(update={"reason": reason})
+
+    def _ask_again(self, error: RemoteError) -> Ended | None:
+        """An agent that refuses a reply goes on waiting, so the caller may send a better one."""
+        name, _, number = self._key.rpartition(".")
+        last = f"{name}.{int(number) - 1}"
+        settled, waiting = self._ledger.get(Settled, last), self._ledger.get(Ended, last)
+        if self._begun or not self._message.task_id or settled is None or settled.relayed:
+            return None
+        words = self._forwarding.concealer.text(str(error))
+        self._turn.set_status(self._turn.events.status(pb.TASK_STATE_WORKING, words), self._key)
+        self._ledger.put(self._key, settled)
+        return waiting

@@ -32,7 +32,15 @@ def network(tmp_path_factory):
             if name != "orchestrator":
                 served.env["DEPUTIZE_ISSUER"] = services["orchestrator"].url
             served.start(wait=False)
-        yield {name: served.wait_ready() for name, served in services.items()}
+        for served in services.values():
+            served.wait_ready()
+        # The doors under an agent's address need an agent.
+        url, body = services["orchestrator"].url, {"url": services["worker"].url, "name": "worker"}
+        admin = bearer(Keys(home).token(url, scope=ADMIN))
+        httpx.post(
+            f"{url}/api/agents", json=body, headers=admin, trust_env=False, timeout=60
+        ).raise_for_status()
+        yield services
 
 
 @pytest.fixture(scope="module", params=sorted(BUILT_IN.names))

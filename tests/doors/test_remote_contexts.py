@@ -1,0 +1,110 @@
+"""One context here is one context at the agent, and no two callers or parallel calls share one."""
+
+import asyncio
+import itertools
+
+from support.mock_agent import error, task
+from support.stage import plan, step, unique
+from support.wire import Rpc, eventually, progress, state
+
+STREAM = "SendStreamingMessage"
+
+
+def remembers(agent, before=lambda: asyncio.sleep(0)):
+    """Have an agent make a context for each message that brings none."""
+    numbers = itertools.count(1)
+
+    async def answer(request):
+        given = (await request.json())["params"]["message"].get("contextId")
+        await before()
+        done = task("completed", id=unique(), output="ok")
+        return [{"task": done | {"contextId": given or f"{agent.name}-{next(numbers)}"}}]
+
+    return agent.on(STREAM, answer)
+
+
+def contexts(agent):
+    """The number of the context that each message has brought, or None."""
+    given = [each["message"].get("contextId") for each in agent.calls[STREAM]]
+    return [each and int(each.removeprefix(f"{agent.name}-")) for each in given]
+
+
+def caller(front, who, name=None):
+    return Rpc(front.url + (f"/agents/{name}" if name else ""), token=front.token_for(sub=who))
+
+
+async def test_a_follow_up_continues_by_either_way_in(front, outside):
+    agent = remembers(await outside())
+    named = {"data": {"agent": agent.name}}
+    alice, bob = caller(front, "alice"), caller(front, "bob", agent.name)
+    hers = (await alice.send("one", named))["contextId"]
+    his = (await bob.send("one"))["contextId"]
+    await alice.send("two", named, contextId=hers)
+    await bob.send("two", contextId=his)
+    await caller(front, "alice", agent.name).send("three", contextId=hers)
+    await alice.send(plan(step("a", "four", agent.name)), contextId=hers)
+    # Naming the agent's id for another's context only begins a new one.
+    await bob.send("mine now", contextId=f"{agent.name}-1")
+    assert contexts(agent) == [None, None, 1, 2, 1, 1, None]
+
+
+async def test_items_votes_and_steps_that_share_an_agent_each_begin_their_own(front, outside):
+    agent = remembers(await outside())
+    rpc, name = caller(front, "alice"), agent.name
+    context = (await rpc.send("one", {"data": {"agent": name}}))["contextId"]
+    listed = step("list", 'data ["x", "y"]')
+    for steps in [
+        [step("a", "x", name), step("b", "y", name)],
+        [listed, step("a", "{{ item }}", name, for_each="{{ steps.list.data }}")],
+        [step("a", "x", name, votes=2)],
+    ]:
+        assert state(await rpc.send(plan(*steps), contextId=context)) == "completed"
+    await rpc.send("two", {"data": {"agent": name}}, contextId=context)
+    assert contexts(agent) == [None] * 7 + [1]
+
+
+async def test_first_messages_that_come_together_get_one_context(front, outside):
+    gate = asyncio.Event()
+    agent = remembers(await outside(), gate.wait)
+    rpc, context = caller(front, unique(), agent.name), unique()
+    started = [await rpc.start(words, contextId=context) for words in ("one", "two")]
+    await eventually(lambda: agent.sends)
+    gate.set()
+    assert [state(await rpc.until(each)) for each in started] == ["completed"] * 2
+    assert contexts(agent) == [None, 1]
+
+
+async def test_a_pool_keeps_a_context_at_its_member_while_that_answers(front, outside):
+    pool = unique()
+    members = [remembers(await outside(pool=pool)) for _ in range(2)]
+    rpc = caller(front, "alice", pool)
+    context = (await rpc.send("one"))["contextId"]
+    await rpc.send("two", contextId=context)
+    await caller(front, "alice").send("three", {"data": {"agent": pool}}, contextId=context)
+    spare, holder = sorted(members, key=lambda each: each.sends)
+    assert (contexts(holder), contexts(spare)) == ([None, 1, 1], [])
+
+    await holder.stop()
+    moved = await rpc.send("four", contextId=context)
+    await rpc.send("five", contextId=context)
+    assert contexts(spare) == [None, 1]
+    assert "begins a new context" in progress(moved, "note")[0]["text"]
+
+
+async def test_a_run_goes_on_without_a_context_that_the_agent_has_lost(front, outside):
+    agent, done = await outside(), [{"task": task("completed", output="ok")}]
+    agent.on(STREAM, done, error(-32602, "no such context"), done)
+    rpc, named = caller(front, "alice"), {"data": {"agent": agent.name}}
+    context = (await rpc.send("one", named))["contextId"]
+    assert state(await rpc.send("two", named, contextId=context)) == "completed"
+    assert [each["message"].get("contextId") for each in agent.calls[STREAM]] == [None, "c1", None]
+
+
+async def test_an_agent_that_takes_a_name_is_not_given_the_last_ones_context(front, outside):
+    old = remembers(await outside())
+    rpc = caller(front, "alice", old.name)
+    context = (await rpc.send("one"))["contextId"]
+    (await front.rpc.http.delete(f"/api/agents/{old.name}")).raise_for_status()
+    new = remembers(await outside(name=old.name))
+    await rpc.send("two", contextId=context)
+    assert contexts(new) == [None]
