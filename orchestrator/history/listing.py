@@ -160,7 +160,11 @@ def _starts(connection: sa.Connection, contexts: list[str]) -> dict[str, tuple[s
 def _shown(row: sa.Row[Any]) -> dict[str, Any]:
     shown = row._asdict()
     for name in ("created_at", "updated_at"):
-        moment = _EPOCH + timedelta(milliseconds=shown[name])
-        shown[name] = moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        shown[name] = time_of(shown[name])
     subject = subject_of(shown.pop("owner"))
     return shown | {"state": state_name(row.state), "caller_id": subject}
+
+
+def time_of(milliseconds: int) -> str:
+    moment = _EPOCH + timedelta(milliseconds=milliseconds)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

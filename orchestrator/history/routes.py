@@ -18,6 +18,7 @@ from deputize.hosting import WebHost
 from deputize.schemas.usage import usage_csv
 
 from .listing import TaskQuery
+from .questions import QuestionQuery
 from .tables import subject_of, summaries
 from .upkeep import Summarizer
 from .usage import UsageQuery
@@ -46,6 +47,12 @@ def history_routes(host: WebHost, summarizer: Summarizer) -> APIRouter:
         await summarizer.catch_up(owner)
         page = await read(lambda db: query.conversations(db, owner))
         return JSONResponse(page, headers=_NO_STORE)
+
+    @router.get("/me/questions")
+    async def list_questions(request: Request) -> Response:
+        owner, query = _caller(request, READ).owner, _query(request, QuestionQuery)
+        await summarizer.catch_up(owner)
+        return JSONResponse(await read(lambda db: query.questions(db, owner)), headers=_NO_STORE)
 
     @router.get("/tasks")
     async def list_tasks(request: Request) -> Response:

@@ -83,6 +83,7 @@ OTHER_ROUTES = {
     "PUT /api/clients/{name}/cap": ADMIN,
     "GET /api/me/tasks": READ,
     "GET /api/me/conversations": READ,
+    "GET /api/me/questions": READ,
     "GET /api/tasks": OPERATE,
     "GET /api/tasks/{id}": OPERATE,
     "POST /api/tasks/{id}/cancel": OPERATE,

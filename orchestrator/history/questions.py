@@ -1,0 +1,53 @@
+"""The open questions of one caller's tasks that the caller can answer."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from a2a.types import a2a_pb2 as pb
+from pydantic import Field, TypeAdapter
+
+from deputize.protocol import INTERRUPTED
+from deputize.schemas.base import Schema
+from deputize.schemas.questions import Question
+from deputize.tasks import VERBATIM, tasks
+
+from .listing import time_of
+from .tables import summaries
+
+_QUESTIONS = TypeAdapter(list[Question])
+_LISTED_CHARACTERS = 4 * 1024 * 1024
+# A task may ask while its other steps still run.
+_MAY_ASK = (pb.TASK_STATE_WORKING, *INTERRUPTED)
+
+
+class QuestionQuery(Schema):
+    limit: int = Field(50, ge=1, le=200)
+
+    def questions(self, connection: sa.Connection, owner: str) -> dict[str, Any]:
+        """Those of the oldest task come first."""
+        query = (
+            sa.select(tasks.c.id, tasks.c.updated_at, tasks.c.questions, summaries.c.title)
+            .outerjoin(summaries, summaries.c.task_id == tasks.c.id)
+            .where(tasks.c.state.in_(_MAY_ASK), tasks.c.owner == owner, tasks.c.questions != "[]")
+            .order_by(tasks.c.created_at, tasks.c.id)
+        )
+        listed: list[dict[str, Any]] = []
+        room = _LISTED_CHARACTERS
+        with connection.execute(query) as rows:
+            for row in rows:
+                for question in _QUESTIONS.validate_json(row.questions):
+                    if question.approver:
+                        continue
+                    if len(listed) == self.limit or room <= 0:
+                        return {"questions": listed, "more": True}
+                    listed.append(_shown(row, question))
+                    room -= len(question.model_dump_json())
+        return {"questions": listed, "more": False}
+
+
+def _shown(task: sa.Row[Any], question: Question) -> dict[str, Any]:
+    shown = question.model_dump(mode="json")
+    if question.id.startswith(VERBATIM):
+        shown["id"] = ""  # A reply that named it would reach the outside agent as it is.
+    about = {"task": task.id, "title": task.title or "", "updated_at": time_of(task.updated_at)}
+    return about | {"question": shown}
