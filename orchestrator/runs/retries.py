@@ -5,9 +5,11 @@ import uuid
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 
-from deputize.protocol import data_of, files_of, text_of
+from deputize.protocol import data_of, files_of, text_of, to_part
 from deputize.runtime import Host
 from deputize.tasks import TaskRecord, referring_to
+
+from .request import RunRequest
 
 
 def retry_id(task_id: str) -> str:
@@ -50,11 +52,18 @@ async def _retries(host: Host, task: TaskRecord) -> list[TaskRecord]:
 
 
 async def restate(host: Host, task_id: str, message: pb.Message) -> None:
-    """Give a retry's message the goal and the files of its task, for whoever reads or lists it."""
-    parts = (await host.log.received(task_id))[0].request.message.parts
-    named = {file.name for file in files_of(message.parts)}
+    """Add its task's goal, files and choices to a retry's message, for whoever reads or lists it.
+
+    The run itself goes by the first message of the line.
+    """
+    request = (await host.log.received(task_id))[0].request
+    parts, named = request.message.parts, {file.name for file in files_of(message.parts)}
     if not text_of(message.parts).strip():
         message.parts.extend(part for part in parts if part.HasField("text"))
     message.parts.extend(
         part for part in parts if any(file.name not in named for file in files_of([part]))
     )
+    options = RunRequest.read(request).options
+    approve = options.approve_plan or bool(options.plan and options.plan.approve)
+    if options.agent or approve:
+        message.parts.append(to_part({"agent": options.agent, "approve_plan": approve}))

@@ -128,6 +128,8 @@ def test_a_plan_is_changed_and_denied_and_its_follow_up_asks_again(console, stag
     goal, approve = stage.script(plans=plans), console.get_by_label("Approve the plan first")
     console.get_by_label("Goal").fill(goal)
     approve.check()
+    console.get_by_role("link", name="Agents").click()
+    console.go_back()
     console.reload()
     expect(approve).to_be_checked()
     button(console, "Run").click()
@@ -423,6 +425,45 @@ def test_a_task_is_followed_with_only_the_scope_to_run(page, stage, screen):
     panel(page, "Tasks").get_by_role("link").click()
     page.reload()
     expect(page.get_by_role("main")).to_contain_text("Without the scope tasks:read")
+
+
+def test_a_message_is_not_repeated_in_the_next_persons_name(page, stage):
+    first, second = (stage.keys.token(stage.url, sub=unique(), scope="tasks:run") for _ in "12")
+    page.clock.install()
+    sign_in_with(page, stage, first)
+    page.get_by_label("Agent", exact=True).select_option("puppet")
+    submit(page, "ask Why?")
+    expect_task(page, "Needs you")
+    button(page, "Sign out").click()
+    page.get_by_text("Use an access token").click()
+    page.get_by_label("Access token").fill(second)
+    button(page, "Sign in").click()
+    expect(page.get_by_role("navigation")).to_be_visible()
+    bodies = []
+    page.on("request", lambda request: bodies.append(request.post_data or ""))
+    page.clock.fast_forward(60_000)
+    submit(page, stage.script(plans=[[step("a", "say hello")]]))
+    expect(turn(page)).to_be_visible()
+    assert not [body for body in bodies if "Why?" in body]
+
+
+def test_a_roles_approval_is_waited_for_and_not_found_is_no_error(console, stage):
+    task = start(stage, plan(step("pay", "say paid", approver="managers")))
+    show(console, stage, task)
+    waiting = console.get_by_role("form", name="Waiting for managers to approve")
+    expect(waiting).to_contain_text("say paid")
+    expect(waiting.get_by_role("button")).to_have_count(0)
+    expect_task(console, "Waiting")
+    manager = bearer(stage.keys.token(stage.url, sub="maria", roles=["managers"]))
+    [asked] = stage.http.get(f"/api/approvals?task={task}", headers=manager).json()["approvals"]
+    decision = f"/api/approvals/{task}/{asked['question']}"
+    stage.http.post(decision, json={"approve": True}, headers=manager).raise_for_status()
+    expect(console.locator(".exchange .bubble")).to_have_text("Approved by maria (managers).")
+
+    lacking = {"decision": "replan", "final": True, "not_found": True, "reason": "No fares."}
+    submit(console, stage.script(plans=[[step("a", "say Nothing")]], verdicts=[lacking]))
+    expect(console.get_by_role("note").locator(".badge")).to_have_text("Not found")
+    expect(console.get_by_role("alert")).to_have_count(0)
 
 
 def test_many_waiting_turns_leave_the_browser_a_connection(console, stage):

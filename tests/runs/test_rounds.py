@@ -248,9 +248,19 @@ async def test_a_retry_reuses_finished_steps_through_a_chain_of_retries(stage):
     assert len(stage.calls(f"say {tag}")) == 1
     assert third["contextId"] == first["contextId"]
     assert third["history"][0]["referenceTaskIds"] == [second["id"]]
-    assert third["history"][0]["parts"][1:] == [{"text": "goal"}]
     with pytest.raises(RpcError, match="completed"):
         await stage.rpc.send({"data": {"retry": third["id"]}})
+
+
+async def test_a_retrys_message_shows_the_goal_the_files_and_the_choices(stage):
+    file = {"raw": "AAE=", "filename": "a.bin", "mediaType": "application/octet-stream"}
+    parts = [{"text": f"fail 9 {unique()}"}, file, {"data": {"agent": "puppet"}}]
+    task = await stage.rpc.send(*parts)
+    for _ in range(2):
+        task = await stage.rpc.send({"data": {"retry": task["id"]}})
+        _, goal, shown, choices = task["history"][0]["parts"]
+        assert [goal, shown] == parts[:2]
+        assert choices["data"] == {"agent": "puppet", "approve_plan": False}
 
 
 async def test_usage_is_summed_across_agents(stage):

@@ -5,6 +5,8 @@ import { hasEnded, isWaiting, stateOf, updatedAt } from "./summary.js";
 // A caller's later message reaches subscribers in the metadata of the update that it caused.
 const REPLY_KEY = "urn:deputize:reply";
 const DRAFT_KEY = "urn:deputize:draft";
+// An event holds this much of a step's input.
+const DETAIL_CHARACTERS = 2000;
 
 /** An artifact that is still being written. A task keeps none once it has ended or waits. */
 export const isDraft = (artifact) => Boolean(artifact.metadata?.[DRAFT_KEY]);
@@ -177,7 +179,7 @@ export class Run {
   #change(step, { state, agent, detail = "", usage, at }) {
     if (state === "running") {
       if (step.state !== "waiting" || !step.attempts) step.attempts += 1;
-      step.input = detail || step.input;
+      step.input = ([...detail].length < DETAIL_CHARACTERS ? detail : `${detail}…`) || step.input;
     }
     step.detail = state === "running" ? "" : detail;
     step.agent = agent || step.agent;

@@ -17,10 +17,11 @@ const KEPT_TASKS = 40;
  * network knows a message that it has had, so such a task is followed by repeating its last one.
  */
 export class Tasks extends EventTarget {
-  /** By id: `{run, error, message, watchers, stop, frame, told}`. */
+  /** By id: `{run, error, sent, message, watchers, stop, frame, told}`. */
   #known = new Map();
   #unconfirmed = null;
   #streams = 0;
+  #closed = false;
 
   constructor(scopes) {
     super();
@@ -35,7 +36,7 @@ export class Tasks extends EventTarget {
 
   /** The tasks that this page has sent a message to, oldest first. */
   get sent() {
-    return [...this.#known.values()].filter((each) => each.message).map((each) => each.run.task);
+    return [...this.#known.values()].filter((each) => each.sent).map((each) => each.run.task);
   }
 
   /** Send a goal or a reply. One whose answer was lost keeps its id, so it cannot start twice. */
@@ -47,7 +48,7 @@ export class Tasks extends EventTarget {
     const { task } = await call("SendMessage", { message, configuration });
     this.#unconfirmed = null;
     const entry = this.#entry(task.id);
-    entry.message = message;
+    Object.assign(entry, { sent: true, message: this.mayRead ? undefined : message });
     if (!entry.run || !this.mayRead) this.#take(task.id, { task });
     if (!this.mayRead) this.#follow(task.id);
     return task;
@@ -65,8 +66,14 @@ export class Tasks extends EventTarget {
     const entry = this.#entry(id);
     if (entry.watchers++ === 0) this.#follow(id);
     return () => {
-      if (--entry.watchers === 0) entry.stop.abort();
+      if (--entry.watchers === 0) entry.stop?.abort();
     };
+  }
+
+  /** Repeated with the next person's token, a message would start a task in their name. */
+  close() {
+    this.#closed = true;
+    for (const { stop } of this.#known.values()) stop?.abort();
   }
 
   #entry(id) {
@@ -80,6 +87,7 @@ export class Tasks extends EventTarget {
 
   /** Each connection starts with the whole task, so nothing is lost in between. */
   async #follow(id) {
+    if (this.#closed) return;
     const entry = this.#entry(id);
     entry.stop?.abort();
     entry.stop = new AbortController();

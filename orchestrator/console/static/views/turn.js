@@ -4,7 +4,7 @@ import { ago, counted, spending, stateLabel } from "../model/format.js";
 import { textOf } from "../model/parts.js";
 import { isWaiting, titleOf, updatedAt } from "../model/summary.js";
 import { address, go } from "../routes.js";
-import { html, useEffect, useMemo, useNow, useState } from "../view.js";
+import { html, useEffect, useMemo, useNow, useRef, useState } from "../view.js";
 import { Answer } from "./answer.js";
 import { File, Text } from "./content.js";
 import { Icon } from "./icons.js";
@@ -33,20 +33,25 @@ export function Unread({ error }) {
 /** `options`, `retried` and `retry` are from `relate`. */
 export function Turn({ id, stepId, tasks, options, retried, retry }) {
   const { run, error } = useTask(tasks, id);
+  const article = useRef();
   const [open, setOpen] = useState(Boolean(stepId));
   useEffect(() => void (stepId && setOpen(true)), [stepId]);
   if (!run) return html`<${Unread} error=${error} />`;
 
-  const send = (reply) =>
-    tasks.send([reply.question ? { data: reply } : { text: reply.text }], { taskId: id });
+  async function send(reply) {
+    // The question's form is about to go, and the focus would go with it.
+    article.current.focus({ preventScroll: true });
+    await tasks.send([reply.question ? { data: reply } : { text: reply.text }], { taskId: id });
+  }
   const asked = (question) =>
     html`<${Question} key=${question.id} taskId=${id} question=${question} send=${send} />`;
   function toggle() {
     if (stepId) go("tasks", id);
     setOpen(!open);
   }
+  const name = titleOf(run.task).slice(0, 80);
   return html`
-    <article class="turn" data-task=${id} aria-label=${titleOf(run.task).slice(0, 80)}>
+    <article class="turn" ref=${article} tabindex="-1" data-task=${id} aria-label=${name}>
       <${Goal} task=${run.task} options=${options} retried=${retried} />
       ${run.exchanges.map((exchange) => html`<${Exchange} ...${exchange} />`)}
       ${!run.ended && html`<${Doing} run=${run} />`}
