@@ -12,7 +12,7 @@ from deputize.auth.caller import ADMIN, SCOPES, Caller
 from deputize.auth.links import redeem
 from deputize.auth.minting import administrator
 from deputize.auth.throttle import Throttle
-from deputize.auth.tokens import Token
+from deputize.auth.tokens import Claims, Token
 from deputize.auth.trust import Issuers
 from deputize.errors import DeputizeError, RefusedError, StorageError, explain
 from deputize.hosting import WebHost
@@ -25,6 +25,8 @@ _NO_STORE = {"Cache-Control": "no-store"}
 _ERRORS = {400: "invalid_request", 401: "invalid_grant"}
 # A link cannot be used again, so its token has to last a working day.
 _SESSION_SECONDS = 12 * 3600
+# OpenID Connect Core, 5.1. A provider's `sub` is mostly a random id.
+_NAME_CLAIMS = ("name", "preferred_username", "email")
 
 
 class _Link(Written):
@@ -94,6 +96,7 @@ class _SignInEndpoints:
         caller: Caller = request.scope["caller"]
         session = {
             "subject": caller.subject,
+            "name": await self._name_of(caller, request),
             "issuer": caller.issuer,
             "scopes": [scope for scope in SCOPES if caller.has(scope)],
             "roles": caller.roles,
@@ -108,13 +111,23 @@ class _SignInEndpoints:
         caller.require(ADMIN)
         if caller.issuer != self._issuer.network:
             raise RefusedError("This network did not issue that token.", status=422)
-        claims = Token.parse(request.headers["Authorization"].split()[-1]).claims
+        claims = _claims_of(request)
         try:
             await self._issuer.revoke(claims)
         except StorageError as error:
             raise RefusedError(str(error), status=503, retry_after=5) from error
         audit(self._host, "token.revoked", caller, of=claims.sub)
         return Response(status_code=204)
+
+    async def _name_of(self, caller: Caller, request: Request) -> str:
+        """A client's name, or what a person's token calls them. It is only for showing."""
+        if caller.issuer == self._issuer.network:
+            return (await self._issuer.store.current()).name_of(caller)
+        if self._host.settings.no_auth:
+            return caller.subject
+        claims = _claims_of(request)
+        names = (name for claim in _NAME_CLAIMS for name in claims.values(claim) if name.strip())
+        return next(names, caller.subject)
 
     async def _grant(self, body: bytes, peer: str | None) -> dict[str, Any]:
         try:
@@ -142,3 +155,8 @@ class _SignInEndpoints:
         token = self._issuer.minter.mint(records, caller, url, _SESSION_SECONDS)
         audit(self._host, "token.issued", caller, audience=url, scope=ADMIN, by="console link")
         return {"access_token": token, "expires_in": _SESSION_SECONDS}
+
+
+def _claims_of(request: Request) -> Claims:
+    """Of the token that the request was admitted with."""
+    return Token.parse(request.headers["Authorization"].split()[-1]).claims

@@ -14,3 +14,7 @@ export function currentRoute() {
     return { page: "unknown" };
   }
 }
+
+/** A step of a task, or with none the task. An operator stays among everyone's tasks. */
+export const stepAddress = (task, step) =>
+  address(currentRoute().page === "operators" ? "operators" : "tasks", task, step);

@@ -7,9 +7,11 @@ export { useEffect, useErrorBoundary, useMemo, useRef, useState } from "./vendor
 
 export const html = htm.bind(h);
 
+const DRAFT = "deputize draft";
+
 /** State for what a person types, which outlives a reload of the tab. */
 export function useDraft(key) {
-  const name = `deputize draft ${key}`;
+  const name = `${DRAFT} ${key}`;
   const [text, setText] = useState(() => sessionStorage.getItem(name) ?? "");
   const change = (value) => {
     setText(value);
@@ -21,6 +23,29 @@ export function useDraft(key) {
     }
   };
   return [text, change];
+}
+
+export function forgetDrafts() {
+  for (const key of Object.keys(sessionStorage)) {
+    if (key.startsWith(DRAFT)) sessionStorage.removeItem(key);
+  }
+}
+
+/**
+ * A form's fields that are not blank, trimmed. One that needs mending is opened and focused, and
+ * named in an error: the browser says nothing of a field that is out of sight.
+ */
+export function filledIn(form) {
+  for (const field of form.elements) {
+    const blank = field.required && !field.value.trim();
+    if (!blank && field.validity.valid) continue;
+    field.closest("details")?.setAttribute("open", "");
+    field.focus();
+    const label = (field.ariaLabel ?? field.labels[0].firstChild.textContent).trim();
+    throw new Error(blank ? `Fill in “${label}”.` : `${label}: ${field.validationMessage}`);
+  }
+  const fields = [...new FormData(form)].map(([name, value]) => [name, value.trim()]);
+  return Object.fromEntries(fields.filter(([, value]) => value));
 }
 
 /** Runs one request at a time, and holds its error for the view to show. */
@@ -40,7 +65,8 @@ export function useAction() {
     running.current = false;
     setState({ busy: false, error });
   }
-  return { ...state, run };
+  const clear = () => setState((now) => (now.error ? { ...now, error: "" } : now));
+  return { ...state, run, clear };
 }
 
 /** Seconds since the epoch. While `ticking`, the view is drawn again as they pass. */

@@ -11,9 +11,22 @@ const STATES = {
   "not-found": "Not found",
 };
 
+export const STATE_FILTERS = {
+  All: "",
+  Running: "submitted,working",
+  "Needs you": "input-required,auth-required",
+  Completed: "completed",
+  Failed: "failed,rejected",
+  Canceled: "canceled",
+};
+
 export const capitalised = (word) => word.charAt(0).toUpperCase() + word.slice(1);
 
 export const stateLabel = (state) => STATES[state] ?? capitalised(state);
+
+/** For a task that may be waiting for someone else. */
+export const othersStateLabel = (state) =>
+  state.endsWith("-required") ? "Waiting" : stateLabel(state);
 
 export const counted = (number, noun) =>
   `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
@@ -40,6 +53,12 @@ export function size(bytes) {
   return `${Number((bytes / unit).toFixed(1))} ${name}`;
 }
 
+export function money(dollars) {
+  const small = dollars > 0 && dollars < 0.01;
+  const digits = small ? { maximumSignificantDigits: 2 } : {};
+  return dollars.toLocaleString("en", { style: "currency", currency: "USD", ...digits });
+}
+
 export function spending(usage) {
   const {
     model_calls: calls,
@@ -50,6 +69,6 @@ export function spending(usage) {
   return [
     calls && counted(calls, "model call"),
     read + written && counted(read + written, "token"),
-    cost && `$${cost < 0.01 ? Number(cost.toPrecision(2)) : cost.toFixed(2)}`,
+    cost && money(cost),
   ].filter(Boolean);
 }

@@ -1,6 +1,6 @@
 // The two ways that a browser arrives with a code: a one-time link, and a provider's redirect.
 import { json, randomId, send } from "./http.js";
-import { obtainToken } from "./session.js";
+import { hasLeft, obtainToken } from "./session.js";
 
 const PENDING = "deputize authorization";
 const here = location.origin + location.pathname;
@@ -17,6 +17,8 @@ export async function visitProvider(provider) {
   const challenge = btoa(String.fromCharCode(...new Uint8Array(digest)));
   const query = {
     ...provider.query,
+    // The provider may still know the last person, and would let the next one in as them.
+    ...(hasLeft() && { prompt: "login" }),
     response_type: "code",
     redirect_uri: here,
     state,

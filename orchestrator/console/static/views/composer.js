@@ -98,7 +98,7 @@ export function Composer({ session, contextId, label, placeholder, kept, wait })
   `;
 }
 
-function AgentChoice({ agent, onChoose }) {
+export function AgentChoice({ agent, onChoose }) {
   const [names, setNames] = useState([]);
   useEffect(() => {
     // Without the list, the planner can still choose.

@@ -1,33 +1,35 @@
 // What surrounds every page: the navigation, the task list and the keys.
-import { signOut } from "../network/session.js";
 import { address, go } from "../routes.js";
-import { html, useAction, useEffect, useEvent, useRef } from "../view.js";
+import { html, useEffect, useEvent, useRef } from "../view.js";
 import { DropZone } from "./dropping.js";
 import { Icon } from "./icons.js";
 import { TaskList } from "./task_list.js";
 import { switchTheme } from "./theme.js";
-import { IconButton, Problem } from "./widgets.js";
+import { IconButton } from "./widgets.js";
 
-export function Frame({ session, route, onSignedOut, children }) {
+export function Frame({ session, route, waiting, onSignOut, children }) {
   const main = useRef();
-  const leaving = useAction();
   useEvent(document, "keydown", onKey);
   useEffect(() => {
     // A conversation scrolls to its turn.
     if (route.page !== "tasks" || !route.id) window.scrollTo(0, 0);
   }, [route.page, route.id]);
 
-  const link = (page, icon, label) => html`
-    <a
-      class="to-${page}"
-      href=${address(page)}
-      aria-current=${route.page === page && !route.id ? "page" : undefined}
-    >
-      <${Icon} name=${icon} /><span>${label}</span>
+  // An open conversation is marked in the list, and not here.
+  const here = { tasks: !route.id && "tasks", spend: "operators" }[route.page] ?? route.page;
+  const link = (page, icon, label, count) => html`
+    <a class="to-${page}" href=${address(page)} aria-current=${page === here ? "page" : undefined}>
+      <${Icon} name=${icon} /><span>${label}</span>${count && html` <b class="count">${count}</b>`}
     </a>
   `;
-  const leave = () => leaving.run(() => signOut().then(onSignedOut));
-  const exit = html`<${IconButton} icon="leave" label="Sign out" onClick=${leave} />`;
+  const { mayRead } = session.tasks;
+  const operates = session.scopes.includes("tasks:operate");
+  const standing = [
+    session.subject,
+    session.issuer,
+    [...session.scopes, ...session.roles].join(" "),
+  ];
+  const exit = html`<${IconButton} icon="leave" label="Sign out" onClick=${onSignOut} />`;
   return html`
     <div class="frame ${route.page === "tasks" && !route.id ? "listing" : ""}">
       <button type="button" class="skip" onClick=${() => main.current.focus()}>
@@ -39,13 +41,15 @@ export function Frame({ session, route, onSignedOut, children }) {
         </a>
         <nav aria-label="Pages">
           ${link("new", "plus", "New task")} ${link("tasks", "list", "Tasks")}
+          ${mayRead && link("inbox", "inbox", "Inbox", waiting)}
           ${link("agents", "agents", "Agents")}
+          ${mayRead && link("triggers", "clock", "Triggers")}
+          ${operates && link("operators", "chart", "Operators")}
         </nav>
         <${TaskList} tasks=${session.tasks} current=${route.id} />
         <footer>
-          <${Problem} text=${leaving.error} />
-          <span class="who clip" title="${session.issuer}\n${session.scopes.join(" ")}">
-            ${session.subject}
+          <span class="who clip" title=${standing.join("\n")}>
+            ${session.name}
           </span>
           <${IconButton} icon="theme" label="Switch light and dark" onClick=${switchTheme} />
           ${!session.no_auth && exit}
@@ -62,6 +66,7 @@ const KEYS = {
     go("new");
     document.querySelector(".page-new textarea")?.focus();
   },
+  i: () => go("inbox"),
   a: () => go("agents"),
   "/": () => document.querySelector(".tasks input")?.focus(),
   j: () => openNeighbour(1),

@@ -2,7 +2,7 @@
 import { counted, duration } from "../model/format.js";
 import { layOut } from "../model/layout.js";
 import { extentOf, isActive, secondsOf, withParts } from "../model/run.js";
-import { address } from "../routes.js";
+import { stepAddress } from "../routes.js";
 import { html, useEffect, useMemo, useNow, useRef, useState } from "../view.js";
 import { StepDetails } from "./step.js";
 import { Panel, StateIcon, toneOf } from "./widgets.js";
@@ -21,7 +21,7 @@ export function PlanPanels({ run, stepId }) {
   const open = run.steps.get(stepId);
   /** A step's link opens it, or closes it if it is open. */
   const link = ({ id }) => ({
-    href: address("tasks", run.task.id, id === stepId ? "" : id),
+    href: stepAddress(run.task.id, id === stepId ? "" : id),
     "aria-current": id === stepId ? "true" : undefined,
   });
   return html`

@@ -1,8 +1,7 @@
 // The form that registers an agent.
 import { api } from "../network/session.js";
-import { html, useAction, useState } from "../view.js";
+import { filledIn, html, useAction, useEffect, useState } from "../view.js";
 import { AUTH_TYPES } from "./agent_card.js";
-import { Icon } from "./icons.js";
 import { Problem } from "./widgets.js";
 
 const secret = { type: "password", autocomplete: "new-password", required: true };
@@ -20,24 +19,31 @@ const AUTH_FIELDS = {
   ],
 };
 
-export function Register({ onRegistered }) {
-  const [type, setType] = useState("none");
-  const [registered, setRegistered] = useState("");
+const SENT = {
+  none: "no credentials",
+  network: "this network's tokens",
+  bearer: "a bearer token",
+  api_key: "an API key",
+  oauth2: "an OAuth2 client's tokens",
+};
+
+/** `notice` is the page's latest, which takes the place of an error here. */
+export function Register({ notice, onRegistered }) {
+  const [type, setType] = useState("");
   const action = useAction();
+  useEffect(() => void (notice && action.clear()), [notice]);
 
   function submit(event) {
     event.preventDefault();
     const form = event.target;
-    const filled = [...new FormData(form)].map(([key, value]) => [key, value.trim()]);
-    const { url = "", name, ...fields } = Object.fromEntries(filled.filter(([, value]) => value));
-    // With no `auth`, an agent that is registered again keeps the credentials that it has.
-    const auth = type === "none" ? undefined : { type, ...fields };
-    setRegistered("");
     action.run(async () => {
-      setRegistered((await api("agents", { body: { url, name, auth } })).name);
+      const { url, name, ...fields } = filledIn(form);
+      // With no `auth`, an agent that is registered again keeps the credentials that it has.
+      const auth = type ? { type, ...fields } : undefined;
+      const agent = await api("agents", { body: { url, name, auth } });
       form.reset();
-      setType("none");
-      onRegistered();
+      setType("");
+      onRegistered(`Registered ${agent.name}. It is sent ${SENT[agent.auth.type]}.`);
     });
   }
   const field = ([name, label, attributes]) => html`
@@ -46,7 +52,7 @@ export function Register({ onRegistered }) {
     </label>
   `;
   return html`
-    <form class="panel register stack" aria-label="Register an agent" onSubmit=${submit}>
+    <form class="panel register stack" aria-label="Register an agent" novalidate onSubmit=${submit} onInput=${action.clear}>
       <div class="row">
         <input
           name="url"
@@ -56,7 +62,7 @@ export function Register({ onRegistered }) {
           autocomplete="off"
           required
         />
-        <button class="primary" disabled=${action.busy}>
+        <button class="primary" aria-disabled=${action.busy}>
           ${action.busy ? "Reading its card…" : "Register"}
         </button>
       </div>
@@ -67,7 +73,7 @@ export function Register({ onRegistered }) {
           <label>
             Credentials
             <select value=${type} onChange=${(event) => setType(event.target.value)}>
-              ${Object.entries(AUTH_TYPES).map(
+              ${Object.entries({ "": "Keep any that it has", ...AUTH_TYPES }).map(
                 ([value, label]) => html`<option value=${value}>${label}</option>`,
               )}
             </select>
@@ -76,15 +82,6 @@ export function Register({ onRegistered }) {
         </div>
       </details>
       <${Problem} text=${action.error} />
-      ${
-        registered &&
-        html`
-        <div class="notice tone-good" role="status">
-          <${Icon} name="done" />
-          <p>Registered ${registered}.</p>
-        </div>
-      `
-      }
     </form>
   `;
 }

@@ -1,6 +1,6 @@
 import { endingOf } from "../model/ending.js";
 import { capitalised } from "../model/format.js";
-import { address } from "../routes.js";
+import { stepAddress } from "../routes.js";
 import { html } from "../view.js";
 import { Text } from "./content.js";
 import { Badge, Panel, StateIcon } from "./widgets.js";
@@ -33,7 +33,7 @@ export function Review({ taskId, run }) {
 }
 
 function Verdict({ taskId, verdict: { reason, checks = [], feedback = {} } }) {
-  const stepLink = (step) => html`<a href=${address("tasks", taskId, step)}>${step}</a>`;
+  const stepLink = (step) => html`<a href=${stepAddress(taskId, step)}>${step}</a>`;
   const check = ({ name, outcome, detail, step }) => html`
     <li>
       <${StateIcon} state=${outcome} />

@@ -1,15 +1,18 @@
 import { visitProvider, waysToSignIn } from "../network/arrival.js";
-import { adoptToken } from "../network/session.js";
-import { html, useAction, useEffect, useState, useTitle } from "../view.js";
+import { adoptToken, sessionEvents } from "../network/session.js";
+import { html, useAction, useEffect, useEvent, useState, useTitle } from "../view.js";
+import { Icon } from "./icons.js";
 import { Problem } from "./widgets.js";
 
 export function SignIn({ problem, onSignedIn }) {
   const [ways, setWays] = useState({});
   const action = useAction();
+  const [unrevoked, setUnrevoked] = useState(false);
+  useEvent(sessionEvents, "revoking", ({ detail }) => setUnrevoked(detail));
   useTitle("Sign in");
   useEffect(() => {
     waysToSignIn().then(setWays, (error) => setWays({ problem: error.message }));
-  }, []);
+  }, [unrevoked]);
 
   function paste(event) {
     event.preventDefault();
@@ -21,7 +24,19 @@ export function SignIn({ problem, onSignedIn }) {
     <main class="sign-in panel stack">
       <img src="console/static/logo.svg" alt="" />
       <h1>Sign in to Deputize</h1>
-      <${Problem} text=${action.error || problem || ways.problem} />
+      ${
+        unrevoked &&
+        html`
+        <div class="notice tone-asking" role="status">
+          <${Icon} name="warning" />
+          <p>
+            You are signed out of this browser. The network is not answering, so it has not revoked
+            your token yet. This tab keeps asking it to.
+          </p>
+        </div>
+      `
+      }
+      <${Problem} text=${action.error || problem || (!unrevoked && ways.problem)} />
       ${
         provider &&
         html`

@@ -1,7 +1,7 @@
 // One step: what it was sent, what it did, and what it gave back.
 import { counted, duration, spending } from "../model/format.js";
 import { secondsOf } from "../model/run.js";
-import { address, go } from "../routes.js";
+import { stepAddress } from "../routes.js";
 import { html, useEffect, useEvent, useRef } from "../view.js";
 import { Contents, Data, Text } from "./content.js";
 import { Badge, Facts, IconButton, StateIcon } from "./widgets.js";
@@ -12,7 +12,7 @@ const Part = ({ title, children }) => html`<div class="stack"><h3>${title}</h3>$
 
 export function StepDetails({ run, step, now }) {
   const panel = useRef();
-  const close = () => go("tasks", run.task.id);
+  const close = () => location.assign(stepAddress(run.task.id));
   useEffect(() => {
     const opener = document.activeElement;
     panel.current.focus({ preventScroll: true });
@@ -33,7 +33,7 @@ export function StepDetails({ run, step, now }) {
   ];
   // An event holds only the start of an output. The artifact holds all of it, and its files.
   const output = step.state === "completed" && run.artifact(step.id);
-  const link = (id) => html`<a class="chip" href=${address("tasks", run.task.id, id)}>${id}</a>`;
+  const link = (id) => html`<a class="chip" href=${stepAddress(run.task.id, id)}>${id}</a>`;
   const links = (title, ids) =>
     ids.length > 0 &&
     html`

@@ -1,19 +1,11 @@
 // The list beside every page: a row for each conversation, which the network searches.
-import { ago, counted, stateLabel } from "../model/format.js";
+import { ago, counted, STATE_FILTERS, stateLabel } from "../model/format.js";
 import { rowOf, stateOfRow } from "../model/summary.js";
 import { address } from "../routes.js";
 import { html, useNow, useState } from "../view.js";
 import { useListing } from "./watching.js";
 import { Empty, Loading, Problem, StateIcon } from "./widgets.js";
 
-const FILTERS = {
-  All: "",
-  Running: "submitted,working",
-  "Needs you": "input-required,auth-required",
-  Completed: "completed",
-  Failed: "failed,rejected",
-  Canceled: "canceled",
-};
 const PAGE = 30;
 
 /** `current` is the id of the task that is open. */
@@ -44,6 +36,7 @@ export function TaskList({ tasks, current }) {
   if (!rows) nothing = !found.error && html`<${Loading} />`;
 
   const filter = (change) => setWanted({ q, state, count: PAGE, ...change });
+  const option = ([name, states]) => html`<option value=${states}>${name}</option>`;
   const filters = html`
     <div class="row">
       <input
@@ -59,7 +52,7 @@ export function TaskList({ tasks, current }) {
         value=${state}
         onChange=${(event) => filter({ state: event.target.value })}
       >
-        ${Object.keys(FILTERS).map((name) => html`<option value=${FILTERS[name]}>${name}</option>`)}
+        ${Object.entries(STATE_FILTERS).map(option)}
       </select>
     </div>
   `;

@@ -21,7 +21,6 @@ export function TurnActions({ run, tasks, retry }) {
 
 function Cancel({ task, tasks }) {
   const [asking, setAsking] = useState(false);
-  const action = useAction();
   return html`
     <button type="button" class="plain" onClick=${() => setAsking(true)}>Cancel</button>
     ${
@@ -30,8 +29,7 @@ function Cancel({ task, tasks }) {
       <${Confirm}
         title="Cancel this task?"
         verb="Cancel the task"
-        action=${action}
-        onConfirm=${() => action.run(() => tasks.cancel(task.id))}
+        onConfirm=${() => tasks.cancel(task.id)}
         onClose=${() => setAsking(false)}
       >
         Its running steps are stopped. A retry keeps the ones that finished.

@@ -1,4 +1,4 @@
-// Hooks that keep a view up to date with the network's tasks.
+// Hooks that keep a view up to date with the network.
 import { pause } from "../network/http.js";
 import { list } from "../network/listing.js";
 import { useEffect, useEvent, useState, useVisible } from "../view.js";
@@ -18,29 +18,41 @@ export function useTask(tasks, id, on = "changed") {
   return tasks.get(id);
 }
 
-/** `{rows, more, error}` from `list`. There are no rows until the first answer. */
-export function useListing(tasks, kind, filters, count) {
-  const [found, setFound] = useState({});
-  const [moves, setMoves] = useState(0);
+/**
+ * `{found, error, reload}` from `read(signal)`. It is read again when one of `keys` changes or the
+ * tab comes back into view, and every so many `seconds` if they are given.
+ */
+export function usePolled(read, keys, seconds) {
+  const [state, setState] = useState({});
+  const [reloads, setReloads] = useState(0);
   const visible = useVisible();
-  useEvent(tasks, "moved", () => setMoves((number) => number + 1));
   useEffect(() => {
     const stop = new AbortController();
     const { signal } = stop;
     async function poll() {
-      if (found.rows) await pause(SETTLE_SECONDS, signal);
+      if (state.found) await pause(SETTLE_SECONDS, signal);
       while (!signal.aborted) {
         try {
-          setFound(await list(kind, filters, count, signal));
+          setState({ found: await read(signal) });
         } catch (error) {
-          if (!signal.aborted) setFound((before) => ({ ...before, error: error.message }));
+          if (!signal.aborted) setState(({ found }) => ({ found, error: error.message }));
           if (!error.passing) return;
         }
-        await pause(POLL_SECONDS, signal);
+        if (!seconds) return;
+        await pause(seconds, signal);
       }
     }
-    if (visible && tasks.mayRead) poll();
+    if (visible && read) poll();
     return () => stop.abort();
-  }, [tasks, JSON.stringify(filters), count, moves, visible]);
-  return found;
+  }, [...keys, reloads, visible]);
+  return { ...state, reload: () => setReloads((count) => count + 1) };
+}
+
+/** The caller's own `{rows, more, error}` from `list`. There are no rows until the first answer. */
+export function useListing(tasks, kind, filters, count) {
+  const read = tasks.mayRead && ((signal) => list(`me/${kind}`, filters, count, signal));
+  const keys = [tasks, JSON.stringify(filters), count];
+  const { found, error, reload } = usePolled(read, keys, POLL_SECONDS);
+  useEvent(tasks, "moved", reload);
+  return { ...found, error };
 }

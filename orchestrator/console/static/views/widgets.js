@@ -1,7 +1,8 @@
 // Small pieces that several pages use.
 import { stateLabel } from "../model/format.js";
 import { isWebAddress } from "../model/parts.js";
-import { html, useEffect, useRef, useState } from "../view.js";
+import { address } from "../routes.js";
+import { html, useAction, useEffect, useRef, useState } from "../view.js";
 import { Icon } from "./icons.js";
 
 // A state has a shape as well as a colour, for those who do not see colours.
@@ -47,8 +48,9 @@ export const Problem = ({ text, children }) =>
     </div>
   `;
 
-export const Empty = ({ title, children }) => html`
+export const Empty = ({ icon, title, children }) => html`
   <div class="empty">
+    ${icon && html`<${Icon} name=${icon} />`}
     <strong>${title}</strong>
     <p>${children}</p>
   </div>
@@ -57,6 +59,27 @@ export const Empty = ({ title, children }) => html`
 export const Loading = () => html`
   <p class="empty" role="status"><${StateIcon} state="running" /> Loading…</p>
 `;
+
+/** The top of a page. `children` say what the page is for. */
+export const Heading = ({ title, aside, children }) => html`
+  <header class="heading">
+    <h1>${title}</h1>
+    <p class="muted">${children}</p>
+    ${aside}
+  </header>
+`;
+
+export const Back = ({ to, children }) => html`
+  <a class="back row" href=${address(to)}><${Icon} name="back" />${children}</a>
+`;
+
+/** One of a few values, all on show. `of` has each value's label. */
+export function Choice({ label, of, value, set }) {
+  const option = ([each, words]) => html`
+    <button type="button" aria-pressed=${each === value} onClick=${() => set(each)}>${words}</button>
+  `;
+  return html`<div class="choice" role="group" aria-label=${label}>${Object.entries(of).map(option)}</div>`;
+}
 
 export const Panel = ({ title, aside, children }) => html`
   <section class="panel" aria-label=${title}>
@@ -85,6 +108,10 @@ export function Copy({ label, text }) {
   return html`<${IconButton} icon=${copied ? "done" : "copy"} label=${label} onClick=${copy} />`;
 }
 
+export const Copyable = ({ label, text }) => html`
+  <div class="copyable row"><code>${text}</code><${Copy} label=${label} text=${() => text} /></div>
+`;
+
 export const WebLink = ({ url, children = url }) =>
   isWebAddress(url)
     ? html`<a href=${url} title=${url} target="_blank" rel="noopener noreferrer">${children}</a>`
@@ -110,16 +137,20 @@ export function Dialog({ title, onClose, children }) {
 
 export const closeDialog = (event) => event.target.closest("dialog").close();
 
-/** Asks before something that cannot be undone. `action` is from `useAction`. */
-export const Confirm = ({ title, verb, action, onConfirm, onClose, children }) => html`
-  <${Dialog} title=${title} onClose=${onClose}>
-    <p>${children}</p>
-    <${Problem} text=${action.error} />
-    <div class="row end">
-      <button type="button" onClick=${closeDialog}>Keep it</button>
-      <button type="button" class="danger" disabled=${action.busy} onClick=${onConfirm}>
-        ${verb}
-      </button>
-    </div>
-  <//>
-`;
+/** Asks before something that cannot be undone. If `onConfirm` fails, the dialog says why. */
+export function Confirm({ title, verb, ready = true, onConfirm, onClose, children }) {
+  const action = useAction();
+  const confirm = () => action.run(onConfirm);
+  return html`
+    <${Dialog} title=${title} onClose=${onClose}>
+      <p>${children}</p>
+      <${Problem} text=${action.error} />
+      <div class="row end">
+        <button type="button" onClick=${closeDialog}>Keep it</button>
+        <button type="button" class="danger" disabled=${!ready} aria-disabled=${action.busy} onClick=${confirm}>
+          ${verb}
+        </button>
+      </div>
+    <//>
+  `;
+}
