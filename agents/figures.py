@@ -49,7 +49,8 @@ class Figure:
 def figures(text: str) -> list[Figure]:
     """What is no number in any notation, such as the date `3.10.2024`, is a figure a piece."""
     found = []
-    for minus, currency, digits, word in _FIGURE.findall(_western_digits(text)):
+    western = re.sub(r"(?![0-9])\d", lambda digit: str(unicodedata.decimal(digit[0])), text)
+    for minus, currency, digits, word in _FIGURE.findall(western):
         if len(digits) <= _MAX_LENGTH:
             pieces = [minus + digits] if _readings(digits) else re.findall(r"\d+", digits)
             found += [Figure(each, _readings(each), currency or word) for each in pieces]
@@ -69,7 +70,3 @@ def _readings(text: str) -> frozenset[Decimal]:
 
 def _last_place(value: Decimal) -> Decimal:
     return Decimal(1).scaleb(int(value.as_tuple().exponent))
-
-
-def _western_digits(text: str) -> str:
-    return re.sub(r"(?![0-9])\d", lambda digit: str(unicodedata.decimal(digit[0])), text)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import sys
+from asyncio.subprocess import DEVNULL, PIPE
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
@@ -83,12 +84,7 @@ def _as_json(answer: str) -> Any:
 async def _match(job: dict[str, Any]) -> dict[str, str]:
     """A pattern or a schema can take for ever, so it runs in a process that can be stopped."""
     process = await asyncio.create_subprocess_exec(
-        sys.executable,
-        "-P",
-        str(_MATCHER),
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.DEVNULL,
+        sys.executable, "-P", _MATCHER, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
     )
     try:
         output, _ = await asyncio.wait_for(process.communicate(json.dumps(job).encode()), _PATIENCE)

@@ -404,3 +404,8 @@ async def test_not_found_names_the_files_that_could_not_be_searched(verdict):
     missed = YEARS | {"result": "No passage matches those words. Not searched: scan.pdf."}
     result = await verdict(step("a", "Hm.", [missed], input="Rent?"), model=small_model())
     assert result.reason == "Not found in the documents: Rent? Not searched: scan.pdf."
+
+
+async def test_a_goal_that_the_calculator_took_whole_needs_no_second_solution(verdict):
+    result = await verdict(step("a", "42", [summed("6*7", 42)], input="6*7"), model=small_model())
+    assert (result.outcome, verdict.model.requests) == ("checked", [])

@@ -408,3 +408,15 @@ async def test_a_small_model_does_not_total_the_few_rows_that_a_search_found(wor
     partial = "Fact: city: Bergen; amount: 7\nCalculate: 7 + 7\n"
     model = small_model(*FIND, partial, "SELECT sum(amount) FROM orders WHERE amount = 7;", "3500")
     assert await work(model, "What did Bergen order?", ORDERS) == "3500"
+
+
+@pytest.mark.parametrize(("goal", "result"), [("6*7", "42"), ("(1.5 + 2) ^ 2", "12.25")])
+async def test_bare_arithmetic_costs_a_small_model_no_call(work, goal, result):
+    model = small_model()
+    assert (await work(model, goal), model.requests) == (result, [])
+    assert results(work, "calculator") == [result]
+
+
+@pytest.mark.parametrize("goal", ["1984", "1 +* 2", "6*7 apples"])
+async def test_what_is_not_bare_arithmetic_is_read_by_the_model(work, goal):
+    assert await work(small_model(WRITE, "Read."), goal) == "Read."
