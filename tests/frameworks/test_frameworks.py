@@ -15,7 +15,6 @@ import pytest
 from deputize import Client, Draft, File
 from deputize.auth.credentials import sign_in
 from deputize.errors import RemoteError
-from deputize.settings import Settings
 from support.frameworks import NO_TELEMETRY, ROOT, framework_python
 from support.services import Served
 from support.tokens import Keys
@@ -38,11 +37,11 @@ class Shop:
         self.served, self.notes = served, notes
 
     def client(self, **options):
-        return Client(self.served.url, settings=Settings.load(home=self.served.home), **options)
+        return Client(self.served.url, settings=Keys(self.served.home).settings, **options)
 
     async def send(self, *parts, **fields):
         """The task that a message of these parts comes to."""
-        token = await sign_in(Settings.load(home=self.served.home), self.served.url).token()
+        token = await sign_in(Keys(self.served.home).settings, self.served.url).token()
         return await Rpc(self.served.url, token=token).send(*parts, **fields)
 
     def calls(self, order):
