@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 
+from deputize.testing import ScriptedModel
 from support.mock_agent import error, task
 from support.stage import plan, step, unique
 from support.wire import Rpc, eventually, progress, state
@@ -108,3 +109,27 @@ async def test_an_agent_that_takes_a_name_is_not_given_the_last_ones_context(fro
     new = remembers(await outside(name=old.name))
     await rpc.send("two", contextId=context)
     assert contexts(new) == [None]
+
+
+async def test_an_agents_model_reads_the_conversation_once(front, tmp_path):
+    name, model, path = (
+        f"talker-{unique()}",
+        ScriptedModel("Fine.", "Yes.", "No."),
+        tmp_path / "a.yaml",
+    )
+    path.write_text(f"name: {name}\ndescription: Talks.\ninstructions: Talk.")
+    with model.serve() as env:
+        talker = front.serve(path, env=env)
+        front.register(name, talker.wait_ready().url)
+        rpc, named = caller(front, "alice"), {"data": {"agent": name}}
+        context = (await rpc.send("I am Ada.", named))["contextId"]
+        await rpc.send("Do you know me?", named, contextId=context)
+        await caller(front, "alice", name).send("Sure?", contextId=context)
+        talker.kill()
+    await front.rpc.http.delete(f"/api/agents/{name}")
+    told = [" ".join(each.text for each in request.messages) for request in model.requests]
+    assert told[1].count("I am Ada.") == 1
+    assert [each.text for each in model.requests[2].messages if each.role == "assistant"] == [
+        "Fine.",
+        "Yes.",
+    ]
