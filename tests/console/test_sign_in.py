@@ -13,7 +13,17 @@ from playwright.sync_api import expect
 
 from deputize.auth.links import make_link
 from deputize.auth.records import digest, now
-from support.browser import button, panel
+from support.browser import (
+    SCREENS,
+    button,
+    expect_accessible,
+    on_both_screens,
+    open_page,
+    panel,
+    sign_in_with,
+    visitor,
+)
+from support.commands import until
 from support.peers import SCRIPTS, node_command, npm_packages, serving
 from support.services import Served
 from support.tokens import Keys, bearer
@@ -33,12 +43,17 @@ def company(tmp_path_factory):
         network.start()
         http = stack.enter_context(httpx.Client(base_url=network.url, trust_env=False, timeout=60))
         yield SimpleNamespace(
-            url=network.url, console=console, issuer=issuer, http=http, store=Keys(home).store
+            url=network.url,
+            console=console,
+            issuer=issuer,
+            http=http,
+            keys=Keys(home),
+            network=network,
         )
 
 
 def new_code(company):
-    return make_link(company.store, company.url).partition("#link=")[2]
+    return make_link(company.keys.store, company.url).partition("#link=")[2]
 
 
 def redeem(company, code):
@@ -47,7 +62,7 @@ def redeem(company, code):
 
 def test_a_link_works_once_however_many_try(company):
     code = new_code(company)
-    assert code not in company.store.load().model_dump_json()
+    assert code not in company.keys.store.load().model_dump_json()
     with ThreadPoolExecutor(8) as pool:
         replies = list(pool.map(lambda _: redeem(company, code), range(8)))
     assert sorted(reply.status_code for reply in replies) == [200] + [400] * 7
@@ -58,7 +73,7 @@ def test_a_link_works_once_however_many_try(company):
 def test_an_old_or_wrong_link_is_refused(company):
     code = new_code(company)
     lapsed = {"links": {digest(code): now() - timedelta(seconds=1)}}
-    company.store.change(lambda records: records.model_copy(update=lapsed))
+    company.keys.store.change(lambda records: records.model_copy(update=lapsed))
     for each in (code, digest(code), "", "é"):
         assert redeem(company, each).json()["error"] == "invalid_grant"
     for body in (b"", b"[]", b'{"grant_type": "link"}', b'{"grant_type": "\\ud800"}', b"\xff"):
@@ -66,18 +81,105 @@ def test_an_old_or_wrong_link_is_refused(company):
         assert (reply.status_code, reply.json()["error"]) == (400, "invalid_request")
 
 
-def test_a_links_session_is_shared_by_tabs_and_revoked_by_signing_out(company, page):
+def follow_link(company, page):
     with page.expect_response("**/console/token") as granted:
-        page.goto(make_link(company.store, company.url))
-    token = granted.value.json()["access_token"]
-    expect(panel(page, "Tasks")).to_be_visible()
+        page.goto(make_link(company.keys.store, company.url))
+    expect(page.locator(".who")).to_have_text("admin")
+    return granted.value.json()["access_token"]
+
+
+def is_revoked(company, token):
+    return company.http.get("/api/session", headers=bearer(token)).status_code == 401
+
+
+def expect_signed_out(page):
+    expect(page.get_by_role("heading")).to_have_text("Sign in to Deputize")
+
+
+def paste(page, token):
+    page.get_by_text("Use an access token").click()
+    page.get_by_label("Access token").fill(token)
+    button(page, "Sign in").click()
+    expect(page.get_by_role("navigation")).to_be_visible()
+
+
+def test_a_links_session_is_shared_by_tabs_and_revoked_by_signing_out(company, page):
+    token = follow_link(company, page)
+    page.get_by_label("Goal").fill("The administrator's plans")
     tab = page.context.new_page()
     tab.goto(f"{company.console}/")
     button(tab, "Sign out").click()
     for each in (tab, page):
         each.bring_to_front()
-        expect(each.get_by_role("heading")).to_have_text("Sign in to Deputize")
-    assert company.http.get("/api/session", headers=bearer(token)).status_code == 401
+        expect_signed_out(each)
+    until(lambda: is_revoked(company, token), "the revocation")
+    paste(page, company.keys.token(company.url))
+    expect(page.get_by_label("Goal")).to_be_empty()
+
+
+@on_both_screens
+def test_a_draft_and_an_address_wait_only_for_whoever_left_them(company, page, screen):
+    def expire_and_sign_in_as(person):
+        lapsed = company.keys.token(company.url, exp=1)
+        page.evaluate(
+            "([key, token]) => { sessionStorage[key] = JSON.stringify({by: 'paste', token}) }",
+            ["deputize session /console", lapsed],
+        )
+        page.goto(f"{company.console}#/tasks/the-first-persons")
+        expect(page.get_by_role("alert")).to_contain_text("The token has expired")
+        paste(page, company.keys.token(company.url, sub=person))
+
+    sign_in_with(page, company, company.keys.token(company.url, sub="first"))
+    page.get_by_label("Goal").fill("A private matter")
+    page.get_by_label("Approve the plan first").check()
+    expire_and_sign_in_as("first")
+    assert page.url.endswith("the-first-persons")
+    open_page(page, "New task")
+    expect(page.get_by_label("Goal")).to_have_value("A private matter")
+    expire_and_sign_in_as("second")
+    assert page.url == company.console
+    expect(page.get_by_label("Goal")).to_be_empty()
+    expect(page.get_by_label("Approve the plan first")).not_to_be_checked()
+
+
+@on_both_screens
+def test_a_client_signs_out_of_its_own_tab_only(company, page, screen):
+    sign_in_with(page, company, company.keys.token(company.url, sub="client"))
+    tab = page.context.new_page()
+    token = follow_link(company, tab)
+    page.bring_to_front()
+    button(page, "Sign out").click()
+    expect_signed_out(page)
+    page.reload()
+    expect_signed_out(page)
+    paste(page, company.keys.token(company.url, sub="another"))
+    tab.reload()
+    expect(tab.locator(".who")).to_have_text("admin")
+    button(tab, "Sign out").click()
+    until(lambda: is_revoked(company, token), "the revocation")
+    page.reload()
+    expect(page.locator(".who")).to_have_text("another")
+
+
+def test_signing_out_works_while_the_network_is_down(company, browser):
+    with ExitStack() as stack:
+        pages = [stack.enter_context(visitor(browser, **each)) for each in SCREENS.values()]
+        tokens = [follow_link(company, page) for page in pages]
+        company.network.kill()
+        try:
+            for page in pages:
+                button(page, "Sign out").click()
+                expect_signed_out(page)
+                expect(page.get_by_role("status")).to_contain_text("has not revoked your token")
+                assert page.evaluate("JSON.stringify(localStorage)") == "{}"
+                expect_accessible(page)
+        finally:
+            company.network.start()
+        for page, token in zip(pages, tokens, strict=True):
+            expect(page.get_by_role("status")).to_have_count(0)
+            expect(page.get_by_role("button", name="Continue with")).to_be_visible()
+            expect(page.get_by_role("alert")).to_have_count(0)
+            assert is_revoked(company, token)
 
 
 def visit_provider(company, page, route=""):
@@ -87,19 +189,27 @@ def visit_provider(company, page, route=""):
     return {name: value for name, [value] in parse_qs(urlsplit(asked.value.url).query).items()}
 
 
-def test_the_provider_signs_a_person_in_and_renews_their_token(company, page):
-    asked = visit_provider(company, page, "#/agents")
-    assert (asked["response_type"], asked["code_challenge_method"]) == ("code", "S256")
-    page.locator("[name=login]").fill("reader")
+def log_in(page, account):
+    page.locator("[name=login]").fill(account)
     page.locator("[name=password]").fill("any")
     button(page, "Sign-in").click()
     with page.expect_response("**/console/token") as granted:
         button(page, "Continue").click()
+    return granted.value
+
+
+@on_both_screens
+def test_the_provider_signs_a_person_in_renews_their_token_and_asks_who_is_next(
+    company, page, screen
+):
+    asked = visit_provider(company, page, "#/agents")
+    assert (asked["response_type"], asked["code_challenge_method"]) == ("code", "S256")
+    granted = log_in(page, "u1815")
     expect(page.get_by_role("heading", level=1)).to_have_text("Agents")
-    expect(page.locator(".who")).to_have_text("reader")
+    expect(page.locator(".who")).to_have_text("Ada Lovelace")
     assert page.url == f"{company.console}#/agents"
     assert page.evaluate("JSON.stringify(localStorage)") == "{}"
-    first = granted.value.json()["access_token"]
+    first = granted.json()["access_token"]
 
     page.evaluate(
         "([token, key]) => { sessionStorage[key] = sessionStorage[key].replace(token, 'lapsed') }",
@@ -108,7 +218,13 @@ def test_the_provider_signs_a_person_in_and_renews_their_token(company, page):
     with page.expect_response("**/console/token") as renewed:
         page.reload()
     assert renewed.value.request.post_data_json["grant_type"] == "refresh_token"
-    expect(panel(page, "Tasks")).to_contain_text("No tasks yet")
+    expect(page.get_by_role("main")).to_contain_text("No agents yet")
+
+    button(page, "Sign out").click()
+    page.get_by_role("button", name="Continue with").click()
+    log_in(page, "reader")
+    expect(page.locator(".who")).to_have_text("reader")
+    assert page.url == company.console
 
 
 def test_a_code_is_useless_without_its_verifier(company, page):
@@ -118,10 +234,7 @@ def test_a_code_is_useless_without_its_verifier(company, page):
         route.continue_(post_data=route.request.post_data_json | {"code_verifier": "a" * 48})
 
     page.route("**/console/token", swap_verifier)
-    page.locator("[name=login]").fill("reader")
-    page.locator("[name=password]").fill("any")
-    button(page, "Sign-in").click()
-    button(page, "Continue").click()
+    log_in(page, "reader")
     expect(page.get_by_role("alert")).to_contain_text("invalid_grant")
 
 

@@ -6,6 +6,7 @@ const port = Number(process.argv[2]);
 const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
 const noBrowser = { redirect_uris: [], response_types: [] };
 const GROUPS = { admin: ["Agent users"] };
+const NAMES = { u1815: "Ada Lovelace" };
 
 new Provider(`http://127.0.0.1:${port}`, {
   jwks: { keys: [privateKey.export({ format: "jwk" })] },
@@ -33,7 +34,7 @@ new Provider(`http://127.0.0.1:${port}`, {
     },
   ],
   issueRefreshToken: (_, client) => client.grantTypeAllowed("refresh_token"),
-  extraTokenClaims: (_, token) => ({ groups: GROUPS[token.accountId] }),
+  extraTokenClaims: (_, token) => ({ groups: GROUPS[token.accountId], name: NAMES[token.accountId] }),
   rotateRefreshToken: true,
   features: {
     clientCredentials: { enabled: true },

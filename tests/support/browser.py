@@ -98,6 +98,10 @@ def open_details(page, number=-1):
     turn(page, number).get_by_role("button", name="Details", expanded=False).click()
 
 
+def open_page(page, name):
+    page.get_by_role("navigation").get_by_role("link", name=name).click()
+
+
 def submit(page, goal):
     page.get_by_role("link", name="New task").click()
     page.get_by_label("Goal").fill(goal)

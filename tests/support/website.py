@@ -1,5 +1,6 @@
 """A small web site on loopback, whose pages a test sets."""
 
+import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -35,3 +36,17 @@ def website():
             yield site
         finally:
             server.shutdown()
+
+
+def serve_agent(site, words, result):
+    """An agent whose `/card.json` is made of `words`, and whose every answer is `result`."""
+    interface = {"url": site.url, "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}
+    card = {
+        "name": words,
+        "description": f"{words}!",
+        "version": "1",
+        "supportedInterfaces": [interface],
+        "skills": [{"id": "s", "name": words, "description": words, "tags": []}],
+    }
+    for path, body in {"/card.json": card, "/": {"jsonrpc": "2.0", "result": result}}.items():
+        site.pages[path] = (200, {"Content-Type": "application/json"}, json.dumps(body).encode())

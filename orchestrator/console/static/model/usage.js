@@ -39,7 +39,7 @@ export function ranked(rows, measure) {
   return [...sums.values()].filter((each) => each.amount).sort((a, b) => b.amount - a.amount);
 }
 
-/** Each day as `{day, amounts, sum}`. `amounts` has the first `NAMED` of `ranking`, then the rest. */
+/** Each day as `{day, amounts, sum}`. `amounts` has the first `NAMED`, and then the rest. */
 export function stacked(rows, measure, days, ranking) {
   const places = new Map(ranking.slice(0, NAMED).map(({ key }, place) => [key, place]));
   const byDay = new Map(

@@ -75,7 +75,9 @@ function Agent({ agent }) {
     <${Panel} title="Call it" aside=${controls}>
       <div class="body stack">
         <pre class="snippet" tabindex="0">${snippet}</pre>
-        <p class="muted">First get a token: <code>export DEPUTIZE_TOKEN=$(deputize token)</code></p>
+        <p class="row wrap muted">
+          First get a token: <code>export DEPUTIZE_TOKEN=$(deputize token)</code>
+        </p>
       </div>
     <//>
     ${

@@ -88,7 +88,12 @@ export const AgentCard = ({ agent, onRemove }) => html`
     </div>
     <footer class="row">
       <${Signature} agent=${agent} />
-      ${onRemove && html`<button type="button" class="plain push" onClick=${onRemove}>Remove</button>`}
+      ${
+        onRemove &&
+        html`
+        <button type="button" class="plain push" onClick=${onRemove}>Remove</button>
+      `
+      }
     </footer>
   </article>
 `;

@@ -42,7 +42,9 @@ export function AgentsPage({ session }) {
   else if (!agents.length && query) {
     list = html`<${Empty} icon="search" title="No agent matches">Try other words.<//>`;
   } else if (!agents.length) {
-    list = html`<${Empty} icon="agents" title="No agents yet">Any A2A agent can join by its address.<//>`;
+    list = html`
+      <${Empty} icon="agents" title="No agents yet">Any A2A agent can join by its address.<//>
+    `;
   }
   const search = html`
     <input
@@ -66,7 +68,12 @@ export function AgentsPage({ session }) {
       <${Problem} text=${error} />
       ${list}
       ${agents?.length === SHOWN && html`<p class="muted">Search to find the rest.</p>`}
-      ${removing && html`<${Removal} name=${removing} onRemoved=${done} onClose=${() => setRemoving("")} />`}
+      ${
+        removing &&
+        html`
+        <${Removal} name=${removing} onRemoved=${done} onClose=${() => setRemoving("")} />
+      `
+      }
     </div>
   `;
 }
@@ -75,15 +82,14 @@ function Removal({ name, onRemoved, onClose }) {
   const count = (signal) => api(`${pathOf(name)}?open_tasks=true`, { signal });
   const { found, error } = usePolled(count, [name]);
   const open = found?.open_tasks;
-  const left =
-    open > 0 && `It has ${counted(open, "open task")}, which it keeps until ended or canceled.`;
+  const left = open > 0 && `It has ${counted(open, "open task")}, which it will still finish.`;
   async function remove() {
     await api(pathOf(name), { method: "DELETE" });
     onRemoved(`Removed ${name}. ${left || ""}`.trim());
   }
   let words = "Counting its open tasks…";
   if (left)
-    words = html`<strong>${left}</strong> It gets no new work, and its credentials are forgotten after that.`;
+    words = html`<strong>${left}</strong> It gets no new work, and is forgotten after that.`;
   else if (found)
     words = "It has no open tasks. It gets no new work, and its credentials are forgotten.";
   else if (error) words = `Its open tasks could not be counted. ${error}`;

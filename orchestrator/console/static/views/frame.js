@@ -37,7 +37,7 @@ export function Frame({ session, route, waiting, onSignOut, children }) {
       </button>
       <aside>
         <a class="brand" href="#/" aria-label="Deputize">
-          <img src="console/static/logo.svg" alt="" /><span>Deputize</span>
+          <i class="logo" /><span>Deputize</span>
         </a>
         <nav aria-label="Pages">
           ${link("new", "plus", "New task")} ${link("tasks", "list", "Tasks")}

@@ -2,7 +2,7 @@
 import { ago, counted } from "../model/format.js";
 import { api } from "../network/session.js";
 import { address } from "../routes.js";
-import { html, useEvent, useNow, useTitle } from "../view.js";
+import { html, useEffect, useEvent, useNow, useRef, useState, useTitle } from "../view.js";
 import { Notice, useNotice } from "./notice.js";
 import { Question } from "./question.js";
 import { usePolled } from "./watching.js";
@@ -10,6 +10,7 @@ import { Empty, Facts, Heading, Loading, Problem } from "./widgets.js";
 
 const SHOWN = 50;
 const POLL_SECONDS = 5;
+const SHIFT_MILLISECONDS = 600;
 const NO_APPROVALS = { approvals: [], total: 0 };
 
 /** As `usePolled`, with the `count` to show in the frame. */
@@ -28,15 +29,32 @@ export function useInbox({ tasks, roles }) {
   return { ...polled, count: count ? `${count}${more ? "+" : ""}` : "" };
 }
 
+const keyOf = ({ task, question }) => `${task} ${question.id ?? question}`;
+
 function outcomeOf({ approve, revise }) {
   if (revise) return "Sent back for changes.";
   if (approve === undefined) return "Answered.";
   return approve ? "Approved." : "Denied.";
 }
 
+/** Whether `keys` have just moved, so that a click may be meant for what was there before. */
+function useShifted(keys) {
+  const before = useRef([]);
+  const [shifted, setShifted] = useState(false);
+  useEffect(() => {
+    setShifted(before.current.some((key, at) => key !== keys[at]));
+    before.current = keys;
+    const timer = setTimeout(() => setShifted(false), SHIFT_MILLISECONDS);
+    return () => clearTimeout(timer);
+  }, [keys.join()]);
+  return shifted;
+}
+
 export function InboxPage({ session: { tasks }, inbox: { found, error, reload, count } }) {
   const [notice, say] = useNotice();
   const now = useNow(true, 30_000);
+  const { approvals = [], total = 0, questions = [], more } = found ?? {};
+  const shifted = useShifted([...approvals, ...questions].map(keyOf));
   useTitle("Inbox");
   if (!tasks.mayRead) {
     return html`<${Empty} title="You have no inbox">That needs the scope tasks:read.<//>`;
@@ -65,16 +83,22 @@ export function InboxPage({ session: { tasks }, inbox: { found, error, reload, c
     `;
   }
   function own({ task, title, updated_at, question }) {
-    const link = html`<a class="clip" href=${address("tasks", task)}>${title || "Untitled task"}</a>`;
+    const link = html`
+      <a class="clip" href=${address("tasks", task)}>${title || "Untitled task"}</a>
+    `;
     const partOf = (reply) => (question.id ? { data: reply } : { text: reply.text });
     const send = sending((reply) => tasks.send([partOf(reply)], { taskId: task }));
     return html`
-      <${Question} key="${task} ${question.id}" taskId=${task} question=${question} send=${send}>
+      <${Question}
+        key=${keyOf({ task, question })}
+        taskId=${task}
+        question=${question}
+        send=${send}
+      >
         <p class="row source">${link}<span class="muted">· ${since(updated_at)}</span></p>
       <//>
     `;
   }
-  const { approvals = [], total = 0, questions = [], more } = found ?? {};
   const unlisted = total - approvals.length;
   const group = (title, items, rest) =>
     items.length > 0 &&
@@ -85,7 +109,7 @@ export function InboxPage({ session: { tasks }, inbox: { found, error, reload, c
       </section>
     `;
   return html`
-    <div class="page narrow inbox">
+    <div class="page narrow inbox ${shifted ? "shifted" : ""}">
       <${Heading} title="Inbox">What waits for you, the oldest first.<//>
       <${Notice} notice=${notice} />
       <${Problem} text=${error} />

@@ -41,20 +41,34 @@ export function NewTrigger({ onAdded, onClose }) {
     <${Dialog} title="New trigger" onClose=${onClose}>
       <form class="fields" novalidate onSubmit=${submit} onInput=${action.clear}>
         <label class="wide">
-          Name<input name="name" maxlength="64" placeholder="morning-digest" autocomplete="off" required />
+          Name
+          <input
+            name="name"
+            maxlength="64"
+            placeholder="morning-digest"
+            autocomplete="off"
+            required
+          />
         </label>
         <label class="wide">
           Goal<textarea name="goal" rows="2" dir="auto" placeholder=${hint} required=${scheduled} />
         </label>
-        <div class="wide"><${Choice} label="It starts" of=${KINDS} value=${kind} set=${setKind} /></div>
+        <div class="wide">
+          <${Choice} label="It starts" of=${KINDS} value=${kind} set=${setKind} />
+        </div>
         ${
           scheduled
             ? html`<${Schedule} />`
-            : html`<label class="wide">Signed as<select name="webhook">${options(SIGNATURES)}</select></label>`
+            : html`
+              <label class="wide">
+                Signed as<select name="webhook">${options(SIGNATURES)}</select>
+              </label>
+            `
         }
         <label>Agent<${AgentChoice} agent=${agent} onChoose=${setAgent} /></label>
         <label>
-          Most dollars a run<input name="cost" type="number" min="0" step="any" placeholder="No limit" />
+          Budget for each run, in dollars
+          <input name="cost" type="number" min="0" step="any" placeholder="No limit" />
         </label>
         <div class="wide stack">
           <${Problem} text=${action.error} />
@@ -81,7 +95,13 @@ function Schedule() {
     </label>
     <label>
       Cron expression
-      <input name="cron" value=${cron} placeholder="minute hour day month weekday" required onInput=${take} />
+      <input
+        name="cron"
+        value=${cron}
+        placeholder="minute hour day month weekday"
+        required
+        onInput=${take}
+      />
     </label>
     <label>Time zone<input name="timezone" list="zones" defaultValue=${here} required /></label>
     <datalist id="zones">
@@ -95,14 +115,16 @@ function Schedule() {
 }
 
 const Secret = ({ hook: { name, url, secret }, onClose }) => html`
-  <${Dialog} title="Give these to the sender of ${name}" onClose=${onClose}>
-    <p>Copy the secret now. It is not shown again.</p>
+  <${Dialog} title="Set up the webhook ${name}" onClose=${onClose}>
+    <p>Give these to the sender. Copy the secret now, since it is not shown again.</p>
     <div class="stack">
       <h3>URL</h3>
       <${Copyable} label="Copy the URL" text=${url} />
       <h3>Secret</h3>
       <${Copyable} label="Copy the secret" text=${secret} />
     </div>
-    <div class="row end"><button type="button" class="primary" onClick=${closeDialog}>Done</button></div>
+    <div class="row end">
+      <button type="button" class="primary" onClick=${closeDialog}>Done</button>
+    </div>
   <//>
 `;

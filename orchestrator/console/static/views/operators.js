@@ -21,7 +21,7 @@ export function OperatorsPage({ session, route: { page, id, step } }) {
   `;
   return html`
     <div class="page">
-      <${Heading} title="Operators">What everyone runs on this network, and what it costs.<//>
+      <${Heading} title="Operators">What everyone runs, and what it costs.<//>
       <div class="tabs">${tab("operators", "Everyone's tasks")}${tab("spend", "Spend")}</div>
       <${page === "spend" ? Spend : EveryonesTasks} />
     </div>
@@ -96,7 +96,7 @@ function EveryonesTasks() {
     <div class="row">
       <input
         type="search"
-        placeholder="Search goals, answers and reasons"
+        placeholder="Search"
         aria-label="Search everyone's tasks"
         maxlength="200"
         value=${q}

@@ -52,7 +52,13 @@ export function Register({ notice, onRegistered }) {
     </label>
   `;
   return html`
-    <form class="panel register stack" aria-label="Register an agent" novalidate onSubmit=${submit} onInput=${action.clear}>
+    <form
+      class="panel register stack"
+      aria-label="Register an agent"
+      novalidate
+      onSubmit=${submit}
+      onInput=${action.clear}
+    >
       <div class="row">
         <input
           name="url"

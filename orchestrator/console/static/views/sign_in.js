@@ -1,18 +1,16 @@
 import { visitProvider, waysToSignIn } from "../network/arrival.js";
 import { adoptToken, sessionEvents } from "../network/session.js";
-import { html, useAction, useEffect, useEvent, useState, useTitle } from "../view.js";
+import { html, useAction, useEvent, useState, useTitle } from "../view.js";
 import { Icon } from "./icons.js";
+import { usePolled } from "./watching.js";
 import { Problem } from "./widgets.js";
 
 export function SignIn({ problem, onSignedIn }) {
-  const [ways, setWays] = useState({});
+  const { found: ways = {}, error } = usePolled(waysToSignIn, []);
   const action = useAction();
   const [unrevoked, setUnrevoked] = useState(false);
   useEvent(sessionEvents, "revoking", ({ detail }) => setUnrevoked(detail));
   useTitle("Sign in");
-  useEffect(() => {
-    waysToSignIn().then(setWays, (error) => setWays({ problem: error.message }));
-  }, [unrevoked]);
 
   function paste(event) {
     event.preventDefault();
@@ -22,7 +20,7 @@ export function SignIn({ problem, onSignedIn }) {
   const visit = () => action.run(() => visitProvider(provider));
   return html`
     <main class="sign-in panel stack">
-      <img src="console/static/logo.svg" alt="" />
+      <i class="logo" />
       <h1>Sign in to Deputize</h1>
       ${
         unrevoked &&
@@ -36,7 +34,7 @@ export function SignIn({ problem, onSignedIn }) {
         </div>
       `
       }
-      <${Problem} text=${action.error || problem || (!unrevoked && ways.problem)} />
+      <${Problem} text=${action.error || problem || ways.problem || (!unrevoked && error)} />
       ${
         provider &&
         html`

@@ -84,6 +84,7 @@ function Days({ rows, days, measure }) {
 
   const read = columns[pointed] ? [columns[pointed]] : columns;
   const amounts = names.map((_, at) => read.reduce((sum, each) => sum + each.amounts[at], 0));
+  const total = read.reduce((sum, each) => sum + each.sum, 0);
   const when = [...new Set([read[0].day, read.at(-1).day])].map(dayLabel).join(" to ");
   function move(event) {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
@@ -124,9 +125,11 @@ function Days({ rows, days, measure }) {
       >
         ${columns.map(column)}
       </div>
-      <div class="dates" aria-hidden="true">${marks.map((each) => html`<small>${each}</small>`)}</div>
+      <div class="dates" aria-hidden="true">
+        ${marks.map((each) => html`<small>${each}</small>`)}
+      </div>
       <ul class="legend" aria-label="Legend" aria-live="polite">
-        <li><strong>${when}</strong></li>
+        <li><strong>${when}</strong> <span class="muted">${full(total)}</span></li>
         ${names.map(entry)}
       </ul>
     </div>
@@ -136,6 +139,7 @@ function Days({ rows, days, measure }) {
 function Ranking({ by, rows, measure }) {
   const [all, setAll] = useState(false);
   const ranking = ranked(rows, measure);
+  const shown = all ? ranking : ranking.slice(0, SHOWN_NAMES);
   const line = ({ key, name, amount }) => html`
     <li key=${key}>
       <span class="clip" title=${name}>${name}</span>
@@ -152,7 +156,7 @@ function Ranking({ by, rows, measure }) {
     <${Panel} title="By ${by}" aside=${ranking.length > SHOWN_NAMES && toggle}>
       ${
         ranking.length
-          ? html`<ol class="body ranking">${(all ? ranking : ranking.slice(0, SHOWN_NAMES)).map(line)}</ol>`
+          ? html`<ol class="body ranking">${shown.map(line)}</ol>`
           : html`<p class="body muted">None was reported.</p>`
       }
     <//>

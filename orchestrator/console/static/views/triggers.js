@@ -26,6 +26,7 @@ const TIME = {
   day: "numeric",
   hour: "numeric",
   minute: "2-digit",
+  timeZoneName: "short",
 };
 
 const pathOf = (name) => `triggers/${encodeURIComponent(name)}`;
@@ -95,7 +96,10 @@ export function TriggersPage({ session }) {
       ${
         adding &&
         html`
-        <${NewTrigger} onAdded=${(name) => done(`Added ${name}.`)} onClose=${() => setAdding(false)} />
+        <${NewTrigger}
+          onAdded=${(name) => done(`Added ${name}.`)}
+          onClose=${() => setAdding(false)}
+        />
       `
       }
       ${
@@ -135,6 +139,7 @@ function Trigger({ trigger, session, onChanged, onRemove }) {
   if (paused) badge = html`<${Badge} state="skipped" label="Paused" />`;
   else if (problem) badge = html`<${Badge} state="failed" label="Cannot run" />`;
   const next = trigger.next_run ? html`<${Time} at=${trigger.next_run} />` : "None";
+  const lastRun = (run) => html`<${LastRun} run=${run} own=${own} />`;
   const controls = html`
     <div class="row">
       <button type="button" class="plain" onClick=${toggle}>${capitalised(verb)}</button>
@@ -163,7 +168,7 @@ function Trigger({ trigger, session, onChanged, onRemove }) {
           <h3>Last runs</h3>
           ${
             runs.length
-              ? html`<ol class="runs">${runs.map((run) => html`<${LastRun} run=${run} own=${own} />`)}</ol>`
+              ? html`<ol class="runs">${runs.map(lastRun)}</ol>`
               : html`<p class="muted">None yet.</p>`
           }
         </div>

@@ -20,7 +20,8 @@ export function useTask(tasks, id, on = "changed") {
 
 /**
  * `{found, error, reload}` from `read(signal)`. It is read again when one of `keys` changes or the
- * tab comes back into view, and every so many `seconds` if they are given.
+ * tab comes back into view, and every so many `seconds` if they are given. A failure that
+ * may pass is tried again.
  */
 export function usePolled(read, keys, seconds) {
   const [state, setState] = useState({});
@@ -34,12 +35,12 @@ export function usePolled(read, keys, seconds) {
       while (!signal.aborted) {
         try {
           setState({ found: await read(signal) });
+          if (!seconds) return;
         } catch (error) {
           if (!signal.aborted) setState(({ found }) => ({ found, error: error.message }));
           if (!error.passing) return;
         }
-        if (!seconds) return;
-        await pause(seconds, signal);
+        await pause(seconds ?? POLL_SECONDS, signal);
       }
     }
     if (visible && read) poll();

@@ -76,9 +76,13 @@ export const Back = ({ to, children }) => html`
 /** One of a few values, all on show. `of` has each value's label. */
 export function Choice({ label, of, value, set }) {
   const option = ([each, words]) => html`
-    <button type="button" aria-pressed=${each === value} onClick=${() => set(each)}>${words}</button>
+    <button type="button" aria-pressed=${each === value} onClick=${() => set(each)}>
+      ${words}
+    </button>
   `;
-  return html`<div class="choice" role="group" aria-label=${label}>${Object.entries(of).map(option)}</div>`;
+  return html`
+    <div class="choice" role="group" aria-label=${label}>${Object.entries(of).map(option)}</div>
+  `;
 }
 
 export const Panel = ({ title, aside, children }) => html`
@@ -147,7 +151,13 @@ export function Confirm({ title, verb, ready = true, onConfirm, onClose, childre
       <${Problem} text=${action.error} />
       <div class="row end">
         <button type="button" onClick=${closeDialog}>Keep it</button>
-        <button type="button" class="danger" disabled=${!ready} aria-disabled=${action.busy} onClick=${confirm}>
+        <button
+          type="button"
+          class="danger"
+          disabled=${!ready}
+          aria-disabled=${action.busy}
+          onClick=${confirm}
+        >
           ${verb}
         </button>
       </div>
