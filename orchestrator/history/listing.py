@@ -25,6 +25,7 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 
 _SHOWN = sa.select(
     *(tasks.c[name] for name in ("id", "context_id", "owner", "state", "created_at", "updated_at")),
+    tasks.c.address,
     *(summaries.c[name] for name in ("title", "reason", "denied", "caller", "tokens", "cost")),
 ).join_from(summaries, tasks, summaries.c.task_id == tasks.c.id)
 

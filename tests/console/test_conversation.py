@@ -4,6 +4,7 @@ import base64
 import struct
 import zlib
 
+import pytest
 from playwright.sync_api import expect
 
 from support.browser import (
@@ -27,6 +28,7 @@ from support.commands import until
 from support.stage import plan, step, unique
 from support.tokens import bearer
 from support.website import website
+from support.wire import message
 
 MARKDOWN = """# Fares
 | Ticket | Price |
@@ -409,7 +411,7 @@ def test_cancelling_stops_the_steps(console, stage):
     expect_step(console, "slow", "Canceled")
 
 
-@on_both_screens
+@pytest.mark.parametrize("screen", ["phone"])  # The next test does it on a desktop.
 def test_a_task_is_followed_with_only_the_scope_to_run(page, stage, screen):
     sign_in_with(page, stage, stage.keys.token(stage.url, sub=unique(), scope="tasks:run"))
     word = unique()
@@ -443,7 +445,7 @@ def test_a_message_is_not_repeated_in_the_next_persons_name(page, stage):
     page.on("request", lambda request: bodies.append(request.post_data or ""))
     page.clock.fast_forward(60_000)
     submit(page, stage.script(plans=[[step("a", "say hello")]]))
-    expect(turn(page)).to_be_visible()
+    expect_task(page, "Completed")
     assert not [body for body in bodies if "Why?" in body]
 
 
@@ -464,6 +466,16 @@ def test_a_roles_approval_is_waited_for_and_not_found_is_no_error(console, stage
     submit(console, stage.script(plans=[[step("a", "say Nothing")]], verdicts=[lacking]))
     expect(console.get_by_role("note").locator(".badge")).to_have_text("Not found")
     expect(console.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_task_at_an_agents_address_is_answered_and_keeps_that_agent(console, stage):
+    sent = {"message": message("ask Which floor?")}
+    path, headers = "/agents/puppet/message:send", headers_of(stage.token)
+    show(console, stage, stage.http.post(path, json=sent, headers=headers).json()["task"]["id"])
+    console.get_by_label("Your reply").fill("Third")
+    button(console, "Answer").click()
+    expect(panel(console, "Answer")).to_have_text("Third")
+    expect(console.get_by_label("Agent", exact=True)).to_have_value("puppet")
 
 
 def test_many_waiting_turns_leave_the_browser_a_connection(console, stage):
@@ -520,7 +532,7 @@ def test_a_goal_that_cannot_be_sent_is_explained_and_kept(console, stage, tmp_pa
     expect(console.get_by_label("Goal")).to_have_value("Read it")
 
 
-def test_a_new_plan_and_a_mapped_step_are_shown(console, stage):
+def test_a_new_plan_a_mapped_step_and_a_plan_too_large_to_draw_are_shown(console, stage):
     names = step("__proto__", 'data ["a", "b"]')
     mapped = step("each", "say {{ item }}", for_each="{{ steps.__proto__.data }}")
     submit(console, stage.script(plans=[[names, step("doomed", "fail 99")], [names, mapped]]))
@@ -535,15 +547,13 @@ def test_a_new_plan_and_a_mapped_step_are_shown(console, stage):
     console.keyboard.press("Escape")
     expect(panel(console, "Step each[1]")).to_have_count(0)
 
-
-def test_a_plan_too_large_to_draw_is_listed(console, stage):
-    steps = [step(f"s{n}", "say it", needs=[f"s{n - 1}"] if n else []) for n in range(1000)]
+    steps = [step(f"s{n}", "say it", needs=[f"s{n - 1}"] if n else []) for n in range(101)]
     show(console, stage, start(stage, plan(*steps, approve_plan=True)))
-    expect(console.locator(".proposal > li")).to_have_count(1000)
-    console.locator(".opener").click()
+    expect(console.locator(".proposal > li")).to_have_count(101)
+    open_details(console)
     expect(panel(console, "Plan")).to_contain_text("Too large to draw")
     console.locator(".timeline a").last.click()
-    expect(panel(console, "Step s999")).to_contain_text("s998")
+    expect(panel(console, "Step s100")).to_contain_text("s99")
 
 
 def test_the_list_is_the_callers_own_and_the_network_searches_it(page, stage):

@@ -48,6 +48,10 @@ function Conversation({ contextId, id, stepId, session }) {
   const shown = listed ? ids.slice(from) : [id];
   const runs = shown.map((each) => tasks.get(each).run).filter(Boolean);
   const turns = relate(runs.map((run) => run.task));
+  // A task that went to an agent's own address names its agent in no part of its message.
+  for (const { id: each, address: agent } of rows) {
+    if (agent && turns.has(each)) turns.set(each, { options: { agent }, forwarded: true });
+  }
   const ready = listed && shown.every((each) => tasks.get(each).run || tasks.get(each).error);
 
   const title = rows[0].title || "Untitled task";

@@ -30,8 +30,8 @@ export function Unread({ error }) {
   `;
 }
 
-/** `options`, `retried` and `retry` are from `relate`. */
-export function Turn({ id, stepId, tasks, options, retried, retry }) {
+/** `options`, `retried` and `retry` are from `relate`. A `forwarded` task cannot be retried. */
+export function Turn({ id, stepId, tasks, options, retried, retry, forwarded }) {
   const { run, error } = useTask(tasks, id);
   const article = useRef();
   const [open, setOpen] = useState(Boolean(stepId));
@@ -62,7 +62,7 @@ export function Turn({ id, stepId, tasks, options, retried, retry }) {
       <footer class="row wrap">
         <${Standing} run=${run} />
         <div class="row push">
-          <${TurnActions} run=${run} tasks=${tasks} retry=${retry} />
+          <${TurnActions} run=${run} tasks=${tasks} retry=${retry} final=${forwarded} />
           <button type="button" class="plain opener" aria-expanded=${open} onClick=${toggle}>
             Details<${Icon} name="chevron" />
           </button>

@@ -5,13 +5,13 @@ import { html, useAction, useState } from "../view.js";
 import { Icon } from "./icons.js";
 import { Confirm, Copy, Problem } from "./widgets.js";
 
-/** `retry` is the id of the task's retry, if it has one. */
-export function TurnActions({ run, tasks, retry }) {
+/** `retry` is the id of the task's retry, if it has one. A `final` one can have none. */
+export function TurnActions({ run, tasks, retry, final }) {
   const { task } = run;
   if (!run.ended) return tasks.mayRun && html`<${Cancel} task=${task} tasks=${tasks} />`;
   const written = contentsOf(run.artifact("answer")?.parts).filter((content) => !content.file);
   const text = () => written.map((content) => content.text ?? jsonOf(content)).join("\n\n");
-  const mayRetry = tasks.mayRun && run.state !== "completed" && !retry;
+  const mayRetry = tasks.mayRun && run.state !== "completed" && !retry && !final;
   return html`
     ${retry && html`<a href=${address("tasks", retry)}>See its retry</a>`}
     ${mayRetry && html`<${Retry} task=${task} tasks=${tasks} />`}
