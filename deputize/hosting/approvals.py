@@ -24,6 +24,7 @@ from deputize.schemas.questions import Approval, Decision, Question, Reply
 from deputize.tasks import Change, Incoming, TaskRecord
 from deputize.tasks.approvals import open_to
 from deputize.tasks.replies import decided, named_replies
+from deputize.tasks.submitters import was_sent_for
 from deputize.tasks.tables import approvals
 
 _LISTED_BYTES = 4 * 1024 * 1024
@@ -58,17 +59,22 @@ class Approvals:
             Route("/api/approvals/{task}/{question}", self._decide, methods=["POST"]),
         ]
 
-    async def check_proofs(self, message: pb.Message) -> None:
-        """Refuse a message with a decision that this service's network did not make."""
-        for reply in named_replies(message):
-            if (decision := reply.decision) is None or self._host.settings.no_auth:
-                continue
-            if decision.expired:
-                good = reply == expiry(reply.question, decision.of, decision.at, decision.role)
-            else:
-                good = await self._admission.verifier.has_signed(reply.digest, decision.proof)
-            if not good:
-                raise RefusedError("The decision was not signed by this network.", status=403)
+    async def proven(self, message: pb.Message) -> frozenset[str]:
+        """The digests of a message's replies whose decision this network or the clock made.
+
+        Another is no error yet. It may be one that was made here, which a caller only repeats.
+        """
+        replies = named_replies(message)
+        return frozenset([reply.digest for reply in replies if await self._is_proven(reply)])
+
+    async def _is_proven(self, reply: Reply) -> bool:
+        if (decision := reply.decision) is None:
+            return False
+        if self._host.settings.no_auth:
+            return True
+        if decision.expired:
+            return reply == expiry(reply.question, decision.of, decision.at, decision.role)
+        return await self._admission.verifier.has_signed(reply.digest, decision.proof)
 
     async def record(
         self, task_id: str, choose: Callable[[sa.Connection, TaskRecord], Sequence[Reply]]
@@ -187,6 +193,8 @@ class Approvals:
             found = _find(connection, record, question.id, caller)
             if isinstance(found, Question) and found.digest != question.digest:
                 raise _unknown()
+            if reply.approve and was_sent_for(connection, task_id, caller.owner):
+                raise RefusedError("You asked for this work, so you cannot approve it.", status=403)
             counts = found if isinstance(found, Reply) else reply
             return [reply] if counts is reply else []
 
@@ -197,6 +205,7 @@ class Approvals:
                 caller,
                 task=task_id,
                 question=question.id,
+                name=decision.name,
                 role=question.approver,
                 approve=reply.approve,
                 reason=reply.text or None,

@@ -184,8 +184,8 @@ class TaskOperations:
                 if await self._host.database.read(incoming.repeated) is None:
                     raise
         elif self._driver.asks_questions:
-            await self._approvals.check_proofs(incoming.request.message)
-            incoming = replace(incoming, proven=True)
+            proven = await self._approvals.proven(incoming.request.message)
+            incoming = replace(incoming, proven=proven)
         for pause in islice(backoff(0.005, 0.1, jitter=0.9), _CONTENDED_TRIES):
             try:
                 return await self._store(incoming, webhook)

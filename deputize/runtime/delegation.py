@@ -44,6 +44,7 @@ from deputize.schemas.evidence import Evidence
 from deputize.schemas.progress import Loading, Note
 from deputize.schemas.questions import Question, Reply
 from deputize.schemas.usage import Budget, Usage
+from deputize.tasks.submitters import SUBMITTERS, marks_to_send
 from deputize.telemetry import calls
 
 _EVIDENCE = TypeAdapter(list[Evidence])
@@ -323,6 +324,9 @@ class Exchange:
         left = self._delegation.budget.left_after(self._turn.usage)
         if budget := left.model_dump(exclude_none=True):
             metadata["budget"] = budget
+        if peer.recognises_repeats and not message.task_id:  # An agent of ours begins a task.
+            first, owner = self._turn.received[0].request, self._turn.record.owner
+            metadata[SUBMITTERS] = marks_to_send(first, owner, message.message_id)
         # A refused connection does not show that an earlier try failed to arrive.
         patience = float("inf") if self._in_doubt or message.task_id else self._patience
         return self._send(metadata, patience)

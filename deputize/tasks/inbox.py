@@ -33,8 +33,8 @@ class Incoming:
     trace: str = ""
     task_id: str | None = None
     """The id for its new task. If there is such a task already, the message is led to it."""
-    proven: bool = False
-    """The decisions in it have been checked: each is signed, or says that time is up."""
+    proven: frozenset[str] = frozenset()
+    """The digests of its replies whose decision is signed, or says that time is up."""
     own: bool = False
     """The service wrote it, to record decisions."""
     address: str | None = None

@@ -1,6 +1,6 @@
 """Which open questions a message answers, and whether its sender may answer them."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
@@ -66,9 +66,9 @@ def match_replies(
 
 
 def check_rights(
-    replies: Sequence[Reply], questions: Sequence[Question], owner: str, *, proven: bool
+    replies: Sequence[Reply], questions: Sequence[Question], owner: str, *, proven: Set[str]
 ) -> None:
-    """Refuse what a task's caller may not say. `proven` means that any signatures are good."""
+    """Refuse what a task's caller may not say. `proven` has the digests of good decisions."""
     asked, now = {question.id: question for question in questions}, datetime.now(UTC)
     for reply in replies:
         question, decision = asked[reply.question], reply.decision
@@ -78,7 +78,9 @@ def check_rights(
                 raise _not_the_callers(question)
             if left <= 0 and reply.approve:
                 raise InvalidParamsError(f"Question {question.id} has expired.")
-        elif not (proven and question.origin and decision.of == question.digest):
+        elif reply.digest not in proven:
+            raise RefusedError("The decision was not signed by this network.", status=403)
+        elif not (question.origin and decision.of == question.digest):
             raise RefusedError(f"That is not a decision on question {question.id}.", status=403)
         elif decision.by == person_of(owner):
             raise _not_the_callers(question)

@@ -19,6 +19,7 @@ from pydantic import ValidationError
 from deputize import Client, Policy
 from deputize.auth.audit import AuditQuery, read_audit
 from deputize.auth.decisions import sign
+from deputize.cli.view.outcome import describe_question
 from deputize.errors import ConfigError, RefusedError
 from deputize.orchestrator.doors.ag_ui.requests import context_of, interrupt_id
 from deputize.schemas.questions import Question, Reply
@@ -28,7 +29,17 @@ from support.services import Served, reserve_port
 from support.stage import RUNS, plan, step, unique
 from support.tokens import Keys, bearer
 from support.webhook import open_webhook
-from support.wire import Rpc, RpcError, eventually, progress, questions, reason, state, text
+from support.wire import (
+    Rpc,
+    RpcError,
+    eventually,
+    message,
+    progress,
+    questions,
+    reason,
+    state,
+    text,
+)
 
 MANAGERS = {"roles": ["managers"]}
 KEY = bytes(range(32))
@@ -196,6 +207,30 @@ async def test_who_may_see_and_decide(team, way):
     assert len(team.stage.calls(tag)) == 1
     [entry] = audited(team, approval["task"])
     assert (entry["subject"], entry["approve"], entry["reason"]) == ("maria", True, "Fine.")
+    assert entry["name"] == "maria"
+
+
+@pytest.mark.parametrize("work", ["pay", "via pay"])
+async def test_an_agents_own_credentials_do_not_hide_the_submitter(team, work):
+    tag, name = unique(), f"keyed-{unique()}"
+    network = Person(team, "cashier")
+    team.stage.register(name, team.cashier.url, {"type": "bearer", "token": network.token})
+    sam, there = (Person(team, at, sub="sam", **MANAGERS) for at in ("network", "cashier"))
+    sent = message(plan(step("a", f"{work} {tag}", name)))
+    padding = {"submitters": ["made up"] * 100}
+    task = (await sam.rpc.call("SendMessage", message=sent, metadata=padding))["task"]
+    maria = Person(team, "cashier", **MANAGERS)
+    [approval] = await maria.inbox(tag)
+    assert (await there.decide(approval)).status_code == 403
+    assert not team.stage.calls(tag)
+    assert (await maria.decide(approval)).status_code == 200
+    task = await sam.ending(task)
+    assert state(task) == "completed", reason(task)
+
+    # The agent signs nothing, and must not refuse its own decision when that is relayed to it.
+    relayed = {"data": decisions(task)[0] | {"question": approval["question"]}}
+    assert await network.reply({"id": approval["task"]}, relayed) == 200
+    assert len(team.stage.calls(tag)) == 1
 
 
 async def test_a_person_from_an_identity_provider_is_herself_behind_a_workflow(team):
@@ -368,6 +403,7 @@ async def test_the_client_and_the_command_line(team):
         task = await asking.run(plan={"steps": steps})
         with pytest.raises(ConfigError, match=f"waits for the role {role}"):
             await asking.reply(task.id, approve=True)
+        assert describe_question(task.questions[0]).count("mail it to everyone") == 1
         first, second = await deciding.approvals()
         assert first.text.endswith(long) and first.asked_by == f"sam-{role}"
         assert first.asked_at <= datetime.now(UTC)

@@ -69,8 +69,20 @@ def describe_question(question: Question) -> str:
         case Question(step=None, kind="approval", data=[{"plan": plan}]):
             with suppress(ValidationError):  # The rest of the text is a summary of the same plan.
                 details = [question.text.partition("\n")[0], plan_as_yaml(plan)]
+        case Question(kind="approval", data=[_, *_]) if all(
+            _is_work_in(question.text, each) for each in question.data
+        ):
+            details = [question.text]
     # Indented, so that an agent's words cannot pass for this program's.
     return f"{asker} {wants[question.kind]}: " + "\n".join(details).replace("\n", "\n    ")
+
+
+def _is_work_in(text: str, data: object) -> bool:
+    """A step's approval has each agent and input in its text, and again as data."""
+    match data:
+        case {"agent": str(agent), "input": str(work), **rest}:
+            return not rest and f"{agent}: {work}" in text
+    return False
 
 
 def how_to_answer(task: Task, question: Question) -> str:
