@@ -38,6 +38,14 @@ async def test_the_best_agent_comes_first_with_its_best_skill(stocked):
     assert (await stocked.http.get("/api/agents?limit=0")).status_code == 422
 
 
+async def test_parts_of_words_find_agents_after_the_ranked_matches(stocked):
+    await register(stocked, "almanac", {"past": "Describes the WEATHER in Zürich long ago."})
+    await register(stocked, "poet", {"rhyme": "Finds a rhyme for weath."})
+    assert await stocked.names(q="weath") == ["poet", "weather", "almanac"]
+    assert await stocked.names(q="zuri descr") == ["almanac"]
+    assert await shortlisted(stocked, "weath", 1) == [("poet", "rhyme")]
+
+
 async def test_a_change_is_in_the_next_shortlist(stocked):
     assert await shortlisted(stocked, "translate this", 1) == [("bank", "fx")]
     await register(stocked, "lingo", {"translate": "Translates text."})

@@ -18,6 +18,7 @@ from deputize.tasks import migrate, reading
 from support.archive import FOLDER, SECRET_KEY, archive, rpc_for, stand_in, start
 from support.pgbouncer import pgbouncer
 from support.postgres import Postgres
+from support.team import read
 from support.wire import questions, state, text
 
 pytestmark = pytest.mark.own_database
@@ -94,6 +95,15 @@ async def test_its_tasks_open_and_finish(fixture, request, tmp_path):
         delegated = await archivist.call("ListTasks")
         assert sorted(map(state, delegated["tasks"])) == expected
         assert delegated["totalSize"] == len(expected)
+
+        # They can be searched, and they count in the usage.
+        found = await read(rpc, "/api/me/tasks", q="THEN, repl")
+        assert [row["id"] for row in found["tasks"]] == [waiting["id"]]
+        for old in ended:
+            [row] = (await read(rpc, "/api/tasks", q=old["id"][:8], state=state(old)))["tasks"]
+            assert (row["id"], bool(row["reason"])) == (old["id"], state(old) == "failed")
+        total = (await read(rpc, "/api/usage"))["total"]
+        assert (total["runs"], total["failed"]) == ((5, 1) if ended else (2, 0))
 
 
 @pytest.mark.parametrize("fixture", ["0.1.0-sqlite", "0.1.0-postgres"])
