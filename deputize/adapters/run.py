@@ -19,7 +19,7 @@ from deputize.runtime.steps import digest
 from deputize.schemas.base import Schema
 from deputize.schemas.questions import Reply
 from deputize.schemas.usage import Usage
-from deputize.tasks import reading
+from deputize.tasks import result_in_context
 
 current_run: ContextVar["Run | None"] = ContextVar("framework run", default=None)
 """For the hooks that are put on an agent once, and serve all its tasks."""
@@ -65,7 +65,7 @@ class Run:
         turn, key = run._turn, run._session_key
         # The task keeps its own copy, since the earlier one may expire while this one waits.
         if (start := f"{key} at the start") not in turn.journal.results:
-            read = partial(reading.earlier_result, record=turn.record, key=key)
+            read = partial(result_in_context, record=turn.record, keys=[key], completed=True)
             turn.journal.put(start, await turn.host.database.read(read))
         run.session = json.loads(turn.journal.results[start] or "null")
         return run

@@ -5,7 +5,7 @@ from deputize.tasks.capacity import ContendedError
 from deputize.tasks.finding import (
     follows_running_task,
     referring_to,
-    results_in_context,
+    result_in_context,
     unfinished_with,
 )
 from deputize.tasks.gist import Gist, gists
@@ -42,7 +42,7 @@ __all__ = [
     "owned",
     "reading",
     "referring_to",
-    "results_in_context",
+    "result_in_context",
     "span_attributes",
     "split_at_large",
     "tasks",

@@ -2,18 +2,17 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
+from a2a.utils.errors import TaskNotFoundError
 
 from deputize.tasks.large_parts import LargeParts
-from deputize.tasks.reading import UNENDED
+from deputize.tasks.reading import UNENDED, ended_before
 from deputize.tasks.record import TaskRecord
 from deputize.tasks.tables import events, results, tasks
-
-# A row may hold a key's words without the key, as in an agent's output.
-_LATEST_ROWS = 5
 
 
 def referring_to(connection: sa.Connection, record: TaskRecord) -> list[tuple[str, pb.Message]]:
@@ -46,20 +45,26 @@ def unfinished_with(connection: sa.Connection, text: str) -> list[str]:
     return list(connection.scalars(sa.select(tasks.c.id).where(unfinished, holds)))
 
 
-def results_in_context(connection: sa.Connection, record: TaskRecord, keys: Sequence[str]) -> Any:
-    """The latest result under one of these keys, among the other tasks of a task's context."""
+def result_in_context(
+    connection: sa.Connection, record: TaskRecord, keys: Sequence[str], *, completed: bool = False
+) -> Any:
+    """The latest result under one of these keys, among the other tasks of a task's context.
+
+    With `completed`, only the tasks that had completed when this one came count.
+    """
+    others = sa.select(tasks.c.id).where(*_beside(record)).order_by(tasks.c.created_at.desc())
+    if completed:
+        others = others.where(*ended_before(record), tasks.c.state == pb.TASK_STATE_COMPLETED)
+        others = others.order_by(None).order_by(tasks.c.updated_at.desc(), tasks.c.id)
     holds = (results.c.by_key.contains(f"{json.dumps(key)}:", autoescape=True) for key in keys)
-    query = (
-        sa.select(tasks.c.id, results.c.by_key)
-        .join_from(tasks, results)
-        .where(*_beside(record), sa.or_(*holds))
-        .order_by(tasks.c.created_at.desc(), results.c.number.desc())
-        .limit(_LATEST_ROWS)
-    )
-    for task_id, by_key in connection.execute(query).all():
-        found = LargeParts(connection, task_id).read_results(by_key)
-        if held := [key for key in found if key in keys]:
-            return found[held[-1]]
+    rows = sa.select(results.c.by_key).where(sa.or_(*holds)).order_by(results.c.number.desc())
+    for task_id in connection.scalars(others).all():
+        with suppress(TaskNotFoundError):  # It has just expired.
+            for by_key in connection.scalars(rows.where(results.c.task_id == task_id)).all():
+                # A row may hold a key's words without the key, as in an agent's output.
+                found = LargeParts(connection, task_id).read_results(by_key)
+                if held := [key for key in found if key in keys]:
+                    return found[held[-1]]
     return None
 
 

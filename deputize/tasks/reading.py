@@ -1,6 +1,5 @@
 """Queries on the task log."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -241,7 +240,7 @@ def earlier(
 
     They are for reading as text: they have no large files, and no artifact but the answer.
     """
-    query = sa.select(tasks).where(*_ended_before(record))
+    query = sa.select(tasks).where(*ended_before(record))
     if not unfinished:
         query = query.where(tasks.c.state == pb.TASK_STATE_COMPLETED)
     query = query.order_by(tasks.c.updated_at.desc()).limit(limit)
@@ -258,22 +257,6 @@ def earlier(
     return [task for task in found if task.id]
 
 
-def earlier_result(connection: sa.Connection, record: TaskRecord, key: str) -> Any:
-    """A result from the journal of the last task that had completed in this context, or None."""
-    query = sa.select(tasks.c.id).where(*_ended_before(record))
-    query = query.where(tasks.c.state == pb.TASK_STATE_COMPLETED)
-    last = connection.scalar(query.order_by(tasks.c.updated_at.desc(), tasks.c.id).limit(1))
-    if last is None:
-        return None
-    rows = sa.select(results.c.by_key).where(results.c.task_id == last)
-    rows = rows.where(results.c.by_key.contains(json.dumps(key), autoescape=True))
-    with suppress(TaskNotFoundError):
-        for by_key in connection.scalars(rows.order_by(results.c.number.desc())).all():
-            if key in (found := LargeParts(connection, last).read_results(by_key)):
-                return found[key]
-    return None
-
-
 def earlier_messages(
     connection: sa.Connection, record: TaskRecord, limit: int, max_bytes: int
 ) -> list[pb.Message]:
@@ -285,7 +268,7 @@ def earlier_messages(
         sa.select(messages.c.task_id, messages.c.seq, events.c.size)
         .join_from(tasks, messages)
         .join(events, _HOLDS_MESSAGE)
-        .where(*_ended_before(record))
+        .where(*ended_before(record))
         .order_by(tasks.c.created_at.desc(), messages.c.seq.desc())
         .limit(limit)
     )
@@ -298,7 +281,7 @@ def earlier_messages(
     return found
 
 
-def _ended_before(record: TaskRecord) -> list[sa.ColumnElement[bool]]:
+def ended_before(record: TaskRecord) -> list[sa.ColumnElement[bool]]:
     """A task that has ended never changes, so a resumed task finds the same ones."""
     return [
         tasks.c.context_id == record.context_id,

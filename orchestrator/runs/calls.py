@@ -163,11 +163,10 @@ async def _attempts(
             agent, parts = sent.agent, call.parts if sent.background else call.work
             done, context_id = sent.done, sent.context_id
         else:
-            candidates = await _candidates(context, call)
-            found = (
-                await find_context(context.turn, context.registry, candidates) if looks else None
-            )
-            candidates = holder_first(candidates, found)
+            candidates, found = await _candidates(context, call), None
+            if looks:
+                found = await find_context(context.turn, context.registry, candidates)
+                candidates = holder_first(candidates, found)
             if (chosen := next_agent(tried, ended, candidates, call.retries)) is None:
                 break
             agent, parts = chosen, call.parts
@@ -308,6 +307,8 @@ class RunDelegation(Delegation):
 
     def on_context(self, context_id: str) -> None:
         if self.continues and (entry := self.context.registry.store.entries.get(self.agent)):
+            # A bare message need not repeat the context that it answers in.
+            context_id = context_id or self.context_id
             held = RemoteContext(agent=self.agent, url=entry.record.url, id=context_id)
             self.ledger.put(self.agent, held)
 

@@ -15,7 +15,7 @@ from deputize.retry import backoff, until_stored
 from deputize.runtime import Turn
 from deputize.schemas.base import Schema
 from deputize.schemas.plan import Plan
-from deputize.tasks import follows_running_task, results_in_context
+from deputize.tasks import follows_running_task, result_in_context
 
 from ..registry import Registry
 
@@ -42,7 +42,7 @@ async def find_context(
 
     def read(connection: sa.Connection) -> tuple[bool, RemoteContext | None]:
         running = bool(turn.record.address) and follows_running_task(connection, turn.record)
-        stored = results_in_context(connection, turn.record, keys)
+        stored = result_in_context(connection, turn.record, keys)
         return running, RemoteContext.model_validate(stored) if stored else None
 
     pauses = backoff(0.02, 1)

@@ -174,7 +174,9 @@ class Run:
     def _begin(self, plan: Plan) -> Execution:
         context, request = self._context, self._request
         context.actions.begin(plan)
-        context.continuing = continuing_steps(plan, context.registry)
+        # A given plan's steps get nothing but their inputs, so no agent may remember more.
+        if request.options.plan is None:
+            context.continuing = continuing_steps(plan, context.registry)
         if plan.max_parallel:
             limit = min(plan.max_parallel, context.settings.max_parallel_per_run)
             context.parallel = asyncio.Semaphore(limit)

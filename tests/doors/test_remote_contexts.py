@@ -2,7 +2,10 @@
 
 import asyncio
 import itertools
+from types import SimpleNamespace
 
+from deputize.orchestrator.runs.remote_contexts import continuing_steps
+from deputize.schemas.plan import Plan
 from deputize.testing import ScriptedModel
 from support.mock_agent import error, task
 from support.stage import plan, step, unique
@@ -43,25 +46,66 @@ async def test_a_follow_up_continues_by_either_way_in(front, outside):
     await alice.send("two", named, contextId=hers)
     await bob.send("two", contextId=his)
     await caller(front, "alice", agent.name).send("three", contextId=hers)
-    await alice.send(plan(step("a", "four", agent.name)), contextId=hers)
     # Naming the agent's id for another's context only begins a new one.
     await bob.send("mine now", contextId=f"{agent.name}-1")
-    assert contexts(agent) == [None, None, 1, 2, 1, 1, None]
+    assert contexts(agent) == [None, None, 1, 2, 1, None]
 
 
-async def test_items_votes_and_steps_that_share_an_agent_each_begin_their_own(front, outside):
+async def test_each_step_of_a_given_plan_begins_its_own(front, outside):
     agent = remembers(await outside())
     rpc, name = caller(front, "alice"), agent.name
     context = (await rpc.send("one", {"data": {"agent": name}}))["contextId"]
     listed = step("list", 'data ["x", "y"]')
     for steps in [
+        [step("a", "x", name)],
         [step("a", "x", name), step("b", "y", name)],
         [listed, step("a", "{{ item }}", name, for_each="{{ steps.list.data }}")],
         [step("a", "x", name, votes=2)],
     ]:
         assert state(await rpc.send(plan(*steps), contextId=context)) == "completed"
     await rpc.send("two", {"data": {"agent": name}}, contextId=context)
-    assert contexts(agent) == [None] * 7 + [1]
+    assert contexts(agent) == [None] * 8 + [1]
+
+
+def test_a_planned_step_continues_only_as_the_one_call_to_its_agent():
+    registry = SimpleNamespace(
+        all_takers=lambda agents, _: set(agents), only_reads=lambda agent: agent == "worker"
+    )
+    steps = [
+        step("alone", "x", "a"),
+        step("first", "x", "b"),
+        step("second", "y", "b"),
+        step("items", "{{ item }}", "c", for_each="{{ steps.alone.data }}"),
+        step("votes", "x", "d", votes=2),
+        step("told", "x", "worker"),
+    ]
+    assert continuing_steps(Plan.model_validate({"steps": steps}), registry) == {"alone"}
+
+
+async def test_a_bare_message_with_no_context_does_not_end_the_one_there_is(front, outside):
+    bare = [{"message": {"messageId": "m", "role": "ROLE_AGENT", "parts": [{"text": "ok"}]}}]
+    agent = (await outside()).on(STREAM, [{"task": task("completed", output="ok")}], bare, bare)
+    rpc, named = caller(front, "alice"), {"data": {"agent": agent.name}}
+    context = (await rpc.send("one", named))["contextId"]
+    for words in ("two", "three"):
+        await rpc.send(words, named, contextId=context)
+    assert [each["message"].get("contextId") for each in agent.calls[STREAM]] == [None, "c1", "c1"]
+
+
+async def test_a_chat_never_continues_what_may_be_another_users_context(front, outside):
+    agent, http = remembers(await outside()), caller(front, unique()).http
+
+    async def chat(system, *said):
+        roles = ("system", "user", "assistant", "user")
+        messages = [{"role": r, "content": c} for r, c in zip(roles, (system, *said), strict=False)]
+        body = {"model": agent.name, "messages": messages}
+        (await http.post("/v1/chat/completions", json=body)).raise_for_status()
+
+    await chat("This is Ada, at 9:00.", "Hi")
+    await chat("This is Bob, at 9:00.", "Hi")
+    await chat("This is Ada, at 9:01.", "Hi", "ok", "Who am I?")
+    await chat("This is Bob, at 9:00.", "Hi", "ok", "Who am I?")
+    assert contexts(agent) == [None, None, None, 2]
 
 
 async def test_first_messages_that_come_together_get_one_context(front, outside):

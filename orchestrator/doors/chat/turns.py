@@ -123,6 +123,8 @@ def _answered(connection: sa.Connection, transcript: str, request: ChatRequest) 
 
 def _decide(connection: sa.Connection, answered: Sequence[Any], repeated: Action | None) -> Action:
     new = Action(kind="start", task_id=_id(), context_id=_id(), message_id=_id())
+    # An agent remembers its system prompt, and of several, one may be about another user.
+    may_continue = len({row.system for row in answered}) == 1
     for row in answered:
         if (record := TaskRecord.load(connection, row.task_id)) is None:
             continue
@@ -133,7 +135,7 @@ def _decide(connection: sa.Connection, answered: Sequence[Any], repeated: Action
         if ending.kind == "question":
             if any(each.id == ending.question for each in record.open_questions):
                 return Action(kind="reply", message_id=_id(), question=ending.question, **there)
-        elif not row.continued and _take(connection, row):
+        elif may_continue and not row.continued and _take(connection, row):
             return new.model_copy(update={"context_id": record.context_id})
     # The same reply once more shows what came of it. As a goal, it might do the work again.
     if repeated and repeated.kind == "reply" and TaskRecord.load(connection, repeated.task_id):
