@@ -86,6 +86,7 @@ class Child:
                     group=guard.pid,
                     listener=listener.fileno(),
                 )
+            on_failure.callback(_give_up, channel)
             lines, connection = await asyncio.open_unix_connection(sock=channel)
             on_failure.callback(connection.close)
             if not (pid := await lines.readline()):
@@ -114,6 +115,12 @@ class Child:
             if line.startswith("Error: "):
                 return line.removeprefix("Error: ")
         return None
+
+
+def _give_up(channel: socket.socket) -> None:
+    """Before the group is killed. A fork that joins it later is then killed by the server."""
+    with suppress(OSError):
+        channel.shutdown(socket.SHUT_RDWR)
 
 
 async def _status(channel: asyncio.StreamReader) -> int:

@@ -97,9 +97,11 @@ def _serve(control: socket.socket) -> tuple[dict[str, Any], list[int]]:
     channels: dict[int, socket.socket] = {}
 
     def report_exits(*_: object) -> None:
-        while channels and (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            with channels.pop(ended[0]) as channel, suppress(OSError):
-                channel.sendall(b"%d\n" % os.waitstatus_to_exitcode(ended[1]))
+        # The next signal can interrupt this handler, so only the kernel knows if a fork is left.
+        with suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                with channels.pop(ended[0]) as channel, suppress(OSError):
+                    channel.sendall(b"%d\n" % os.waitstatus_to_exitcode(ended[1]))
 
     signal.signal(signal.SIGCHLD, report_exits)
     while handed := socket.recv_fds(control, 1, 3)[1]:

@@ -3,6 +3,8 @@
 import json
 import re
 import socket
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -167,3 +169,16 @@ def test_restarts_back_off_until_a_service_stays_up():
     pauses = RestartPauses()
     assert [pauses.after(lived=0) for _ in range(9)] == [0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4, 10, 10]
     assert [pauses.after(lived) for lived in (60, 0)] == [0.1, 0.2]
+
+
+def test_what_the_forks_inherit_has_no_thread_no_open_file_and_no_name_of_a_process():
+    script = """
+import importlib, os, threading
+from deputize.supervisor.forks import _PRELOADED
+files = os.listdir("/dev/fd")
+for name in _PRELOADED:
+    importlib.import_module(name)
+from deputize.storage import this_process
+print(threading.active_count(), os.listdir("/dev/fd") == files, this_process.cache_info().currsize)
+"""
+    assert subprocess.check_output([sys.executable, "-P", "-c", script]) == b"1 True 0\n"
