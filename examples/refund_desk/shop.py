@@ -13,6 +13,8 @@ from pydantic import Field
 FOLDER = Path(os.environ["SHOP_FOLDER"])
 CLOSED_CARDS = {"T19"}
 
+Amount = Annotated[float, Field(gt=0)]
+
 server = MCPServer("shop", log_level="ERROR")
 lock = threading.Lock()
 
@@ -28,8 +30,9 @@ def take_tickets(new: list[Any]) -> list[Any]:
 
 
 @server.tool()
-def refund(ticket: str, amount: Annotated[float, Field(gt=0)], reason: str) -> dict[str, Any]:
+def refund(ticket: str | int, amount: Amount, reason: str) -> dict[str, Any]:
     """Pay an amount back to the card that a ticket's order was paid with."""
+    ticket = str(ticket)  # A table's ids may be numbers.
     if ticket in CLOSED_CARDS:
         raise ToolError("The customer's card is closed.")
     payment = {"ticket": ticket, "amount": amount, "reason": reason}

@@ -13,12 +13,14 @@ _AROUND = " \t\r\n.,;:!?\"'`*。"
 # Only letters that have a case make a word with digits. Chinese sets no number apart by spaces.
 _LETTER = r"[\p{Lu}\p{Ll}_]"
 _WORD = rf"{_LETTER}(?:{_LETTER}++|-?\d++|(?<=\d)[.,]\d++){{0,50}}+"
+# Of a spreadsheet's errors, only this one has a digit.
 _TOKEN = regex.compile(
-    rf"{_WORD}|(?P<number>(?:(?<!\d)[-\u2212])?(?:(?<![\w.])\.)?"
+    rf"#DIV/0!|{_WORD}|(?P<number>(?:(?<!\d)[-\u2212])?(?:(?<![\w.])\.)?"
     rf"\d++(?:[.,]\d++){{0,50}}+(?:[eE][-+]?\d{{1,3}}\b)?)(?P<unit>{_WORD})?"
 )
 _WITH_POINT = regex.compile(r"-?\d*((,\d\d)*(,\d{3})+)?(\.\d+)?([eE].*)?")
 _WITH_COMMA = regex.compile(r"-?(\d+|\d{1,3}(\.\d{3})+),\d+")
+_GROUPING = regex.compile(r"(?<=\d)['\u2019\u00a0\u202f](?=\d{3}(?!\d))")
 _MAX_DIGITS = 400
 
 
@@ -76,7 +78,7 @@ def number_in(text: str) -> tuple[float, str]:
 
 def _numbers(text: str) -> Iterator[tuple[bool, str]]:
     """Each number, and whether it stands alone."""
-    for token in _TOKEN.finditer(text):
+    for token in _TOKEN.finditer(_GROUPING.sub("", text)):
         unit = token["unit"]
         if token["number"] and (not unit or unit.isalpha()):
             written = token["number"][:_MAX_DIGITS].replace("\u2212", "-")

@@ -21,6 +21,8 @@ from deputize.schemas.plan import Condition, Step
         ("$1,250.50", 1250.5),
         ("12,50,000", 1_250_000),
         ("1.250,50 €", 1250.5),
+        ("CHF 1'250.50", 1250.5),
+        ("1\u202f250,50\u00a0€", 1250.5),
         ("99,99", 99.99),
         ("It is -5", -5),
         ("It is \u22125", -5),
@@ -43,7 +45,7 @@ def test_of_several_numbers_it_says_which_was_used(text, number):
     assert note == f"{text!r} has several numbers. The one that was compared is {number}."
 
 
-@pytest.mark.parametrize("text", ["T5", "T-5", "null", ""])
+@pytest.mark.parametrize("text", ["T5", "T-5", "null", "", "#DIV/0!"])
 def test_a_text_without_a_number_is_an_error(text):
     with pytest.raises(StepError, match="no number to compare"):
         number_in(text)

@@ -34,6 +34,7 @@ ROWS = [["id", "amount"], *([*each.values()] for each in TICKETS)]
     "file",
     [
         "id,amount\nT1,20\nT2,1250.5\nT3,90\n",
+        "```csv\nid,amount\nT1,20\nT2,1250.5\nT3,90\n```\n",
         "Refunds for March\n\nID;Amount (€)\r\nT1;20,00\r\nT2;1.250,50\r\n\r\nT3;90\r\n",
         'id,amount\nT1,$20\nT2,"$1,250.50"\nT3,$90\nTotal,"$1,360.50"\n',
         "id\tamount\nT1\t20 EUR\nT2\t1 250,50 EUR\nT3\t90 EUR\n\t1 360,50 EUR\n",
@@ -54,6 +55,12 @@ def test_what_is_left_out_is_said():
 
 def test_a_ticket_that_equals_the_sum_of_the_others_is_kept():
     assert len(read("id,amount\nT1,10\nT2,20\nT3,30\nT4,60\n").records) == 4
+
+
+@pytest.mark.parametrize("ids", [["1.10", "1.1"], ["12E3", "7"], ["1.250", "2.500"]])
+def test_an_id_that_looks_like_a_number_is_not_rewritten(ids):
+    table = "Order ID,amount\n" + "".join(f"{each},5\n" for each in ids)
+    assert [each["order_id"] for each in read(table, fields=["amount"]).records] == ids
 
 
 def test_what_could_be_misread_stays_as_it_is_written():

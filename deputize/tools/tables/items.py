@@ -18,7 +18,7 @@ from deputize.tools.tables.names import plain_name, words_of
 from deputize.tools.tables.records import Layout, cell_at, lay_out, sheets_in
 from deputize.tools.tables.sheets import Row, Sheet
 from deputize.tools.tables.totals import find_totals
-from deputize.tools.tables.values import Column
+from deputize.tools.tables.values import Cell, Column
 
 # Titles, notes and totals are not counted until the rows have been read, which takes time.
 _OTHER_ROWS = 100
@@ -95,6 +95,8 @@ def _read(
     columns = {}
     for at, column in zip(layout.names, layout.columns, strict=True):
         name = plain_name(column.name)
+        if _is_code(name, cells := [cell_at(row, at) for row in layout.rows]):
+            column = Column(column.name, "text", cells)
         if column.ambiguous and column.kind == "number" and _is_bare(column):
             raise ValueError(
                 f"{column.ambiguous}. Write the column {name} with no thousands separator and not "
@@ -155,6 +157,12 @@ def _totals(layout: Layout) -> list[Row]:
 def _shape(row: Row, at: int) -> str:
     """`T7` and `T12` have one shape, and `Total` has another."""
     return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", str(cell_at(row, at) or "")))
+
+
+def _is_code(name: str, cells: Sequence[Cell]) -> bool:
+    """Read as a number, the id `1.10` or `12E3` would name another record."""
+    is_id = name.rpartition("_")[2] == "id"
+    return is_id and any(isinstance(cell, str) and not cell.isdecimal() for cell in cells)
 
 
 def _is_bare(column: Column) -> bool:

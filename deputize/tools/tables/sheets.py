@@ -18,6 +18,7 @@ MAX_CELLS = 2_000_000
 _MAX_UNPACKED = 256 * 1024 * 1024
 _TOO_MANY = f"it spans more than {MAX_CELLS:,} cells"
 _CELL = re.compile(rb'<(?:\w+:)?c ([^>]*?\br="([A-Z]+)(\d+)"[^>]*)(?<!/)>(.*?)</(?:\w+:)?c>', re.S)
+_CLOSING_FENCE = re.compile(r"\n```\s*\Z")
 _FORMULA = re.compile(rb"<(?:\w+:)?f\b")
 _RESULT = re.compile(rb"<(?:\w+:)?v>[^<]")
 
@@ -55,6 +56,7 @@ def read_sheets(raw: bytes, *, workbook: bool) -> list[Sheet]:
 
 def _read_csv(text: str) -> Sheet:
     text = re.sub(r"\Asep=.(?=\n)", "", text.rstrip("\x1a"))
+    text = _CLOSING_FENCE.sub("", text)
     rows, last = [], 0
     delimiter = _delimiter(text)
     if text.count(delimiter) + text.count("\n") > MAX_CELLS:
