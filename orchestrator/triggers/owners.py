@@ -50,6 +50,8 @@ def present_owner(trigger: Trigger, records: Records, settings: Settings) -> Cal
     scopes = tuple(scope for scope in TASK_SCOPES if caller.has(scope))
     if RUN not in scopes:
         message = f"This trigger's owner no longer has the scope {RUN}."
+        if _is_person(caller):
+            message += " Their last token lacked it. It runs again once they use one that has it."
         raise RefusedError(message, status=403)
     return caller.model_copy(update={"scopes": scopes})
 

@@ -165,7 +165,7 @@ def test_a_person_runs_with_the_rights_of_their_last_token(network):
     assert status == 403 and "for 30 days" in said
     sign_in("tasks:read")
     status, said = refusal(network.deliver(hook, "say hi"))
-    assert status == 403 and "no longer has the scope tasks:run" in said
+    assert status == 403 and "scope tasks:run. Their last token lacked it." in said
     sign_in("tasks:run tasks:read")
     assert network.deliver(hook, "say hi").status_code == 202
 
