@@ -6,9 +6,6 @@ its column, so a waiting task costs nothing, and a restart loses nothing.
 """
 
 import asyncio
-import base64
-import hashlib
-import hmac
 import json
 import logging
 import time
@@ -29,6 +26,7 @@ from deputize.protocol import now_ms
 from deputize.remote.outbound import Outbound, release
 from deputize.runtime import Driver, Host, Turn
 from deputize.schemas.questions import Approval, Reply
+from deputize.standard_webhooks import key_of, signature
 from deputize.tasks import Change, TaskRecord
 from deputize.tasks.tables import approvals
 
@@ -192,7 +190,7 @@ class Notices(Timer):
         now = str(int(time.time()))
         headers = {"Content-Type": "application/json", "webhook-id": name, "webhook-timestamp": now}
         if secret := self._host.settings.approval_webhook_secret:
-            key = base64.b64decode(secret.get_secret_value().removeprefix("whsec_"))
-            mac = hmac.digest(key, f"{name}.{now}.{body}".encode(), hashlib.sha256)
-            headers["webhook-signature"] = f"v1,{base64.b64encode(mac).decode()}"
+            key = key_of(secret.get_secret_value())
+            signed = signature(key, name.encode(), now.encode(), body.encode())
+            headers["webhook-signature"] = signed.decode()
         return headers

@@ -1,13 +1,12 @@
 """Where a service listens and what it keeps."""
 
-import base64
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, SecretStr
 
 from deputize.settings.fields import Url, UserPath, check_url
+from deputize.standard_webhooks import key_of
 
 
 def _check_webhook(url: SecretStr) -> SecretStr:
@@ -16,11 +15,8 @@ def _check_webhook(url: SecretStr) -> SecretStr:
 
 
 def _check_secret(secret: SecretStr) -> SecretStr:
-    text = secret.get_secret_value().strip()
-    with suppress(ValueError):
-        if len(base64.b64decode(text.removeprefix("whsec_"), validate=True)) >= 24:
-            return SecretStr(text)
-    raise ValueError("expected whsec_ and 24 or more bytes in base64")
+    key_of(secret.get_secret_value())
+    return secret
 
 
 class ServiceSettings(BaseModel):

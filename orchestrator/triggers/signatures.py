@@ -1,7 +1,5 @@
 """The two ways in which a webhook may be signed. No I/O."""
 
-import base64
-import binascii
 import hashlib
 import hmac
 import re
@@ -12,13 +10,13 @@ from urllib.parse import unquote_to_bytes
 
 from pydantic import JsonValue
 
+from deputize import standard_webhooks
 from deputize.errors import RefusedError
 
 SchemeName = Literal["standard", "github"]
 
 _TOLERANCE_SECONDS = 300
 _SECRET_BYTES = 32
-_PREFIX = "whsec_"
 
 
 def unsigned() -> RefusedError:
@@ -50,24 +48,17 @@ class _Standard:
     """Standard Webhooks 1.0.0, with its symmetric signature `v1`."""
 
     def new_secret(self) -> str:
-        return _PREFIX + base64.b64encode(secrets.token_bytes(_SECRET_BYTES)).decode()
+        return standard_webhooks.new_secret()
 
     def key(self, secret: str) -> bytes:
-        encoded = secret.removeprefix(_PREFIX).rstrip("=")
-        try:
-            key = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
-        except (binascii.Error, ValueError):
-            key = b""
-        if len(key) < 24:
-            raise ValueError(f"secret must be {_PREFIX} and then at least 24 bytes in base64")
-        return key
+        return standard_webhooks.key_of(secret)
 
     def verify(self, key: bytes, headers: Mapping[str, str], body: bytes, now: float) -> bytes:
         name, sent = _header(headers, "webhook-id"), _header(headers, "webhook-timestamp")
-        signature = base64.b64encode(hmac.digest(key, b".".join([name, sent, body]), "sha256"))
+        signature = standard_webhooks.signature(key, name, sent, body)
         # A sender that is changing its secret signs with the old one and the new.
         given = _header(headers, "webhook-signature").split()
-        signed = any(hmac.compare_digest(each, b"v1," + signature) for each in given)
+        signed = any(hmac.compare_digest(each, signature) for each in given)
         if not (signed and name and re.fullmatch(rb"\d{1,20}", sent)):
             raise unsigned()
         if abs(now - int(sent)) > _TOLERANCE_SECONDS:
