@@ -60,4 +60,8 @@ class Caller(Schema):
         return self.model_copy(update={"agents": (*self.agents, agent), "granted": ()})
 
 
+def subject_of(owner: str) -> str:
+    return owner.partition("#")[2]
+
+
 ANONYMOUS = Caller(issuer="urn:deputize:no-auth", subject="anonymous", scopes=tuple(SCOPES))

@@ -7,15 +7,16 @@ from typing import Any, Protocol
 
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
-from pydantic import Field, StrictBool, ValidationError
+from pydantic import Field, StrictBool
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from deputize.auth.audit import audit
-from deputize.auth.caller import READ, RUN, Caller
+from deputize.auth.caller import READ, RUN, Caller, subject_of
 from deputize.auth.decisions import person_of
-from deputize.errors import RefusedError, explain
+from deputize.errors import RefusedError
+from deputize.hosting.api import caller_of, private_json, read_body, read_query
 from deputize.hosting.gate import Admission
 from deputize.protocol import to_part
 from deputize.runtime import Host
@@ -28,7 +29,6 @@ from deputize.tasks.submitters import was_sent_for
 from deputize.tasks.tables import approvals
 
 _LISTED_BYTES = 4 * 1024 * 1024
-_NO_STORE = {"Cache-Control": "no-store"}
 
 
 class Issuer(Protocol):
@@ -110,7 +110,7 @@ class Approvals:
                 question=question.id,
                 text=question.text,
                 role=row.role,
-                asked_by=names.get(row.asker) or _subject(row.asker),
+                asked_by=names.get(row.asker) or subject_of(row.asker),
                 asked_at=datetime.fromtimestamp(row.asked_at / 1000, UTC),
                 expires=question.expires,
             )
@@ -121,12 +121,7 @@ class Approvals:
         return await self.issuer.client_names() if self.issuer else {}
 
     async def _list(self, request: Request) -> JSONResponse:
-        caller: Caller = request.scope["caller"]
-        caller.require(READ)
-        try:
-            query = _Query.model_validate(dict(request.query_params))
-        except ValidationError as error:
-            raise _bad(error) from None
+        caller, query = caller_of(request, READ), read_query(request, _Query)
         wanted = open_to(caller) & (approvals.c.task_id == query.task if query.task else sa.true())
 
         def read(connection: sa.Connection) -> tuple[Sequence[sa.Row[Any]], int]:
@@ -141,11 +136,10 @@ class Approvals:
 
         rows, total = await self._host.database.read(read)
         listed = [each.model_dump(mode="json") for each in await self.shown(rows)]
-        return JSONResponse({"approvals": listed, "total": total}, headers=_NO_STORE)
+        return private_json({"approvals": listed, "total": total})
 
     async def _decide(self, request: Request) -> JSONResponse:
-        caller: Caller = request.scope["caller"]
-        caller.require(RUN)
+        caller = caller_of(request, RUN)
         task_id, name = request.path_params["task"], request.path_params["question"]
         if not (task_id + name).isprintable():
             raise _unknown()
@@ -154,10 +148,7 @@ class Approvals:
             return _find(connection, TaskRecord.load(connection, task_id), name, caller)
 
         found = await self._host.database.read(find)
-        try:
-            choice = _Choice.model_validate_json(await request.body())
-        except ValidationError as error:
-            raise _bad(error) from None
+        choice = await read_body(request, _Choice)
         if isinstance(found, Question):
             found = await self._settle(task_id, found, choice, caller)
         assert found.decision is not None
@@ -166,7 +157,7 @@ class Approvals:
             raise RefusedError(f"It is too late. {found.describe()}", status=409)
         shown = {"task": task_id, "question": name, "approve": found.approve, "text": found.text}
         who = {"by": found.decision.name, "at": found.decision.at}
-        return JSONResponse(shown | who, headers=_NO_STORE)
+        return private_json(shown | who)
 
     async def _settle(
         self, task_id: str, question: Question, choice: _Choice, caller: Caller
@@ -177,7 +168,7 @@ class Approvals:
             of=question.digest,
             at=stamp(datetime.now(UTC)),
             by=person,
-            name=(await self._names()).get(person) or _subject(person),
+            name=(await self._names()).get(person) or subject_of(person),
             role=question.approver or "",
         )
         reply = Reply(
@@ -244,13 +235,5 @@ def stamp(moment: datetime) -> str:
     return moment.isoformat(timespec="milliseconds")
 
 
-def _subject(person: str) -> str:
-    return person.partition("#")[2]
-
-
 def _unknown() -> RefusedError:
     return RefusedError("No such approval waits for a role that you have.", status=404)
-
-
-def _bad(error: ValidationError) -> RefusedError:
-    return RefusedError(f"Bad request: {explain(error)}.", status=422)

@@ -8,13 +8,14 @@ import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from deputize.auth.caller import subject_of
 from deputize.files import suggest
 from deputize.protocol import state_name
 from deputize.schemas.base import Schema
 from deputize.search import fold
 from deputize.tasks import tasks
 
-from .tables import of_caller, subject_of, summaries
+from .tables import of_caller, summaries
 
 _STATES = {state_name(state): state for state in pb.TaskState.values() if state}
 _MOST_WORDS = 32

@@ -1,31 +1,25 @@
 """`/api/me` for a caller's own tasks, and `/api/tasks` and `/api/usage` for operators."""
 
 import asyncio
-from typing import Literal, TypeVar
+from typing import Literal
 
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import TaskNotCancelableError, TaskNotFoundError
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import JSONResponse
 from google.protobuf.json_format import MessageToDict
-from pydantic import BaseModel, ValidationError
 
 from deputize.auth.audit import audit
-from deputize.auth.caller import OPERATE, READ, Caller
-from deputize.errors import RefusedError, explain
-from deputize.hosting import WebHost
+from deputize.auth.caller import OPERATE, READ, Caller, subject_of
+from deputize.errors import RefusedError
+from deputize.hosting import NO_STORE, WebHost, caller_of, private_json, read_query
 from deputize.schemas.usage import usage_csv
 
 from .listing import TaskQuery
 from .questions import QuestionQuery
-from .tables import subject_of, summaries
+from .tables import summaries
 from .upkeep import Summarizer
 from .usage import UsageQuery
-
-M = TypeVar("M", bound=BaseModel)
-
-_NO_STORE = {"Cache-Control": "no-store"}
 
 
 class _UsageRequest(UsageQuery):
@@ -37,36 +31,36 @@ def history_routes(host: WebHost, summarizer: Summarizer) -> APIRouter:
 
     @router.get("/me/tasks")
     async def list_own_tasks(request: Request) -> Response:
-        owner, query = _caller(request, READ).owner, _query(request, TaskQuery)
+        owner, query = caller_of(request, READ).owner, read_query(request, TaskQuery)
         await summarizer.catch_up(owner)
-        return JSONResponse(await read(lambda db: query.tasks(db, owner)), headers=_NO_STORE)
+        return private_json(await read(lambda db: query.tasks(db, owner)))
 
     @router.get("/me/conversations")
     async def list_conversations(request: Request) -> Response:
-        owner, query = _caller(request, READ).owner, _query(request, TaskQuery)
+        owner, query = caller_of(request, READ).owner, read_query(request, TaskQuery)
         await summarizer.catch_up(owner)
         page = await read(lambda db: query.conversations(db, owner))
-        return JSONResponse(page, headers=_NO_STORE)
+        return private_json(page)
 
     @router.get("/me/questions")
     async def list_questions(request: Request) -> Response:
-        owner, query = _caller(request, READ).owner, _query(request, QuestionQuery)
+        owner, query = caller_of(request, READ).owner, read_query(request, QuestionQuery)
         await summarizer.catch_up(owner)
-        return JSONResponse(await read(lambda db: query.questions(db, owner)), headers=_NO_STORE)
+        return private_json(await read(lambda db: query.questions(db, owner)))
 
     @router.get("/tasks")
     async def list_tasks(request: Request) -> Response:
-        operator, query = _caller(request, OPERATE), _query(request, TaskQuery)
+        operator, query = caller_of(request, OPERATE), read_query(request, TaskQuery)
         await summarizer.catch_up()
         page = await read(lambda db: query.tasks(db, None))
         # The words of a search may be those of a task, which the audit log never holds.
         asked = {"of": query.caller or None, "searched": bool(query.q.strip())}
         audit(host, "task.listed", operator, **asked, tasks=len(page["tasks"]))
-        return JSONResponse(page, headers=_NO_STORE)
+        return private_json(page)
 
     @router.get("/tasks/{id}")
     async def show_task(request: Request, id: str) -> Response:
-        operator = _caller(request, OPERATE)
+        operator = caller_of(request, OPERATE)
         try:
             owner = await host.log.owner_of(id)
             _, task = await host.log.get(id, owner)
@@ -76,7 +70,7 @@ def history_routes(host: WebHost, summarizer: Summarizer) -> APIRouter:
 
     @router.post("/tasks/{id}/cancel")
     async def cancel_task(request: Request, id: str) -> Response:
-        operator = _caller(request, OPERATE)
+        operator = caller_of(request, OPERATE)
         try:
             owner = await host.log.owner_of(id)
             task = await host.tasks.cancel(id, operator, owner=owner)
@@ -88,38 +82,23 @@ def history_routes(host: WebHost, summarizer: Summarizer) -> APIRouter:
 
     @router.get("/usage")
     async def show_usage(request: Request) -> Response:
-        operator, query = _caller(request, OPERATE), _query(request, _UsageRequest)
+        operator, query = caller_of(request, OPERATE), read_query(request, _UsageRequest)
         await summarizer.catch_up()
         report = await read(query.report)
         audit(host, "usage.read", operator, by=",".join(query.by), of=query.caller or None)
         if report.pop("format") == "json":
-            return JSONResponse(report, headers=_NO_STORE)
+            return private_json(report)
         saved = {"Content-Disposition": 'attachment; filename="usage.csv"'}
-        return Response(usage_csv(report), headers=_NO_STORE | saved, media_type="text/csv")
+        return Response(usage_csv(report), headers=NO_STORE | saved, media_type="text/csv")
 
     async def shown(task: pb.Task, owner: str, operator: Caller) -> Response:
         await summarizer.catch_up(owner)
         name = sa.select(summaries.c.caller).where(summaries.c.task_id == task.id)
         task.metadata["caller"] = await read(lambda db: db.scalar(name)) or subject_of(owner)
         audit(host, "task.read", operator, task=task.id, of=subject_of(owner))
-        return await asyncio.to_thread(lambda: JSONResponse(MessageToDict(task), 200, _NO_STORE))
+        return await asyncio.to_thread(lambda: private_json(MessageToDict(task)))
 
     return router
-
-
-def _caller(request: Request, scope: str) -> Caller:
-    caller: Caller = request.scope["caller"]
-    caller.require(scope)
-    return caller
-
-
-def _query(request: Request, model: type[M]) -> M:
-    """A parameter that is empty counts as left out, as in `?caller=&state=`."""
-    given = {name: value for name, value in request.query_params.items() if value}
-    try:
-        return model.model_validate(given)
-    except ValidationError as error:
-        raise RefusedError(f"Bad request: {explain(error)}.", status=422) from None
 
 
 def _unknown(task_id: str) -> RefusedError:

@@ -50,7 +50,3 @@ def of_caller(table: sa.Table, name_or_id: str) -> sa.ColumnElement[bool]:
     subject = f"#{name_or_id}"
     end = sa.func.substr(table.c.owner, sa.func.length(table.c.owner) - (len(subject) - 1))
     return (table.c.caller == name_or_id) | (end == subject)
-
-
-def subject_of(owner: str) -> str:
-    return owner.partition("#")[2]

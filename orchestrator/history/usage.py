@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, Self
 import sqlalchemy as sa
 from pydantic import BeforeValidator, Field, model_validator
 
+from deputize.auth.caller import subject_of
 from deputize.schemas.base import Schema
 
 from .listing import Text, split_at_commas
-from .tables import AMOUNTS, COST_UNITS, WHOLE_RUN, of_caller, subject_of, usage
+from .tables import AMOUNTS, COST_UNITS, WHOLE_RUN, of_caller, usage
 
 _SUMS = [sa.func.coalesce(sa.func.sum(usage.c[name]), 0).label(name) for name in AMOUNTS]
 _WHOLE_RUNS = usage.c.agent == WHOLE_RUN
@@ -48,8 +49,8 @@ class UsageQuery(Schema):
         total = _amounts(connection.execute(sa.select(*_SUMS).where(*where, _WHOLE_RUNS)).one())
         return self.model_dump(mode="json", exclude={"caller"}) | {"usage": rows, "total": total}
 
-    def _names(self, row: sa.Row[Any]) -> dict[str, Any]:
-        names = {}
+    def _names(self, row: sa.Row[*tuple[Any, ...]]) -> dict[str, Any]:
+        names: dict[str, Any] = {}
         for each in self.by:
             if each == "caller":
                 subject = subject_of(row.owner)
@@ -64,7 +65,7 @@ def total_of(connection: sa.Connection, owner: str, since: date) -> dict[str, An
     return _amounts(connection.execute(query.where(_WHOLE_RUNS)).one())
 
 
-def _amounts(row: sa.Row[Any]) -> dict[str, Any]:
+def _amounts(row: sa.Row[*tuple[Any, ...]]) -> dict[str, Any]:
     sums = {name: int(getattr(row, name)) for name in AMOUNTS}
     cost = sums.pop("cost") / COST_UNITS
     return sums | {"tokens": sums["input_tokens"] + sums["output_tokens"], "cost": cost}

@@ -7,10 +7,11 @@ from typing import Any
 import httpx
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from deputize.auth.caller import AGENTS, READ, RUN, Caller
-from deputize.errors import RefusedError, RemoteError, explain
+from deputize.errors import RefusedError, RemoteError
+from deputize.hosting import caller_of, read_body, read_query
 from deputize.remote.outbound import origin_of
 from deputize.schemas.base import Schema
 
@@ -33,13 +34,10 @@ def agent_routes(registry: Registry, registrar: Registrar) -> APIRouter:
 
     @router.post("")
     async def add_agent(request: Request) -> Response:
-        caller: Caller = request.scope["caller"]
-        caller.require(AGENTS)
-        body = (await request.body()).removeprefix(b"\xef\xbb\xbf")
+        caller = caller_of(request, AGENTS)
+        asked = await read_body(request, Registration)
         try:
-            name, new = await registrar.register(Registration.model_validate_json(body), caller)
-        except ValidationError as error:
-            raise RefusedError(f"Bad request: {explain(error)}.", status=422) from None
+            name, new = await registrar.register(asked, caller)
         except RemoteError as error:
             raise RefusedError(str(error), status=422) from error
         return JSONResponse(_details(registry, _entry(registry, name, caller)), 201 if new else 200)
@@ -47,10 +45,7 @@ def agent_routes(registry: Registry, registrar: Registrar) -> APIRouter:
     @router.get("")
     async def list_agents(request: Request) -> Response:
         caller = _reader(request)
-        try:
-            query = _Query.model_validate(dict(request.query_params))
-        except ValidationError as error:
-            raise RefusedError(f"Bad request: {explain(error)}.", status=422) from None
+        query = read_query(request, _Query)
         agents = await find_agents(registry, query.q, query.limit, caller)
         return await asyncio.to_thread(JSONResponse, {"agents": agents})
 
@@ -66,8 +61,7 @@ def agent_routes(registry: Registry, registrar: Registrar) -> APIRouter:
 
     @router.delete("/{name}")
     async def remove_agent(request: Request, name: str) -> Response:
-        caller: Caller = request.scope["caller"]
-        caller.require(AGENTS)
+        caller = caller_of(request, AGENTS)
         await registry.store.sync()
         _entry(registry, name, caller)
         await registrar.remove(name, caller)

@@ -6,14 +6,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 
 from deputize.auth.audit import audit
 from deputize.auth.caller import ADMIN, READ, RUN, Caller
 from deputize.auth.records import Records
 from deputize.errors import RefusedError, explain
-from deputize.hosting import WebHost
+from deputize.hosting import WebHost, caller_of, private_json, read_body
 from deputize.protocol import now_ms, state_name
 
 from ..issuer import Issuer
@@ -39,9 +38,8 @@ def trigger_routes(
 ) -> APIRouter:
     router = APIRouter(prefix="/api/triggers")
 
-    def caller_of(request: Request, scope: str) -> Caller:
-        caller: Caller = request.scope["caller"]
-        caller.require(scope)
+    def owner_of(request: Request, scope: str) -> Caller:
+        caller = caller_of(request, scope)
         check_may_own(caller, issuer.network)
         return caller
 
@@ -69,17 +67,15 @@ def trigger_routes(
 
     @router.post("")
     async def add_trigger(request: Request) -> Response:
-        caller = caller_of(request, RUN)
+        caller = owner_of(request, RUN)
+        new = await read_body(request, NewTrigger)
         try:
-            new = NewTrigger.model_validate_json(
-                (await request.body()).removeprefix(b"\xef\xbb\xbf")
-            )
             definition = new.definition()
             if plan := check_definition(definition, host.settings.max_plan_steps).given_plan:
                 await check_agents(plan, registry, caller)
         except ValueError as error:
             reason = explain(error) if isinstance(error, ValidationError) else error
-            raise RefusedError(f"Bad trigger: {reason}.", status=422) from None
+            raise RefusedError(f"Bad request: {reason}.", status=422) from None
         once, sealed, now = {}, None, now_ms()
         if new.webhook:
             scheme = SCHEMES[new.webhook]
@@ -90,23 +86,23 @@ def trigger_routes(
         shown = await details(trigger) | once
         await store.add(trigger)
         note("trigger.added", caller, trigger)
-        return JSONResponse(shown, 201, {"Cache-Control": "no-store"})
+        return private_json(shown, 201)
 
     @router.get("")
     async def list_triggers(request: Request) -> Response:
-        triggers = await visible(caller_of(request, READ))
-        return JSONResponse({"triggers": await summaries(triggers, _LISTED_RUNS)})
+        triggers = await visible(owner_of(request, READ))
+        return private_json({"triggers": await summaries(triggers, _LISTED_RUNS)})
 
     @router.get("/{name}")
     async def show_trigger(request: Request, name: str) -> Response:
-        return JSONResponse(await details(await named(caller_of(request, READ), name)))
+        return private_json(await details(await named(owner_of(request, READ), name)))
 
     async def set_paused(request: Request, name: str, paused: bool) -> Response:
-        caller = caller_of(request, RUN)
+        caller = owner_of(request, RUN)
         trigger = await named(caller, name)
         await store.set_paused(trigger, paused)
         note("trigger.paused" if paused else "trigger.resumed", caller, trigger)
-        return JSONResponse((await summaries([await named(caller, name)], 0))[0])
+        return private_json((await summaries([await named(caller, name)], 0))[0])
 
     @router.post("/{name}/pause")
     async def pause_trigger(request: Request, name: str) -> Response:
@@ -118,7 +114,7 @@ def trigger_routes(
 
     @router.delete("/{name}")
     async def remove_trigger(request: Request, name: str) -> Response:
-        caller = caller_of(request, RUN)
+        caller = owner_of(request, RUN)
         trigger = await named(caller, name)
         await store.remove(trigger)
         note("trigger.removed", caller, trigger)
