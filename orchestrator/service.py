@@ -33,7 +33,6 @@ def create() -> Service:
         async with (
             open_issuer(host) as issuer,
             open_registry(host, issuer.hop_token) as registry,
-            open_history(host, issuer.store),
         ):
             issuer.agent_at = registry.agent_at
             verifier = host.admission.verifier
@@ -41,6 +40,7 @@ def create() -> Service:
             open_console(host, issuer)
             driver.open(host, registry)
             open_addresses(host, registry)
+            await open_history(host, issuer.store)
             await open_triggers(host, issuer, registry, card)
             await open_chat(host, issuer.store, registry, card)
             async with open_mcp(host, registry, card):

@@ -7,7 +7,7 @@ from deputize.storage.database import (
     Database,
     storage_errors,
 )
-from deputize.storage.engines import this_process
+from deputize.storage.engines import this_process, upsert
 from deputize.storage.membership import Membership
 
 __all__ = [
@@ -18,4 +18,5 @@ __all__ = [
     "Membership",
     "storage_errors",
     "this_process",
+    "upsert",
 ]

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
 
 from deputize.errors import ConfigError
 from deputize.files import cannot_write
@@ -141,3 +142,8 @@ def borrowing_engine(
             return borrow()
 
     return sa.Engine(Borrowing(borrow), lender.dialect, lender.url, hide_parameters=True)
+
+
+def upsert(connection: sa.Connection, table: sa.TableClause) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that can take an ON CONFLICT clause, on either database."""
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)

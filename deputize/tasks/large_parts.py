@@ -16,10 +16,10 @@ import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import TaskNotFoundError
 from google.protobuf.json_format import MessageToDict
-from sqlalchemy.dialects import postgresql, sqlite
 
 from deputize.protocol import JSON, reply_in
 from deputize.protocol.events import REPLY_KEY
+from deputize.storage import upsert
 from deputize.tasks.tables import large_part_uses as uses
 from deputize.tasks.tables import large_parts, tasks
 
@@ -116,12 +116,11 @@ class LargeParts:
 
     def _store(self, kind: str, content: bytes) -> str:
         connection, digest = self._connection, hashlib.sha256(content).hexdigest()
-        insert = postgresql.insert if connection.dialect.name == "postgresql" else sqlite.insert
         while not connection.scalar(_HOLD, {"digest": digest}):
             row = {"digest": digest, "content": content}
-            connection.execute(insert(large_parts).on_conflict_do_nothing(), row)
+            connection.execute(upsert(connection, large_parts).on_conflict_do_nothing(), row)
         use = {"task_id": self._task_id, "digest": digest}
-        connection.execute(insert(uses).on_conflict_do_nothing(), use)
+        connection.execute(upsert(connection, uses).on_conflict_do_nothing(), use)
         return f"{_PREFIX}{kind}:{len(content)}:{digest}"
 
     def _read(self, text: str, most: int | None = None) -> tuple[str, bytes] | None:

@@ -1,8 +1,6 @@
 """What the network has done: listing and searching tasks, usage, and monthly caps."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -16,18 +14,11 @@ from .upkeep import Summarizer
 __all__ = ["open_history"]
 
 
-@asynccontextmanager
-async def open_history(host: WebHost, store: Store) -> AsyncIterator[None]:
+async def open_history(host: WebHost, store: Store) -> None:
     """Serve the routes, hold clients to their caps, and count each task before it is deleted."""
     await asyncio.to_thread(host.database.migrate, Path(__file__).parent / "migrations")
     summarizer = Summarizer(host.database, store)
     host.log.checks.append(partial(check_cap, store, summarizer))
     host.log.before_delete.append(summarizer.summarize)
     host.app.include_router(history_routes(host, summarizer))
-    upkeep = asyncio.create_task(summarizer.keep_up())
-    try:
-        yield
-    finally:
-        upkeep.cancel()
-        with suppress(asyncio.CancelledError):
-            await upkeep
+    host.background.append(summarizer.keep_up)

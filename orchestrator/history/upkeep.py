@@ -8,7 +8,6 @@ the next time, in the same transaction. So a task may be summarized any number o
 
 import asyncio
 import json
-import logging
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,20 +15,18 @@ from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
-from deputize.auth.caller import Caller
+from deputize.auth.caller import Caller, subject_of
+from deputize.auth.decisions import person_of
 from deputize.auth.records import Records
 from deputize.auth.store import Store
-from deputize.errors import RefusedError, StorageError
+from deputize.errors import RefusedError
 from deputize.protocol import TERMINAL
-from deputize.storage import Database
+from deputize.storage import Database, upsert
 from deputize.tasks import TaskRecord, gists, tasks
 
 from .summary import SEARCHED_CHARACTERS, Counted, count, describe, is_nested, used_by
 from .tables import AMOUNTS, WHOLE_RUN, summaries, usage
-
-logger = logging.getLogger(__name__)
 
 _BATCH = 50
 _IDLE_BACKLOG = 500
@@ -61,16 +58,10 @@ class Summarizer:
 
     async def keep_up(self) -> None:
         """Keep the backlog short enough for a query to wait for."""
-        while True:
-            try:
-                if await self._database.read(_has_backlog):
-                    while await self._summarize_batch(None):
-                        pass
-            except StorageError:
-                pass  # It is logged where it stops a request.
-            except Exception:
-                logger.exception("Cannot summarize the tasks.")
-            await asyncio.sleep(_LOOK_SECONDS)
+        if await self._database.read(_has_backlog):
+            while await self._summarize_batch(None):
+                pass
+        await asyncio.sleep(_LOOK_SECONDS)
 
     def catch_up_within(self, connection: sa.Connection, owner: str, since: int) -> None:
         """In a write: summarize what is due of the tasks that a caller has started since a time."""
@@ -125,12 +116,14 @@ class _Sums:
         self._names: dict[str, str] = {}
 
     def add(self, record: TaskRecord, name: str, now: Counted, before: Counted) -> None:
-        self._names[record.owner] = name
+        # A person who comes through a served workflow has a token of the network's.
+        owner = person_of(record.owner)
+        self._names[owner] = name
         day = datetime.fromtimestamp(record.created_at / 1000, UTC).date().isoformat()
         for sign, counted in ((1, now), (-1, before)):
             for agent, amounts in counted.items():
                 for place, amount in enumerate(amounts):
-                    self._added[record.owner, day, agent][place] += sign * amount
+                    self._added[owner, day, agent][place] += sign * amount
 
     def save(self, connection: sa.Connection) -> None:
         rows: list[dict[str, Any]] = [
@@ -140,8 +133,7 @@ class _Sums:
             if any(amounts)
         ]
         if rows:
-            shared = connection.dialect.name == "postgresql"
-            insert = postgresql.insert(usage) if shared else sqlite.insert(usage)
+            insert = upsert(connection, usage)
             sums = {name: usage.c[name] + insert.excluded[name] for name in AMOUNTS}
             key = list(usage.primary_key)
             connection.execute(insert.on_conflict_do_update(index_elements=key, set_=sums), rows)
@@ -156,4 +148,6 @@ def _has_backlog(connection: sa.Connection) -> bool:
 def _caller_of(record: TaskRecord, records: Records) -> tuple[str, bool]:
     """The name of a task's caller, and whether the task is part of another run."""
     caller = Caller.model_validate_json(record.caller)
-    return records.name_of(caller), is_nested(caller, records.network)
+    client = records.client_of(caller)
+    name = client.name if client else subject_of(person_of(record.owner))
+    return name, is_nested(caller, records.network)

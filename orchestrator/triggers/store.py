@@ -5,12 +5,11 @@ from dataclasses import asdict, fields
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from deputize.auth.caller import Caller
 from deputize.errors import RefusedError
 from deputize.protocol import now_ms
-from deputize.storage import Database
+from deputize.storage import Database, upsert
 from deputize.tasks import TaskRecord
 
 from .trigger import Definition, Firing, Trigger
@@ -68,7 +67,7 @@ class TriggerStore:
             if connection.execute(count).scalar_one() >= _PER_OWNER:
                 message = f"You have {_PER_OWNER} triggers, which is the limit. Remove one."
                 raise RefusedError(message, status=409)
-            insert = _insert(connection, _TRIGGERS).values(values).on_conflict_do_nothing()
+            insert = upsert(connection, _TRIGGERS).values(values).on_conflict_do_nothing()
             if connection.scalar(insert.returning(_TRIGGERS.c.id)) is None:
                 message = f"The name {trigger.name!r} is taken by a trigger. Pick another."
                 raise RefusedError(message, status=409)
@@ -127,13 +126,13 @@ class TriggerStore:
                 values |= {"outcome": "started", "task_id": task_id, "reason": None}
             elif firing.outcome == "refused" and row.holder == task_id:
                 connection.execute(_change(trigger).values(holder=None))
-            insert = _insert(connection, _FIRINGS).values(trigger_id=trigger.id, **values)
-            upsert = insert.on_conflict_do_update(
+            insert = upsert(connection, _FIRINGS).values(trigger_id=trigger.id, **values)
+            insert = insert.on_conflict_do_update(
                 index_elements=["trigger_id", "key"],
                 set_=values,
                 where=_FIRINGS.c.task_id.is_(None),
             )
-            written = connection.scalar(upsert.returning(_FIRINGS.c.key))
+            written = connection.scalar(insert.returning(_FIRINGS.c.key))
             if trigger.definition.cron or values["task_id"] is None:
                 connection.execute(_old_firings(trigger))
             return written is not None
@@ -183,10 +182,6 @@ def _lock(connection: sa.Connection, trigger: Trigger) -> Any:
     """Its row's `holder` and `held_at`, or None if it was removed."""
     query = sa.select(_TRIGGERS.c.holder, _TRIGGERS.c.held_at).where(_TRIGGERS.c.id == trigger.id)
     return connection.execute(query.with_for_update()).first()
-
-
-def _insert(connection: sa.Connection, table: sa.TableClause) -> postgresql.Insert | sqlite.Insert:
-    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
 def _trigger(row: sa.Row[Any]) -> Trigger:

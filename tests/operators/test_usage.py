@@ -14,7 +14,7 @@ from deputize.schemas.usage import usage_csv
 from deputize.storage import Database
 from support.stage import plan, step, unique
 from support.team import Member, read, usage_of
-from support.wire import eventually, progress, state
+from support.wire import Rpc, eventually, progress, state
 
 
 async def holding(member, task, steps):
@@ -44,6 +44,15 @@ async def test_runs_tokens_and_cost_are_added_up_by_caller_agent_and_day(stage):
     assert (report["total"]["runs"], report["total"]["tokens"]) == (2, 700)
     for outside in ({"until": "2020-01-01"}, {"since": "2999-01-01"}):
         assert (await read(stage.rpc, "/api/usage", **outside))["usage"] == []
+
+
+async def test_a_person_is_one_caller_whichever_networks_have_vouched_for_her(stage):
+    person = unique()
+    for by_way_of in ("", "urn:deputize:outer#"):
+        token = stage.keys.token(stage.url, sub=f"{by_way_of}https://idp.test#{person}")
+        await Rpc(stage.url, token=token).send("", plan(step("a", "spend 1")))
+    [row] = (await read(stage.rpc, "/api/usage", caller=person))["usage"]
+    assert (row["caller"], row["caller_id"], row["runs"]) == (person, person, 2)
 
 
 async def test_runs_are_summarized_only_when_someone_asks_and_then_in_batches(stage):
