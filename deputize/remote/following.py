@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing, suppress
 from typing import Protocol
 
@@ -95,7 +95,7 @@ class RemoteTask:
                     self._streams = self._subscribes = False
                 else:
                     raise
-        async for update in self._fill_gaps(missed=False):
+        for update in await self._fill_gaps(missed=False):
             yield update
         if tracker.settled or (closed and tracker.messages):
             yield tracker.outcome()
@@ -130,7 +130,7 @@ class RemoteTask:
                     async with aclosing(self._subscribe(task_id)) as updates:
                         async for update in updates:
                             yield update
-                    async for update in self._fill_gaps(missed=not self._from_snapshot):
+                    for update in await self._fill_gaps(missed=not self._from_snapshot):
                         yield update
                     if tracker.settled or tracker.messages:
                         break
@@ -181,17 +181,19 @@ class RemoteTask:
             # The task ended meanwhile, or it cannot be subscribed to. Polling tells which.
             self._streams = self._subscribes = self._ours
 
-    async def _fill_gaps(self, *, missed: bool) -> AsyncGenerator[Update]:
+    async def _fill_gaps(self, *, missed: bool) -> Iterable[Update]:
         """Fetch a settled task if its stream may not have told all.
 
         A subscription that starts with no snapshot has `missed` what came before. And some
         agents store their output, or their question, without ever streaming it.
         """
         tracker, task = self._tracker, self._tracker.task
+        if self._ours or not (tracker.settled and task.id):
+            return ()
         done = task.status.state == pb.TASK_STATE_COMPLETED
         bare = self._streams and not (task.artifacts if done else task.status.message.parts)
-        if self._ours or not (tracker.settled and task.id and (missed or bare)):
-            return
+        if not (missed or bare):
+            return ()
         # A status message is an answer of sorts, and not worth waiting to better.
         answered = bool(task.status.message.parts) and not missed
         waiting = Patience(_GAP_PATIENCE)
@@ -201,12 +203,10 @@ class RemoteTask:
                 break
             except RemoteError as error:
                 if answered or not is_outage(error):
-                    return
+                    return ()
                 # Never NotDeliveredError, which would invite the caller to send the work again.
                 await waiting.pause(OutcomeUnknownError(f"The result cannot be fetched. {error}"))
-        if tracker.settles(whole.status):
-            for update in tracker.apply(pb.StreamResponse(task=whole)):
-                yield update
+        return tracker.apply(pb.StreamResponse(task=whole)) if tracker.settles(whole.status) else ()
 
     async def _read(self, operation: Operation, request: Request) -> AsyncGenerator[Update]:
         tracker, loop = self._tracker, asyncio.get_running_loop()
@@ -237,9 +237,11 @@ class RemoteTask:
         """The next event, or None if the stream has closed or has nothing more to give."""
         if deadline is None and (self._ours or not self._tracker.task.id):
             return await anext(events, None)
-        watchers = []
         with suppress(TimeoutError):
             async with asyncio.timeout_at(deadline) as scope:
+                if deadline is not None:  # It comes before any silence would be noticed.
+                    return await anext(events, None)
+                watchers = []
                 timer = asyncio.get_running_loop().call_later(
                     SILENCE_SECONDS,
                     lambda: watchers.append(asyncio.create_task(self._watch(scope))),
