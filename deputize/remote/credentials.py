@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from collections import deque
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Sequence
 from typing import Annotated, Literal
 
 import httpx
@@ -99,6 +100,16 @@ def auth_for(credentials: Credentials, outbound: Outbound) -> httpx.Auth | None:
     return None
 
 
+def secrets_sent(auth: httpx.Auth | None) -> Sequence[str] | None:
+    """The stored credentials that an agent is shown. OAuth2 tokens join as they are obtained."""
+    match auth:
+        case HeaderAuth():
+            return [auth.value.removeprefix("Bearer ")]
+        case _ClientGrant():
+            return auth.tokens
+    return None
+
+
 class HopTokens(httpx.Auth):
     """Asks our issuer at every request, since a client that was removed gets no further hop."""
 
@@ -116,10 +127,10 @@ class HopTokens(httpx.Auth):
 
 class HeaderAuth(httpx.Auth):
     def __init__(self, name: str, value: str) -> None:
-        self._name, self._value = name, value
+        self._name, self.value = name, value
 
     def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
-        request.headers[self._name] = self._value
+        request.headers[self._name] = self.value
         yield request
 
 
@@ -131,6 +142,8 @@ class _ClientGrant(Bearer):
         self._client, self._http = client, outbound.client
         # RFC 6749, 2.3.1 has every server take the secret as Basic. Some take it only in the form.
         self._in_form = [False, True]
+        self.tokens: deque[str] = deque(maxlen=3)
+        """The latest. Each is renewed at half its life, so any before these has expired."""
 
     async def obtain(self) -> Obtained:
         client = self._client
@@ -144,7 +157,9 @@ class _ClientGrant(Bearer):
             try:
                 reply = await post_form(self._http, client.token_url, form | own, basic)
                 self._in_form = [in_form]
-                return read_token(client.token_url, reply)
+                obtained = read_token(client.token_url, reply)
+                self.tokens.append(obtained.token or "")
+                return obtained
             except BlockedError:
                 raise
             except (GrantError, RemoteError) as error:

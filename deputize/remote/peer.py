@@ -15,6 +15,8 @@ from deputize.remote.cards.addresses import choose, keep_to, under
 from deputize.remote.cards.finding import find_card
 from deputize.remote.cards.ports import is_there, move_to, other_port
 from deputize.remote.cards.reading import cautions, read_card
+from deputize.remote.concealing import Concealer
+from deputize.remote.credentials import secrets_sent
 from deputize.remote.errors import BrokenAnswerError, DeclinedError
 from deputize.remote.following import RemoteTask
 from deputize.remote.outbound import Outbound
@@ -62,6 +64,8 @@ class Peer:
         # An agent of ours may be a network, whose task holds its answer twice.
         ours = self.recognises_repeats
         self.max_answer_bytes = outbound.max_task_bytes if ours else outbound.max_answer_bytes
+        self.has_credentials = auth is not None
+        self._secrets = secrets_sent(auth)
         self._binding: Binding = _bind(interface, self.name, outbound, auth)
 
     @classmethod
@@ -157,7 +161,8 @@ class Peer:
 
     def call(self, operation: Operation, request: Request) -> AsyncGenerator[pb.StreamResponse]:
         """The events of one request. A subclass may watch them, or hold the request back."""
-        return self._binding.call(operation, request)
+        events = self._binding.call(operation, request)
+        return events if self._secrets is None else _without(self._secrets, events)
 
     async def _task_from(
         self, operation: Operation, request: pb.GetTaskRequest | pb.CancelTaskRequest
@@ -198,6 +203,19 @@ def _bind(
         return Grpc(interface, name, outbound, auth)
     kind = JsonRpc if interface.protocol_binding == "JSONRPC" else Rest
     return kind(interface, name, outbound, auth)
+
+
+async def _without(
+    secrets: Sequence[str], events: AsyncGenerator[pb.StreamResponse]
+) -> AsyncGenerator[pb.StreamResponse]:
+    """Take out the credentials that an agent repeats, before anything can store or show them."""
+    concealer = None
+    async with aclosing(events):
+        async for event in events:
+            # By the first event, the request's own token has been obtained.
+            concealer = concealer or Concealer([], secrets, "")
+            concealer.apply(event)
+            yield event
 
 
 def _holds(task: pb.Task, message_id: str) -> bool:

@@ -181,6 +181,8 @@ class _Mirrored(Exchange):
                 return again
             case _ if ended.state == "unknown" or isinstance(error, TooLargeError):
                 return ended
+            case CredentialError() if not self._peer.has_credentials:
+                reason = f"{agent} wants credentials, and the network has none for it."
             case CredentialError():
                 reason = f"{agent} does not accept the network's credentials."
             case DeclinedError(reason=code) if code:

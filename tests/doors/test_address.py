@@ -271,6 +271,12 @@ async def test_neither_the_address_nor_the_credentials_come_back(front, outside)
     ]
 
 
+async def test_no_credentials_are_told_apart_from_wrong_ones(front, outside):
+    agent = (await outside()).on(STREAM, http(401))
+    told = reason(await at(front, agent.name).send("go"))
+    assert told == f"{agent.name} wants credentials, and the network has none for it."
+
+
 @pytest.mark.parametrize(
     ("url", "words", "shown"),
     [

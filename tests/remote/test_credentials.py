@@ -67,6 +67,17 @@ async def test_an_oauth2_token_is_kept_until_it_is_refused(agent, other, outboun
     assert forms[0]["scope"] == "a b"
 
 
+@pytest.mark.parametrize("kind", ["bearer", "api_key", "oauth2"])
+async def test_a_credential_that_the_agent_repeats_is_taken_out(agent, other, outbound, kind):
+    secret = "long-enough-secret"
+    other.pages["/token"] = {"access_token": secret}
+    fields = {"bearer": {"token": secret}, "api_key": {"key": secret}, "oauth2": oauth2(other)}
+    peer = await signed_in(
+        agent.completes(f"Got {secret}."), outbound, **{"type": kind} | fields[kind]
+    )
+    assert (await outcome(peer)).text == "Got ***."
+
+
 async def test_an_expired_token_is_replaced_unasked(agent, other, outbound):
     issue_tokens(other, seconds=0)
     peer = await signed_in(agent.completes("ok"), outbound, **oauth2(other))
