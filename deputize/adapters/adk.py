@@ -6,6 +6,7 @@ from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from typing import Any
 
+from google.adk.agents import LlmAgent
 from google.adk.agents.run_config import RunConfig, StreamingMode
 from google.adk.apps import App, ResumabilityConfig
 from google.adk.artifacts import InMemoryArtifactService
@@ -39,6 +40,9 @@ class AdkAdapter(Adapter):
         app = agent if isinstance(agent, App) else App(name="deputize", root_agent=agent)
         root = app.root_agent
         super().__init__(root.name or name, root.description or description)
+        self.only_answers = isinstance(root, LlmAgent) and not (
+            root.tools or root.sub_agents or root.code_executor or root.output_schema
+        )
         # Only a resumable app records how far each of its agents has come.
         resumable = ResumabilityConfig(is_resumable=True)
         self._app = app.model_copy(update={"resumability_config": resumable})

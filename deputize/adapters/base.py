@@ -17,6 +17,8 @@ logger = logging.getLogger(__name__)
 class Adapter(Agent, ABC):
     framework: str
     """Names its stored sessions, so that no other framework is given them."""
+    only_answers = False
+    """It has no tool, handoff or second step, so what its model writes is the answer."""
 
     def __init__(self, name: str, description: str) -> None:
         super().__init__(self._run, name=name, description=description)
@@ -27,6 +29,7 @@ class Adapter(Agent, ABC):
 
     async def _run(self, task: TaskContext) -> Any:
         run = await Run.open(task, self.framework)
+        run.draft.firm = self.only_answers
         token = current_run.set(run)
         try:
             with run.draft:

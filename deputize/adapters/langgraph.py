@@ -9,6 +9,7 @@ from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, convert_to_messages
+from langgraph.constants import START
 from langgraph.errors import GraphBubbleUp, GraphRecursionError
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command
@@ -43,6 +44,8 @@ class LangGraphAdapter(Adapter):
             self._stops_before.add("*")
         self._serde = getattr(graph.checkpointer, "serde", JournalSaver.serde)
         self._fields = _input_fields(graph)
+        nodes = [name for each in graphs for name in each.nodes if name != START]
+        self.only_answers = len(nodes) == 1 and "messages" in (self._fields or ())
         for node in (node.bound for each in graphs for node in each.nodes.values()):
             if isinstance(node, ToolNode) and "_arun_one" not in vars(node):
                 # LangGraph saves a node's calls only together, and has no public hook round one.

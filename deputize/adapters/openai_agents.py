@@ -65,6 +65,9 @@ class OpenAIAgentsAdapter(Adapter):
         super().__init__(agent.name or name, agent.handoff_description or description)
         self._agent = agent
         self._agents = _reachable(agent, [])
+        self.only_answers = not (
+            agent.tools or agent.handoffs or agent.mcp_servers or agent.output_type
+        )
         # By default the SDK sends every run, with its prompts, to OpenAI.
         if "OPENAI_AGENTS_DISABLE_TRACING" not in os.environ:
             sdk.set_tracing_disabled(True)

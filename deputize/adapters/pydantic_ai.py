@@ -108,6 +108,10 @@ class _Recorder(AbstractCapability[Any]):
     async def wrap_model_request(
         self, ctx: RunContext[Any], *, request_context: Any, handler: Any
     ) -> messages.ModelResponse:
+        # Its tools are known only now, since a toolset may choose them for each request.
+        asked = request_context.model_request_parameters
+        tools = asked.function_tools or asked.native_tools
+        self.run.draft.firm = asked.output_mode == "text" and not tools
         key = f"reply {ctx.run_step}"
         if (saved := self.run.get(key)) is None:
             self.run.task.check_budget()

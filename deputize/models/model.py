@@ -69,6 +69,7 @@ class Model:
         scripted = source if isinstance(source, Backend) else None
         self._backend = open_backend(scripted or choice.name, task.settings)
         self._tries = Tries(task, self._backend, choice)
+        self._firm = False
 
     @property
     def name(self) -> str:
@@ -170,9 +171,13 @@ class Model:
     def _takes(self, file: File) -> bool | None:
         return self._backend.takes(file.media_type)
 
-    async def _working_on(self, question: str, instructions: str) -> Self:
-        """This model, for a strategy. A resumed task finds its calls by their order."""
+    async def _working_on(self, question: str, instructions: str, *, firm: bool) -> Self:
+        """This model, for a strategy. A resumed task finds its calls by their order.
+
+        `firm` says that the first reply which it streams is the answer.
+        """
         model = copy.copy(self)
+        model._firm = firm
         model._transcript = await self._transcript.about(question, instructions)
         return await model.ready()
 
@@ -209,6 +214,7 @@ class Model:
             draft.show(form.answer_so_far(text))
 
         with DraftWriter(current_turn(self._task), "answer") as draft:
+            draft.firm = self._firm
             reply = await chat(backend, request.model_copy(update={"on_text": show}), report)
             if reply.calls:
                 draft.show("")

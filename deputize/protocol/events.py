@@ -22,7 +22,7 @@ SETTLED = TERMINAL | INTERRUPTED
 REPLY_KEY = "urn:deputize:reply"
 # In an artifact's metadata, it marks text that is still being written and may be taken back.
 DRAFT_KEY = "urn:deputize:draft"
-# Beside it, this marks text that the agent itself sent as its output, and not as a draft.
+# Beside it, this marks text that its writer does not mean to take back.
 FIRM_KEY = "urn:deputize:firm"
 
 

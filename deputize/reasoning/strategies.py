@@ -76,7 +76,8 @@ async def solve(
         raise RejectedError("The message is empty.")
     strategy = read_strategy(strategy)
     model = model if isinstance(model, Model) else Model(task, model)
-    model = await model._working_on(question, instructions)
+    firm = isinstance(strategy, Direct) or (isinstance(strategy, React) and not toolbox.tools)
+    model = await model._working_on(question, instructions, firm=firm)
     files = []
     if task.files or earlier or gathered:
         from deputize.tools.documents.attachments import attachments, originals, show_attachments

@@ -14,6 +14,7 @@ from zlib import crc32
 from a2a.types import a2a_pb2 as pb
 
 from deputize.protocol import (
+    FIRM_KEY,
     INTERRUPTED,
     SETTLED,
     TERMINAL,
@@ -58,7 +59,7 @@ class Wrote:
     append: bool
     """It follows what came before for this artifact. Otherwise it replaces that."""
     firm: bool
-    """It is the agent's output, and no draft of it."""
+    """The agent does not mean to take it back."""
 
 
 @dataclass(frozen=True)
@@ -317,7 +318,10 @@ class Tracker:
 
 
 def _wrote(artifact: pb.Artifact, text: str, *, append: bool) -> Wrote:
-    return Wrote(artifact.name or artifact.artifact_id, text, append, firm=not is_draft(artifact))
+    # A network may yet revise one of its steps, however firm that step's own agent is.
+    firm_answer = artifact.artifact_id == "answer" and FIRM_KEY in artifact.metadata.fields
+    firm = firm_answer or not is_draft(artifact)
+    return Wrote(artifact.name or artifact.artifact_id, text, append, firm)
 
 
 def _identity(message: pb.Message) -> tuple[str, int]:

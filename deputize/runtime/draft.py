@@ -21,7 +21,7 @@ class DraftWriter:
 
     def __init__(self, turn: Turn, name: str) -> None:
         self.firm = False
-        """The text is another agent's output, which that agent does not mean to take back."""
+        """Its writer does not mean to take the text back, as it would before a tool call."""
         self._turn, self._name = turn, name
         self._unsent: list[str] = []
         self._replaces = True

@@ -3,11 +3,14 @@
 import asyncio
 import base64
 import json
+import threading
 
 import httpx
 import openai
 import pytest
 
+from deputize.testing import ScriptedModel
+from support.frameworks import NO_TELEMETRY
 from support.mock_agent import chunk, mock_agent, task, update
 from support.stage import step, unique
 from support.tokens import bearer
@@ -109,6 +112,42 @@ async def test_an_agents_output_streams_as_it_is_written(front, connect):
         f"write one two hold {gate} three", lambda so_far: "two" in so_far and front.release(gate)
     )
     assert answer == "one two three "
+
+
+@pytest.mark.parametrize("target", ["talker.yaml", "talker:agent"])
+async def test_a_model_that_has_no_tools_streams_its_answer(front, connect, tmp_path, target):
+    heard = threading.Event()
+
+    def reply(_):
+        yield "One "
+        assert heard.wait(60)
+        yield "two."
+
+    with ScriptedModel(then=reply).serve() as env:
+        (tmp_path / "talker.yaml").write_text("name: a\ndescription: Talks.\ninstructions: Talk.")
+        (tmp_path / "talker.py").write_text(
+            "import pydantic_ai\nagent = pydantic_ai.Agent('openai-chat:m', name='b')"
+        )
+        env = {**env, **NO_TELEMETRY, "PYTHONPATH": tmp_path, "OPENAI_API_KEY": "none"}
+        env["OPENAI_BASE_URL"] = env["DEPUTIZE_MODEL_URL"]
+        served = front.serve(target if ":" in target else tmp_path / target, env=env)
+        front.register(name := unique(), served.wait_ready().url)
+        chat = Chat(connect(), name)
+        said = await chat.say("Count.", lambda so_far: so_far and heard.set())
+    await front.rpc.http.delete(f"/api/agents/{name}")
+    served.kill()
+    assert said == "One two." and "One" not in chat.reasoning
+
+
+async def test_a_failure_shows_neither_the_agents_address_nor_its_token(outside, connect):
+    agent = await outside(auth={"type": "bearer", "token": "s3cret-token"})
+    told = f"At {agent.url} with s3cret-token"
+    agent.on(STREAM, [{"task": task("working", told)}, update("failed", told)])
+    chat = Chat(connect(), agent.name)
+    with pytest.raises(openai.APIError) as failure:
+        await chat.say("Go.")
+    shown = f"At [{agent.name}] with ***"
+    assert failure.value.message.endswith(shown) and chat.reasoning.count(shown) == 2
 
 
 @pytest.mark.parametrize(
@@ -218,6 +257,21 @@ async def test_open_webuis_request_for_a_title_starts_no_task(front, connect):
     prompt = f"### Task:\nName this chat.\n<chat_history>\nUSER: mail {tag}\n</chat_history>"
     done = await connect().chat.completions.create(model="puppet", messages=user(prompt))
     assert (done.choices[0].message.content, front.calls(tag)) == ("{}", [])
+
+
+@pytest.mark.parametrize(
+    ("chore", "prompt", "calls"),
+    [
+        ("title_generation", "Gi samtalen et navn.", 0),
+        ("", "### Task:\n<chat_history>\nHi\n</chat_history>", 1),
+    ],
+)
+async def test_a_client_says_which_requests_are_its_own(outside, connect, chore, prompt, calls):
+    agent = (await outside()).completes("Done.")
+    await connect().chat.completions.create(
+        model=agent.name, messages=user(prompt), extra_headers={"X-Chat-Task": chore}
+    )
+    assert agent.sends == calls
 
 
 async def test_a_failed_task_is_an_error_that_is_not_retried(front, connect):

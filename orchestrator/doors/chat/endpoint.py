@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+import re
 import time
 import uuid
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from functools import partial
 from typing import Any
 
 from a2a.types import a2a_pb2 as pb
@@ -20,7 +22,7 @@ from deputize.hosting import EventStream, WebHost
 from deputize.protocol import to_part
 from deputize.schemas.usage import Usage
 
-from ...registry import Registry, UnroutableError
+from ...registry import Registry, UnroutableError, concealer_for
 from ..caller_tasks import CallerTasks
 from .errors import ChatError
 from .reply import Delta, Reply
@@ -34,6 +36,7 @@ _STREAM_HEADERS = {
 }
 _READ_IN_PLACE_BYTES = 256 * 1024
 _MOST_TRIES = 3
+_NAME = re.compile(r"[\w-]+")
 
 
 class ChatDoor:
@@ -78,7 +81,7 @@ class ChatDoor:
 
     async def _answer(self, request: ChatRequest, caller: Caller) -> AsyncGenerator[Any]:
         """Yields the completion once its task is under way, and then its deltas."""
-        await self._check_model(request.model, caller)
+        agents = await self._agents_of(request.model, caller)
         if request.is_housekeeping:
             yield _Completion(uuid.uuid4().hex, request)
             yield {"content": "{}"}  # It falls back on the first message, or does without.
@@ -87,7 +90,8 @@ class ChatDoor:
         turn_id, action = await self._act(request, tasks)
         async with aclosing(tasks.follow(action.task_id)) as events:
             task = (await anext(events)).task
-            reply = Reply(task, self._host.url, one_agent=request.model != NETWORK)
+            conceal = partial(self._conceal, agents)
+            reply = Reply(task, self._host.url, conceal, one_agent=bool(agents))
             yield (completion := _Completion(task.id, request))
             async for event in events:
                 for delta in reply.take(event, live=request.stream):
@@ -99,10 +103,17 @@ class ChatDoor:
         for delta in deltas:
             yield delta
 
-    async def _check_model(self, model: str, caller: Caller) -> None:
+    def _conceal(self, agents: list[str], text: str) -> str:
+        """Take out the addresses of these agents, and of any that the text names."""
+        entries = self._registry.store.entries
+        for name in dict.fromkeys([*agents, *_NAME.findall(text)]):
+            if name in entries:
+                text = concealer_for(self._host, entries[name]).text(text)
+        return text
+
+    async def _agents_of(self, model: str, caller: Caller) -> list[str]:
         try:
-            if model != NETWORK:
-                await self._registry.resolve(caller, agent=model)
+            return [] if model == NETWORK else await self._registry.resolve(caller, agent=model)
         except UnroutableError as error:
             problem = f"{error} GET /v1/models lists the models that you can use."
             raise ChatError(problem, status=404, code="model_not_found", param="model") from None

@@ -1,13 +1,13 @@
 """A task's events as the assistant's turn.
 
-`content` cannot be taken back, so it gets only the answer, and text that the agent itself sent as
-its output. Progress and drafts go out as `reasoning_content`.
+`content` cannot be taken back, so it gets only the answer, and text that the agent does not mean
+to take back. Progress and other drafts go out as `reasoning_content`.
 """
 
 import base64
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from urllib.parse import quote
 
 from a2a.types import a2a_pb2 as pb
@@ -41,12 +41,16 @@ _MARKUP = re.compile(r"[\\\[\]<>`*_]")
 
 
 class Reply:
-    def __init__(self, task: pb.Task, url: str, *, one_agent: bool) -> None:
+    """`conceal` keeps agents' addresses out of progress and errors, as a key may not see them."""
+
+    def __init__(
+        self, task: pb.Task, url: str, conceal: Callable[[str], str], *, one_agent: bool
+    ) -> None:
         self.content = ""
         """All that has gone out as content."""
         self._fold = Fold(task)
         self._link = f"{url}/console/#/tasks/{task.id}"
-        self._one_agent = one_agent
+        self._conceal, self._one_agent = conceal, one_agent
         self._firm = self._firm_so_far()
         self._drafting: str | None = None
 
@@ -77,12 +81,12 @@ class Reply:
                     self._drafting = None
                     yield {"reasoning_content": "\n\n"}
             elif not (self._drafting or isinstance(progress, Asked)):
-                yield {"reasoning_content": f"{progress}\n\n"}
+                yield {"reasoning_content": self._conceal(f"{progress}\n\n")}
 
     def finish(self) -> tuple[list[Delta], Ending]:
         """The rest of the content. Raises ChatError if the task has neither answer nor question."""
         task, state = self._fold.task, self._fold.task.status.state
-        reason = text_of(task.status.message.parts)
+        reason = self._conceal(text_of(task.status.message.parts))
         ending = Ending(kind="answer", used=self.usage)
         if state in INTERRUPTED:
             questions = questions_of(task.status.message)

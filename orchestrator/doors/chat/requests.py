@@ -81,6 +81,8 @@ class ChatRequest:
     """Tells apart the conversations of two callers, and of two users where the client says."""
     idempotency_key: str
     is_retry: bool
+    chore: str | None
+    """The client's own reason for asking, such as a title. Empty for a user's message."""
 
     @classmethod
     def read(cls, content: bytes, headers: Mapping[str, str], owner: str) -> Self:
@@ -114,6 +116,7 @@ class ChatRequest:
             whose=_digest(owner, body.model, body.user, [headers.get(name) for name in _WHOSE]),
             idempotency_key=headers.get("idempotency-key", ""),
             is_retry=headers.get("x-stainless-retry-count", "0") != "0",
+            chore=headers.get("x-chat-task"),
         )
 
     @property
@@ -121,7 +124,10 @@ class ChatRequest:
         """Open WebUI asks the chat's model for a title, tags, follow-ups and search queries.
 
         Each such prompt quotes the chat, so an agent that was sent it might do the work again.
+        Unless it is set up to say which these are, only its stock template gives them away.
         """
+        if self.chore is not None:
+            return bool(self.chore)
         text = self.last.text
         quotes_chat = text.startswith("### Task:\n") and "\n</chat_history>" in text
         return quotes_chat and not (self.earlier or self.stream)
