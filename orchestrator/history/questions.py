@@ -45,7 +45,7 @@ class QuestionQuery(Schema):
         return {"questions": listed, "more": False}
 
 
-def _shown(task: sa.Row[Any], question: Question) -> dict[str, Any]:
+def _shown(task: sa.Row[*tuple[Any, ...]], question: Question) -> dict[str, Any]:
     shown = question.model_dump(mode="json")
     if question.id.startswith(VERBATIM):
         shown["id"] = ""  # A reply that named it would reach the outside agent as it is.
