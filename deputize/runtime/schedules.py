@@ -1,13 +1,12 @@
 """Cron schedules on DBOS's scheduler, which gives each tick to one of a service's replicas."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from dbos import DBOS
 
-from deputize.runtime.workflows import SCHEDULE_POLL_SECONDS, detached
+from deputize.runtime.workflows import detached
 from deputize.storage import storage_errors
 
 _WORKFLOW = "tick"
@@ -28,7 +27,7 @@ class Schedules:
     async def keep(self, wanted: Callable[[], Awaitable[Mapping[str, tuple[str, str]]]]) -> None:
         """Have the schedules that `wanted` names, with their cron and time zone, and no others.
 
-        Returns once DBOS has had the time to read the new ones.
+        DBOS looks for new ones every 30 seconds, and announces no tick from before it has looked.
         """
         with storage_errors():
             # In this order, a schedule that another replica adds meanwhile is not taken for old.
@@ -50,7 +49,6 @@ class Schedules:
             ]
             if new:
                 await DBOS.apply_schedules_async(new)
-                await asyncio.sleep(SCHEDULE_POLL_SECONDS)
 
     async def _delete_old_ticks(self) -> None:
         while old := await DBOS.list_workflows_async(

@@ -28,7 +28,6 @@ _APPLICATION = "deputize"
 _QUEUE = "turns"
 _ENDING_SECONDS = 0.25
 _CLOSE_SECONDS = 2
-SCHEDULE_POLL_SECONDS = 2
 # DBOS checks a replayed step's name, and the steps in workflows begun by 0.1.0 have this one.
 _PROBE: Any = {"name": "results"}
 
@@ -99,7 +98,6 @@ class Workflows:
             "serializer": _Json(),
             "log_level": "ERROR",
             "max_executor_threads": 64,
-            "scheduler_polling_interval_sec": SCHEDULE_POLL_SECONDS,
         }
         if database.schema:
             config["dbos_system_schema"] = database.schema

@@ -8,7 +8,7 @@ schedule, so they are looked for here. A tick may therefore arrive twice, and st
 import asyncio
 import logging
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from deputize.errors import RefusedError, StorageError
@@ -21,7 +21,9 @@ from .trigger import Firing, Trigger, moment
 
 logger = logging.getLogger(__name__)
 
-_UPKEEP_SECONDS = 20
+_UPKEEP = timedelta(seconds=20)
+# By then one upkeep has given DBOS the schedule, and DBOS has read it.
+_NEW = timedelta(minutes=1)
 _MISSED = "The network was down. Any tick between this and the entry before was missed too."
 
 
@@ -39,15 +41,17 @@ class Scheduler:
             self._changed.clear()
             await self._schedules.keep(self._wanted)
             now = datetime.now(UTC)  # First, so that no tick after a pause is taken for due.
-            for trigger in await self._active():
+            triggers = await self._active()
+            for trigger in triggers:
                 try:
                     await self._catch_up(trigger, now)
                 except StorageError:
                     raise
                 except Exception:
                     logger.exception("The trigger %s cannot catch up.", trigger.name)
+            pause = next_upkeep(triggers, now) - datetime.now(UTC)
             with suppress(TimeoutError):
-                async with asyncio.timeout(_UPKEEP_SECONDS):
+                async with asyncio.timeout(pause.total_seconds()):
                     await self._changed.wait()
 
     async def _active(self, **columns: str) -> list[Trigger]:
@@ -89,6 +93,13 @@ class Scheduler:
             with suppress(RefusedError):
                 write = partial(tick_message, trigger.definition)
                 await self._starter.start(trigger, key, at, write)
+
+
+def next_upkeep(triggers: list[Trigger], now: datetime) -> datetime:
+    """A new schedule's first ticks are waited for here, so that DBOS need not poll often."""
+    new = [each for each in triggers if now - moment(each.active_since or 0) < _NEW]
+    latest = now + _UPKEEP
+    return min([latest, *(next(each.cron.after(now), latest) for each in new if each.cron)])
 
 
 def _key_and_time(tick: datetime) -> tuple[str, int]:

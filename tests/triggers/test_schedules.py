@@ -5,7 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from deputize.auth.caller import ANONYMOUS
 from deputize.auth.vault import Vault
+from deputize.orchestrator.triggers.scheduler import next_upkeep
+from deputize.orchestrator.triggers.trigger import Definition, Trigger
 from deputize.settings import Settings
 from support.commands import Home, until
 from support.stage import unique
@@ -86,6 +89,15 @@ async def test_after_an_outage_the_latest_tick_runs_and_the_rest_are_missed(netw
         (tick - timedelta(days=1), "missed"),
     ]
     assert len(network.calls(word)) == 1
+
+
+@pytest.mark.parametrize(("age", "pause"), [(0, 5), (50, 5), (60, 20)])
+def test_a_tick_is_waited_for_only_until_dbos_has_read_its_schedule(age, pause):
+    now = at("2026-03-02T09:00:00Z")
+    since = int(now.timestamp() - age) * 1000
+    definition = Definition(name="often", cron="*/5 * * * * *", timezone="UTC")
+    trigger = Trigger("id", definition, None, ANONYMOUS, since, since, since)
+    assert next_upkeep([trigger], now) == now + timedelta(seconds=pause)
 
 
 def test_dbos_keeps_a_schedule_only_for_a_trigger_that_is_active(network):
