@@ -124,13 +124,11 @@ class ChatRequest:
         """Open WebUI asks the chat's model for a title, tags, follow-ups and search queries.
 
         Each such prompt quotes the chat, so an agent that was sent it might do the work again.
-        Unless it is set up to say which these are, only its stock template gives them away.
+        Unless it is set up to say which these are, only the tag around the chat gives them away.
         """
         if self.chore is not None:
             return bool(self.chore)
-        text = self.last.text
-        quotes_chat = text.startswith("### Task:\n") and "\n</chat_history>" in text
-        return quotes_chat and not (self.earlier or self.stream)
+        return "\n</chat_history>" in self.last.text and not (self.earlier or self.stream)
 
     @cached_property
     def before(self) -> str:
