@@ -1,10 +1,12 @@
-"""The checkout itself: generated files, links, and the import rules."""
+"""The checkout itself: generated files, links, dependencies and the import rules."""
 
 import re
 import runpy
 import shutil
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -31,6 +33,27 @@ def test_every_page_is_in_the_readme_and_every_link_leads_somewhere():
     assert [
         page.name for page in pages[1:] if f"docs/{page.name}" not in pages[0].read_text()
     ] == []
+
+
+def test_every_library_that_the_source_imports_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [each for name, each in project["optional-dependencies"].items() if name != "dev"]
+    needs = [project["dependencies"], *extras]
+    declared = {re.match(r"[\w-]+", need)[0] for each in needs for need in each}
+    folders = ("deputize", "agents", "orchestrator")
+    source = "\n".join(file.read_text() for each in folders for file in (ROOT / each).rglob("*.py"))
+    imports = r"^ *(?:import (\w+)[\w.]*(?: as \w+)?$|from (\w+)[\w.]* import )"
+    imported = {"".join(found) for found in re.findall(imports, source, re.MULTILINE)}
+    # uvloop is used only where uvicorn has brought it.
+    libraries = imported - sys.stdlib_module_names - {"deputize", "uvloop"}
+    providers = packages_distributions()
+
+    def is_declared(module):
+        names = providers.get(module, [module])
+        return any(name.lower().replace("_", "-") in declared for name in names)
+
+    assert "httpx" in libraries
+    assert [module for module in sorted(libraries) if not is_declared(module)] == []
 
 
 @pytest.fixture
