@@ -17,8 +17,11 @@ from deputize.retry import backoff
 from deputize.settings import Settings
 
 _log = logging.getLogger("deputize.join")
-# The network may look for our card before we listen, or have its keys a moment after its port.
+# A network that is starting has its keys a moment after its port.
 _REFUSALS_BORNE = 5
+# It cannot read our card until a proxy in front has found us ready. This is about a minute.
+_UNREAD_CARDS_BORNE = 30
+_CARD_UNREAD = 422
 
 
 async def join(settings: Settings, join_url: str, own_url: str, *, name: str = "") -> str:
@@ -30,7 +33,7 @@ async def join(settings: Settings, join_url: str, own_url: str, *, name: str = "
     body = {"url": own_url, "auth": {"type": "none" if settings.no_auth else "network"}}
     if slug(name):
         body["name"] = slug(name)
-    auth, refusals, waiting = sign_in(settings, join_url), 0, False
+    auth, refusals, reported = sign_in(settings, join_url), 0, ""
     async with aclosing(Outbound(settings, allow=[join_url])) as outbound:
         for pause in backoff(0.2, 2):
             try:
@@ -39,13 +42,15 @@ async def join(settings: Settings, join_url: str, own_url: str, *, name: str = "
                 )
                 joined = _name_in(response)
                 break
-            except (BlockedError, RefusedError) as error:
-                if (refusals := refusals + 1) == _REFUSALS_BORNE:
-                    raise RemoteError(f"Cannot join {join_url}: {error}") from error
-            except (httpx.HTTPError, RemoteError) as error:
-                if not waiting:
+            except (BlockedError, httpx.HTTPError, RefusedError, RemoteError) as error:
+                if isinstance(error, BlockedError | RefusedError):
+                    unread = isinstance(error, RefusedError) and error.status == _CARD_UNREAD
+                    refusals += 1
+                    if refusals >= (_UNREAD_CARDS_BORNE if unread else _REFUSALS_BORNE):
+                        raise RemoteError(f"Cannot join {join_url}: {error}") from error
+                if str(error) != reported:
                     _log.warning("Waiting to join %s: %s", join_url, error)
-                waiting = True
+                reported = str(error)
             await asyncio.sleep(pause)
     _log.info("Joined %s as %s", join_url, joined)
     return joined
