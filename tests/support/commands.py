@@ -20,7 +20,7 @@ import psutil
 
 from support.services import environment
 
-SECONDS = 150
+SECONDS = 90
 DEPUTIZE = [sys.executable, "-P", "-m", "deputize"]
 
 

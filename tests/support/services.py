@@ -14,7 +14,7 @@ import httpx
 from support.forked import can_fork, fork
 
 TESTS = Path(__file__).parent.parent
-START_SECONDS = 150
+START_SECONDS = 90
 # With `--postgres`, the server that every home's services use in place of SQLite.
 postgres = None
 

@@ -70,7 +70,7 @@ class Rpc:
         self.http = httpx.AsyncClient(
             base_url=url,
             headers=headers,
-            timeout=300,
+            timeout=90,
             trust_env=False,
             verify=False,
             limits=httpx.Limits(max_keepalive_connections=0, max_connections=None),
