@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from deputize import Documents, Model
-from deputize.schemas.evidence import Evidence, citations
+from deputize.schemas.evidence import Evidence, citations, pieces_of
 from deputize.schemas.review import Check, ReviewRequest, StepReport
 
 from ..figures import figures
@@ -17,6 +17,7 @@ _MAX_TEXT = 1500
 _BRIEF = 200
 # Bounds on the model's chance of "Yes". It leans to yes, so only near certainty is a proof.
 _PROVEN, _UNLIKELY, _ABSENT = 0.97, 0.25, 0.01
+_COVERED = 0.45  # It also says yes to facts that are about something else.
 
 
 async def ask_about_steps(model: Model, request: ReviewRequest) -> list[Check]:
@@ -81,6 +82,9 @@ async def _check_support(model: Model, step: StepReport, request: ReviewRequest)
         return _doubt("support", "The evidence may not prove it.")
     if stray := untraced(step, request, operands=True):
         return _doubt("figures", f"{stray[0].text} is not in the evidence in digits.")
+    wanted, quoted = pieces_of(step.input), pieces_of("\n".join(facts))
+    if cited and not earlier and len(wanted & quoted) < _COVERED * len(wanted):
+        return _doubt("support", "The quotations leave out most of the question.")
     if doubted := re.search(r"\nNote on (\w+\.\w+): ", evidence[-1].result):
         return _doubt("table", f"The column {doubted[1]} has cells that are in doubt.")
     return Check(name="support", outcome="passed", detail="The evidence proves it.")

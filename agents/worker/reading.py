@@ -6,7 +6,7 @@ from pathlib import PurePath
 import regex
 
 from deputize import Documents, Model, TaskContext, Toolbox
-from deputize.schemas.evidence import citations
+from deputize.schemas.evidence import citations, pieces_of
 
 Passage = tuple[str, str]  # Its source and its text.
 
@@ -85,13 +85,13 @@ class Reader:
     async def cite(self, claims: list[str], passages: list[Passage], question: str) -> None:
         """Cite the sentences behind each claim. A small model rewords what it is told to copy."""
         sentences = {
-            sentence.strip(): _pieces(f"{source} {sentence}")
+            sentence.strip(): pieces_of(f"{source} {sentence}")
             for source, text in passages
             for sentence in SENTENCE_END.split(text)
             if sentence.strip()
         }
         cited: set[bytes] = set()
-        for claim in map(_pieces, claims):
+        for claim in map(pieces_of, claims):
             while sentences:
                 unmet = claim - cited
                 best = max(sentences, key=lambda each: len(sentences[each] & unmet))
@@ -119,9 +119,3 @@ class Reader:
     async def _call(self, tool_name: str, **arguments: object) -> list[Passage]:
         evidence = await self.toolbox.call(tool_name, arguments)
         return [] if evidence.failed else Documents.split(evidence.result)
-
-
-def _pieces(text: str) -> set[bytes]:
-    """Every run of four bytes, which is part of a word in any script."""
-    raw = text.casefold().encode()
-    return {raw[at : at + 4] for at in range(len(raw) - 3)}

@@ -65,6 +65,12 @@ def quotes(text: str, quotation: str) -> bool:
     return False
 
 
+def pieces_of(text: str) -> set[bytes]:
+    """Every run of four bytes, which is part of a word in any script."""
+    raw = text.casefold().encode()
+    return {raw[at : at + 4] for at in range(len(raw) - 3)}
+
+
 def comparable(text: str) -> str:
     """A text without the differences that copying it may bring."""
     return unicodedata.normalize("NFKC", text).casefold().translate(_COPIED)

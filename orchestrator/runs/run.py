@@ -174,8 +174,8 @@ class Run:
     def _begin(self, plan: Plan) -> Execution:
         context, request = self._context, self._request
         context.actions.begin(plan)
-        # A given plan's steps get nothing but their inputs, so no agent may remember more.
-        if request.options.plan is None:
+        # A given plan of several steps is a process, whose steps get nothing but their inputs.
+        if request.options.plan is None or len(plan.steps) == 1:
             context.continuing = continuing_steps(plan, context.registry)
         if plan.max_parallel:
             limit = min(plan.max_parallel, context.settings.max_parallel_per_run)

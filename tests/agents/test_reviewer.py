@@ -257,9 +257,9 @@ async def test_evidence_is_cut_to_the_model_s_context(verdict, evidence):
 async def test_a_small_model_weighs_the_quotations(verdict, answer, replies, outcome):
     evidence = [YEARS, cited("Born in 1970.")]
     model = small_model(*replies)
-    result = await verdict(step("a", answer, evidence, input="Born when?"), model=model)
+    result = await verdict(step("a", answer, evidence, input="Born in?"), model=model)
     assert result.outcome == outcome
-    asked = "[a.md] Born in 1970.\nQuestion: Born when?"
+    asked = "[a.md] Born in 1970.\nQuestion: Born in?"
     texts = [each.messages[-1].text for each in model.requests]
     assert texts == [f"{asked}\nAnswer: {answer}", asked][: len(replies)]
 
@@ -409,3 +409,16 @@ async def test_not_found_names_the_files_that_could_not_be_searched(verdict):
 async def test_a_goal_that_the_calculator_took_whole_needs_no_second_solution(verdict):
     result = await verdict(step("a", "42", [summed("6*7", 42)], input="6*7"), model=small_model())
     assert (result.outcome, verdict.model.requests) == ("checked", [])
+
+
+@pytest.mark.parametrize(
+    ("question", "earlier", "outcome"),
+    [
+        ("Who built Orrin Mill?", [], "checked"),
+        ("Who designed the bridge at Pell Farm?", [], "not-verified"),
+        ("And who put it up?", ["Earlier goal: Where is Orrin Mill?"], "checked"),
+    ],
+)
+async def test_quotations_about_something_else_check_nothing(verdict, question, earlier, outcome):
+    answered = step("a", "Tessa Vane.", [cited("Tessa Vane built Orrin Mill.")], input=question)
+    assert (await verdict(answered, model=small_model(YES), earlier=earlier)).outcome == outcome

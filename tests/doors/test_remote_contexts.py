@@ -51,20 +51,20 @@ async def test_a_follow_up_continues_by_either_way_in(front, outside):
     assert contexts(agent) == [None, None, 1, 2, 1, None]
 
 
-async def test_each_step_of_a_given_plan_begins_its_own(front, outside):
+async def test_each_step_of_a_given_plan_begins_its_own_unless_it_is_alone(front, outside):
     agent = remembers(await outside())
     rpc, name = caller(front, "alice"), agent.name
     context = (await rpc.send("one", {"data": {"agent": name}}))["contextId"]
     listed = step("list", 'data ["x", "y"]')
     for steps in [
-        [step("a", "x", name)],
         [step("a", "x", name), step("b", "y", name)],
         [listed, step("a", "{{ item }}", name, for_each="{{ steps.list.data }}")],
         [step("a", "x", name, votes=2)],
     ]:
         assert state(await rpc.send(plan(*steps), contextId=context)) == "completed"
     await rpc.send("two", {"data": {"agent": name}}, contextId=context)
-    assert contexts(agent) == [None] * 8 + [1]
+    await rpc.send(plan(step("only", "x", name)), contextId=context)
+    assert contexts(agent) == [None] * 7 + [1, 1]
 
 
 def test_a_planned_step_continues_only_as_the_one_call_to_its_agent():
