@@ -13,4 +13,4 @@ images:
   # Where you pushed the image of deploy/Dockerfile.
   - name: deputize
     newName: registry.example.com/deputize
-    newTag: 0.1.0
+    newTag: 0.2.0
