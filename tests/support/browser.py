@@ -23,7 +23,17 @@ SCREENS = {
 }
 on_both_screens = pytest.mark.parametrize("screen", SCREENS)
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
+_FEATURES_OFF = (
+    # The address bar's popups are pages too, which every new profile would load.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup"),
+    # This list replaces Playwright's, so it repeats those of its entries that matter here.
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "AvoidCorsURLLoaderRestartOnRedirect"),
+    *("DestroyProfileOnBrowserClose", "PaintHolding", "ThirdPartyStoragePartitioning"),
+    *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "LensOverlay", "MediaRouter"),
+    *("OptimizationHints", "NetworkTimeServiceQuerying", "AimEnabled", "PreconnectToSearch"),
+)
 _FLAGS = [
+    f"--disable-features={','.join(_FEATURES_OFF)}",
     "--disable-gpu",
     "--disable-quic",
     "--disable-background-networking",
