@@ -72,7 +72,8 @@ class TaskReporter:
             report_files(task, self.output)
         if task.state == "completed" and not self.as_json:
             facts = [duration(time.monotonic() - self.began), *describe_usage(task.usage)]
-            note(" · ".join([f"Task {one_line(task.id)}", *facts]), dim=True)
+            named = [f"Task {one_line(task.id)}"] if task.id else []
+            note(" · ".join([*named, *facts]), dim=True)
 
     async def _cancel(self, submission: Awaitable[Task]) -> None:
         try:
