@@ -13,16 +13,36 @@ from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
-from support.archive import FOLDER, archive, rpc_for, stand_in, start
+from support.archive import (
+    FOLDER,
+    HOOK_SECRET,
+    archive,
+    deliver,
+    post,
+    rpc_for,
+    stand_in,
+    start,
+    token_for,
+)
 from support.postgres import Postgres
 from support.stage import plan, step
-from support.wire import eventually, state
+from support.wire import Rpc, eventually, state
+
+
+async def leave_approval(orchestrator):
+    """Another caller's webhook, whose run waits for a manager."""
+    token = token_for(orchestrator, sub="clerk")
+    steps = [step("a", "signed", "archivist", approver="managers")]
+    hook = {"name": "signed", "webhook": "standard", "secret": HOOK_SECRET}
+    post(orchestrator, "/api/triggers", token, json=hook | {"plan": {"steps": steps}})
+    await Rpc(orchestrator.url, token=token).until(deliver(orchestrator), "input-required")
 
 
 async def leave_tasks(orchestrator):
     rpc = rpc_for(orchestrator)
     finished = await rpc.send("", plan(step("a", "finished", "archivist")))
     assert state(finished) == "completed"
+    await leave_approval(orchestrator)
     steps = (
         step("a", "kept", "archivist"),
         step("b", "failed", "archivist", needs=["a"]),

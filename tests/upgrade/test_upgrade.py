@@ -15,11 +15,21 @@ from deputize.errors import ConfigError
 from deputize.settings import Settings
 from deputize.storage import Database
 from deputize.tasks import migrate, reading
-from support.archive import FOLDER, SECRET_KEY, archive, rpc_for, stand_in, start
+from support.archive import (
+    FOLDER,
+    SECRET_KEY,
+    archive,
+    deliver,
+    post,
+    rpc_for,
+    stand_in,
+    start,
+    token_for,
+)
 from support.pgbouncer import pgbouncer
 from support.postgres import Postgres
 from support.team import read
-from support.wire import questions, state, text
+from support.wire import Rpc, questions, state, text
 
 pytestmark = pytest.mark.own_database
 
@@ -58,8 +68,9 @@ def open_archivist(home, url):
     return closing(Database(settings, "archivist"))
 
 
-def test_the_first_release_is_among_them():
-    assert {"0.1.0", "0.1.0-sqlite", "0.1.0-postgres"} <= set(FIXTURES)
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_each_release_is_among_them(release):
+    assert {f"{release}-sqlite", f"{release}-postgres"} <= set(FIXTURES)
 
 
 @pytest.mark.parametrize("fixture", FIXTURES)
@@ -103,7 +114,21 @@ async def test_its_tasks_open_and_finish(fixture, request, tmp_path):
             [row] = (await read(rpc, "/api/tasks", q=old["id"][:8], state=state(old)))["tasks"]
             assert (row["id"], bool(row["reason"])) == (old["id"], state(old) == "failed")
         total = (await read(rpc, "/api/usage"))["total"]
-        assert (total["runs"], total["failed"]) == ((5, 1) if ended else (2, 0))
+        hooked = not fixture.startswith("0.1.0")
+        assert (total["runs"], total["failed"]) == ((5 + hooked, 1) if ended else (2, 0))
+        if hooked:
+            await decide_what_a_webhook_started(services["orchestrator"])
+
+
+async def decide_what_a_webhook_started(orchestrator):
+    clerk = Rpc(orchestrator.url, token=token_for(orchestrator, sub="clerk"))
+    [waiting] = (await clerk.call("ListTasks"))["tasks"]
+    assert deliver(orchestrator) == waiting["id"]
+    [question] = questions(waiting)
+    manager = token_for(orchestrator, sub="manager", roles=["managers"])
+    path = f"/api/approvals/{waiting['id']}/{question['id']}"
+    post(orchestrator, path, manager, json={"approve": True})
+    assert text(await clerk.until(waiting["id"])) == "signed now"
 
 
 @pytest.mark.parametrize("fixture", ["0.1.0-sqlite", "0.1.0-postgres"])
