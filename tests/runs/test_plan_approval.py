@@ -7,6 +7,7 @@ from deputize.cli.prompt import Answer, understand
 from deputize.remote.errors import DeclinedError
 from deputize.schemas.questions import Question
 from deputize.settings import Settings
+from support.commands import Home
 from support.stage import step, unique
 
 LONG = "say " + "word " * 200 + "then mail it to everyone"
@@ -59,6 +60,14 @@ async def test_a_denied_plan_is_told_apart_and_its_retry_keeps_the_changes(stage
     assert (await client.wait((await client.retry(task.id)).id)).waiting
     assert "Shorter." in stage.calls(goal)[-1]["parts"][0][1]["clarifications"][0]
     assert not (await client.run(plan={"steps": [step("a", "reject")]})).denied
+
+
+async def test_the_command_line_asks_for_changes(stage, client):
+    goal = stage.script(plans=[[step("a", "say one")], [step("a", LONG)]])
+    task = await client.run(goal, approve_plan=True)
+    with Home(stage.folder / goal, DEPUTIZE_URL=stage.url, DEPUTIZE_TOKEN=stage.token) as home:
+        shown = " ".join(home.run("tasks", "revise", task.id, "Longer.").stderr.split())
+    assert LONG in shown and f"deputize tasks revise {task.id} NOTE" in shown
 
 
 async def test_changes_need_a_planner_and_a_note(stage, client):
