@@ -54,8 +54,8 @@ class FiveCalls:
 
 
 @contextmanager
-def five_calls(home: Path, *, seconds: float = 0) -> Iterator[FiveCalls]:
-    with serve(sys.executable, "-m", "subjects.five", str(seconds), home=home) as agents:
+def five_calls(home: Path) -> Iterator[FiveCalls]:
+    with serve(sys.executable, "-m", "subjects.five", home=home) as agents:
         five = FiveCalls(agents.url)
         yield five
         calls = httpx.get(f"{agents.url}/calls", trust_env=False).json()

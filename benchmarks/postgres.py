@@ -14,7 +14,7 @@ from typing import Any
 import psutil
 import psycopg
 from five_calls import CONCURRENCY, FiveCalls, five_calls
-from harness import HERE, Server, client, new_home, repeat
+from harness import HERE, Server, client, judge, new_home, repeat
 
 sys.path.append(str(HERE.parent / "tests"))
 
@@ -48,12 +48,13 @@ def read_meters(database: psycopg.Connection[Any], replicas: list[Server]) -> di
     }
 
 
-async def measure(five: FiveCalls, replicas: list[Server], url: str) -> list[str]:
+async def measure(five: FiveCalls, replicas: list[Server], url: str) -> tuple[float, list[str]]:
+    """The orchestrator's CPU-ms a run, and the lines of a report."""
     turns = itertools.cycle(replicas)
     concurrency = CONCURRENCY * len(replicas)
     with psycopg.connect(url, autocommit=True) as database:
         async with client() as http:
-            await repeat(lambda: five.run(next(turns), http), concurrency, concurrency)
+            await repeat(lambda: five.run(next(turns), http), 3 * concurrency, concurrency)
             before = read_meters(database, replicas)
             await repeat(lambda: five.run(next(turns), http), RUNS, concurrency)
         await asyncio.sleep(1)
@@ -66,11 +67,12 @@ async def measure(five: FiveCalls, replicas: list[Server], url: str) -> list[str
         at_rest = (rested[name] - after[name]) / idle
         lines.append(f"  {name:<20}{figure:6.1f} a run,{at_rest:6.1f} an idle second")
     ratio = cost["orchestrator CPU-ms"] / cost["database CPU-ms"]
-    return [*lines, f"  One core of the database serves {ratio:.1f} of the orchestrator's."]
+    lines.append(f"  One core of the database serves {ratio:.1f} of the orchestrator's.")
+    return cost["orchestrator CPU-ms"], lines
 
 
 def main() -> None:
-    report = []
+    report, costs = [], []
     for count in (1, 3):
         with (
             new_home() as home,
@@ -87,9 +89,12 @@ def main() -> None:
             replicas = [
                 stack.enter_context(five.orchestrator(home, **settings)) for _ in range(count)
             ]
-            report += asyncio.run(measure(five, replicas, postgres.url))
+            cost, lines = asyncio.run(measure(five, replicas, postgres.url))
+            costs.append(cost)
+            report += lines
     # Last, below all that PostgreSQL prints.
     print(*report, sep="\n")
+    judge("CPU a run with three replicas, to that with one", costs[1] / costs[0], 1.25)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,13 @@
 """The agents of the five-call run, on a2a-sdk's own handler. Each is at /NAME/.
 
-python -m subjects.five SECONDS_PER_CALL --port PORT
+python -m subjects.five --port PORT
+
+After `POST /hold` they answer nothing until `DELETE /hold`.
 """
 
 import asyncio
 import hashlib
 import re
-import sys
 from collections.abc import Iterable
 
 from a2a.helpers import new_task_from_user_message
@@ -14,7 +15,8 @@ from a2a.server.agent_execution import AgentExecutor, RequestContext
 from a2a.server.events import EventQueue
 from a2a.server.tasks import TaskUpdater
 from a2a.types import a2a_pb2 as pb
-from starlette.responses import JSONResponse
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from subjects import stock
@@ -29,9 +31,9 @@ def answer(name: str, inputs: Iterable[str]) -> str:
 
 
 class Digest(AgentExecutor):
-    def __init__(self, name: str, seconds: float) -> None:
+    def __init__(self, name: str, free: asyncio.Event) -> None:
         self.calls = 0
-        self._name, self._seconds = name, seconds
+        self._name, self._free = name, free
         # Each framework wraps earlier outputs in words of its own.
         self._needed = re.compile(f"(?:{'|'.join(NEEDS[name])})-[0-9a-f]{{32}}")
 
@@ -40,7 +42,7 @@ class Digest(AgentExecutor):
         self.calls += 1
         task = new_task_from_user_message(context.message)
         await event_queue.enqueue_event(task)
-        await asyncio.sleep(self._seconds)
+        await self._free.wait()
         text = answer(self._name, set(self._needed.findall(context.get_user_input())))
         updater = TaskUpdater(event_queue, task.id, task.context_id)
         await updater.add_artifact([pb.Part(text=text)])
@@ -50,17 +52,26 @@ class Digest(AgentExecutor):
         """There is nothing to undo."""
 
 
-def main(seconds: float) -> None:
-    agents = {name: Digest(name, seconds) for name in NEEDS}
+def main() -> None:
+    free = asyncio.Event()
+    free.set()
+    agents = {name: Digest(name, free) for name in NEEDS}
 
     def calls(_: object) -> JSONResponse:
         return JSONResponse({name: agent.calls for name, agent in agents.items()})
 
-    routes: list[BaseRoute] = [Route("/calls", calls)]
+    async def hold(request: Request) -> Response:
+        (free.clear if request.method == "POST" else free.set)()
+        return Response()
+
+    routes: list[BaseRoute] = [
+        Route("/calls", calls),
+        Route("/hold", hold, methods=["POST", "DELETE"]),
+    ]
     for name, agent in agents.items():
         routes += stock.routes(agent, name, path=f"/{name}/")
     stock.serve(routes)
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]))
+    main()
