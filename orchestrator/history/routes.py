@@ -95,6 +95,7 @@ def history_routes(host: WebHost, summarizer: Summarizer) -> APIRouter:
         await summarizer.catch_up(owner)
         name = sa.select(summaries.c.caller).where(summaries.c.task_id == task.id)
         task.metadata["caller"] = await read(lambda db: db.scalar(name)) or subject_of(owner)
+        task.metadata["address"] = (await host.log.record(task.id, owner)).address or None
         audit(host, "task.read", operator, task=task.id, of=subject_of(owner))
         return await asyncio.to_thread(lambda: private_json(MessageToDict(task)))
 

@@ -11,15 +11,6 @@ const STATES = {
   "not-found": "Not found",
 };
 
-export const STATE_FILTERS = {
-  All: "",
-  Running: "submitted,working",
-  "Needs you": "input-required,auth-required",
-  Completed: "completed",
-  Failed: "failed,rejected",
-  Canceled: "canceled",
-};
-
 export const capitalised = (word) => word.charAt(0).toUpperCase() + word.slice(1);
 
 export const stateLabel = (state) => STATES[state] ?? capitalised(state);

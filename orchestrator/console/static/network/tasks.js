@@ -21,7 +21,7 @@ export class Tasks extends EventTarget {
   #known = new Map();
   #unconfirmed = null;
   #streams = 0;
-  #closed = false;
+  #closing = new AbortController();
 
   constructor(scopes) {
     super();
@@ -45,13 +45,18 @@ export class Tasks extends EventTarget {
     if (this.#unconfirmed?.content !== content) this.#unconfirmed = { content, id: randomId() };
     const message = { messageId: this.#unconfirmed.id, role: "ROLE_USER", parts, ...ids };
     const configuration = { returnImmediately: true };
-    const { task } = await call("SendMessage", { message, configuration });
+    const { task } = await call("SendMessage", { message, configuration }, this.#closing.signal);
     this.#unconfirmed = null;
     const entry = this.#entry(task.id);
     Object.assign(entry, { sent: true, message: this.mayRead ? undefined : message });
     if (!entry.run || !this.mayRead) this.#take(task.id, { task });
     if (!this.mayRead) this.#follow(task.id);
     return task;
+  }
+
+  /** `reply` is a `Question`'s. An outside agent's question has no id, and takes plain text. */
+  answer(taskId, reply) {
+    return this.send([reply.question ? { data: reply } : { text: reply.text }], { taskId });
   }
 
   async cancel(id) {
@@ -70,9 +75,9 @@ export class Tasks extends EventTarget {
     };
   }
 
-  /** Repeated with the next person's token, a message would start a task in their name. */
+  /** No message may go out with the next person's token, or be answered on their page. */
   close() {
-    this.#closed = true;
+    this.#closing.abort();
     for (const { stop } of this.#known.values()) stop?.abort();
   }
 
@@ -87,7 +92,7 @@ export class Tasks extends EventTarget {
 
   /** Each connection starts with the whole task, so nothing is lost in between. */
   async #follow(id) {
-    if (this.#closed) return;
+    if (this.#closing.signal.aborted) return;
     const entry = this.#entry(id);
     entry.stop?.abort();
     entry.stop = new AbortController();

@@ -3,7 +3,7 @@ import { counted } from "../model/format.js";
 import { address } from "../routes.js";
 import { html } from "../view.js";
 import { Icon } from "./icons.js";
-import { Badge, Facts, Problem } from "./widgets.js";
+import { Badge, Callout, Facts, Problem } from "./widgets.js";
 
 const SHOWN_SKILLS = 6;
 const SIGNATURES = {
@@ -56,15 +56,9 @@ export function Connection({ agent }) {
     agent.latency_ms !== null && `${Math.round(agent.latency_ms)} ms`,
     agent.load > 0 && `${agent.load} running`,
   ];
-  const warning = (text) => html`
-    <div class="notice tone-asking">
-      <${Icon} name="warning" />
-      <p class="text">${text}</p>
-    </div>
-  `;
   return html`
     <${Problem} text=${!agent.healthy && agent.last_error} />
-    ${agent.warnings.map(warning)}
+    ${agent.warnings.map((text) => html`<${Callout} tone="asking" text=${text} />`)}
     <div class="connection">
       <code class="clip muted" title=${agent.url}>${agent.url}</code>
       <${Facts} items=${facts} />

@@ -9,12 +9,13 @@ import { Badge } from "./widgets.js";
 const GLIMPSE_PARTS = 60;
 const GLIMPSE_CHARACTERS = 240;
 
-export function Answer({ run }) {
+/** All of a `forwarded` task's artifacts are its agent's, which cannot vouch for itself. */
+export function Answer({ run, forwarded }) {
   // The last step gives the answer, which is attached only after any review.
   const last = !run.ended && run.artifact(run.plan.at(-1)?.id ?? "answer");
   const answer = run.ended ? run.artifact("answer") : last;
   const others = run.task.artifacts.filter((each) => isDraft(each) && each !== last);
-  const ending = endingOf(run);
+  const ending = forwarded ? null : endingOf(run);
   let name = run.state === "completed" ? "Answer" : "Best attempt";
   if (!run.ended) name = "Draft";
   const shown = answer && (run.ended || answer.parts.some((part) => part.text !== ""));

@@ -31,7 +31,10 @@ export function ConversationPage({ id, stepId, session }) {
 function Conversation({ contextId, id, stepId, session }) {
   const { tasks } = session;
   const listing = useListing(tasks, "tasks", { context: contextId }, Infinity);
-  const [earlier, setEarlier] = useState(0);
+  // A turn that has been shown stays, whatever is added after it.
+  const opened = useRef(new Set()).current;
+  const [, redraw] = useState();
+  const open = (some) => some.forEach((each) => opened.add(each));
   const list = useRef();
 
   // A task that was just sent is shown before the listing has it.
@@ -41,11 +44,9 @@ function Conversation({ contextId, id, stepId, session }) {
   const rows = [...(listing.rows?.toReversed() ?? []), ...sent.map(rowOf)];
   const ids = [...new Set(rows.map((row) => row.id))];
   const listed = !tasks.mayRead || Boolean(listing.rows);
-  // A turn that has been shown stays, whatever is added after it.
-  const start = useRef(Infinity);
-  if (listed) start.current = Math.min(start.current, ids.length - TURNS, ids.indexOf(id));
-  const from = Math.max(start.current - earlier, 0);
-  const shown = listed ? ids.slice(from) : [id];
+  const at = ids.indexOf(id);
+  if (listed) open([...ids.slice(at, at + TURNS), ...ids.slice(-TURNS)]);
+  const shown = listed ? ids.filter((each) => opened.has(each)) : [id];
   const runs = shown.map((each) => tasks.get(each).run).filter(Boolean);
   const turns = relate(runs.map((run) => run.task));
   // A task that went to an agent's own address names its agent in no part of its message.
@@ -60,15 +61,27 @@ function Conversation({ contextId, id, stepId, session }) {
   const last = listed && tasks.get(ids.at(-1)).run;
   useScrolling(list, { id, stepId, ready, live: id === ids.at(-1) && !last?.ended });
 
-  const turn = (each) => html`
-    <${Turn}
-      key=${each}
-      id=${each}
-      stepId=${each === id ? stepId : undefined}
-      tasks=${tasks}
-      ...${turns.get(each)}
-    />
-  `;
+  function earlier(each) {
+    const place = ids.indexOf(each);
+    if (!listed || place === 0 || opened.has(ids[place - 1])) return null;
+    function onClick() {
+      open(ids.slice(0, place).slice(-TURNS));
+      redraw({});
+    }
+    return html`<button type="button" class="plain" onClick=${onClick}>Show earlier turns</button>`;
+  }
+  const turn = (each) => [
+    earlier(each),
+    html`
+      <${Turn}
+        key=${each}
+        id=${each}
+        stepId=${each === id ? stepId : undefined}
+        tasks=${tasks}
+        ...${turns.get(each)}
+      />
+    `,
+  ];
   // The next turn is told only of those that have ended, and takes its options from the last.
   let wait = last && needsYou(last) ? "Reply above first" : "Waiting for the answer";
   if (last?.ended) wait = "";
@@ -79,16 +92,7 @@ function Conversation({ contextId, id, stepId, session }) {
         ${ids.length > 1 && html`<small>${counted(ids.length, "turn")}</small>`}
       </header>
       <div class="turns" ref=${list}>
-        ${
-          listed &&
-          from > 0 &&
-          html`
-          <button type="button" class="plain" onClick=${() => setEarlier(earlier + TURNS)}>
-            Show earlier turns
-          </button>
-        `
-        }
-        ${listed || listing.error ? shown.map(turn) : html`<${Loading} />`}
+        ${listed || listing.error ? shown.flatMap(turn) : html`<${Loading} />`}
         ${!listed && html`<${Problem} text=${listing.error} />`}
       </div>
       ${

@@ -86,8 +86,7 @@ export function InboxPage({ session: { tasks }, inbox: { found, error, reload, c
     const link = html`
       <a class="clip" href=${address("tasks", task)}>${title || "Untitled task"}</a>
     `;
-    const partOf = (reply) => (question.id ? { data: reply } : { text: reply.text });
-    const send = sending((reply) => tasks.send([partOf(reply)], { taskId: task }));
+    const send = sending((reply) => tasks.answer(task, reply));
     return html`
       <${Question}
         key=${keyOf({ task, question })}

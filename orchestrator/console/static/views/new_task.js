@@ -20,6 +20,7 @@ export function NewTaskPage({ session }) {
         <li><kbd>n</kbd> new task</li>
         <li><kbd>j</kbd><kbd>k</kbd> next, previous</li>
         <li><kbd>/</kbd> search</li>
+        <li><kbd>i</kbd> inbox</li>
         <li><kbd>a</kbd> agents</li>
       </ul>
     </div>

@@ -2,7 +2,7 @@
 import { api } from "../network/session.js";
 import { filledIn, html, useAction, useState } from "../view.js";
 import { AgentChoice } from "./composer.js";
-import { Choice, closeDialog, Copyable, Dialog, Problem } from "./widgets.js";
+import { Choice, closeDialog, Copyable, Dialog, options, Problem } from "./widgets.js";
 
 export const SCHEDULES = {
   "0 8 * * mon-fri": "Weekdays at 08:00",
@@ -12,9 +12,6 @@ export const SCHEDULES = {
 };
 export const SIGNATURES = { standard: "Standard Webhooks", github: "GitHub" };
 const KINDS = { schedule: "On a schedule", webhook: "By a webhook" };
-
-const options = (named) =>
-  Object.entries(named).map(([value, label]) => html`<option value=${value}>${label}</option>`);
 
 export function NewTrigger({ onAdded, onClose }) {
   const [kind, setKind] = useState("schedule");

@@ -29,7 +29,7 @@ export function OperatedTask({ id, stepId }) {
     const instead = error ? html`<${Problem} text=${error} />` : html`<${Loading} />`;
     return html`<div class="page narrow">${back}${instead}</div>`;
   }
-  const { caller, usage } = run.task.metadata;
+  const { caller, usage, address } = run.task.metadata;
   const stopped = run.ended && run.state !== "completed";
   const reason = stopped && textOf(run.task.status.message?.parts);
   const facts = [`By ${caller}`, ago(updatedAt(run.task), Date.now() / 1000), ...spending(usage)];
@@ -73,8 +73,8 @@ export function OperatedTask({ id, stepId }) {
         html`<${Panel} title="Goal"><div class="body stack"><${Text} text=${goal} /></div><//>`
       }
       ${run.questions.map(waits)}
-      <${Answer} run=${run} />
-      <${TurnDetails} run=${run} stepId=${stepId} />
+      <${Answer} run=${run} forwarded=${Boolean(address)} />
+      <${TurnDetails} run=${run} stepId=${stepId} forwarded=${Boolean(address)} />
       ${
         canceling &&
         html`

@@ -1,11 +1,12 @@
 // The operators' pages, and the list of everyone's tasks.
-import { ago, money, othersStateLabel, STATE_FILTERS } from "../model/format.js";
+import { ago, money, othersStateLabel } from "../model/format.js";
 import { stateOfRow } from "../model/summary.js";
 import { list } from "../network/listing.js";
 import { address } from "../routes.js";
 import { html, useDraft, useNow, useState, useTitle } from "../view.js";
 import { OperatedTask } from "./operated_task.js";
 import { Spend } from "./spend.js";
+import { TaskFilters } from "./task_filters.js";
 import { usePolled } from "./watching.js";
 import { Empty, Heading, IconButton, Loading, Problem, StateIcon, toneOf } from "./widgets.js";
 
@@ -89,26 +90,9 @@ function EveryonesTasks() {
   } else if (found) {
     body = html`<${Empty} icon="list" title="No tasks yet">Everyone's will be listed here.<//>`;
   }
-  const option = ([name, states]) => html`
-    <option value=${states}>${name === "Needs you" ? "Waiting" : name}</option>
-  `;
   return html`
     <div class="row">
-      <input
-        type="search"
-        placeholder="Search"
-        aria-label="Search everyone's tasks"
-        maxlength="200"
-        value=${q}
-        onInput=${(event) => filter({ q: event.target.value })}
-      />
-      <select
-        aria-label="Their state"
-        value=${state}
-        onChange=${(event) => filter({ state: event.target.value })}
-      >
-        ${Object.entries(STATE_FILTERS).map(option)}
-      </select>
+      <${TaskFilters} ...${{ q, state, filter }} everyones />
       <${IconButton} icon="retry" label="Refresh" onClick=${reload} />
     </div>
     ${

@@ -2,7 +2,7 @@
 import { api } from "../network/session.js";
 import { filledIn, html, useAction, useEffect, useState } from "../view.js";
 import { AUTH_TYPES } from "./agent_card.js";
-import { Problem } from "./widgets.js";
+import { options, Problem } from "./widgets.js";
 
 const secret = { type: "password", autocomplete: "new-password", required: true };
 const AUTH_FIELDS = {
@@ -79,9 +79,7 @@ export function Register({ notice, onRegistered }) {
           <label>
             Credentials
             <select value=${type} onChange=${(event) => setType(event.target.value)}>
-              ${Object.entries({ "": "Keep any that it has", ...AUTH_TYPES }).map(
-                ([value, label]) => html`<option value=${value}>${label}</option>`,
-              )}
+              ${options({ "": "Keep any that it has", ...AUTH_TYPES })}
             </select>
           </label>
           ${AUTH_FIELDS[type]?.map(field)}

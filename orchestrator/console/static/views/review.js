@@ -10,8 +10,9 @@ const DECISIONS = { approve: "Approved", revise: "Sent back", replan: "Needs a n
 const labelOf = (verdict) =>
   verdict.final && verdict.decision !== "approve" ? "Rejected" : DECISIONS[verdict.decision];
 
-export function Review({ taskId, run }) {
+export function Review({ run }) {
   const { verdicts } = run;
+  const taskId = run.task.id;
   const last = verdicts.at(-1);
   const ending = endingOf(run);
   const approved = ending?.outcome === "not-verified" ? "unverified" : "passed";

@@ -1,9 +1,12 @@
 import { visitProvider, waysToSignIn } from "../network/arrival.js";
 import { adoptToken, sessionEvents } from "../network/session.js";
 import { html, useAction, useEvent, useState, useTitle } from "../view.js";
-import { Icon } from "./icons.js";
 import { usePolled } from "./watching.js";
-import { Problem } from "./widgets.js";
+import { Callout, Problem } from "./widgets.js";
+
+const UNREVOKED =
+  "You are signed out of this browser. The network is not answering, so it has not revoked " +
+  "your token yet. This tab keeps asking it to.";
 
 export function SignIn({ problem, onSignedIn }) {
   const { found: ways = {}, error } = usePolled(waysToSignIn, []);
@@ -22,18 +25,7 @@ export function SignIn({ problem, onSignedIn }) {
     <main class="sign-in panel stack">
       <i class="logo" />
       <h1>Sign in to Deputize</h1>
-      ${
-        unrevoked &&
-        html`
-        <div class="notice tone-asking" role="status">
-          <${Icon} name="warning" />
-          <p>
-            You are signed out of this browser. The network is not answering, so it has not revoked
-            your token yet. This tab keeps asking it to.
-          </p>
-        </div>
-      `
-      }
+      ${unrevoked && html`<${Callout} tone="asking" text=${UNREVOKED} role="status" />`}
       <${Problem} text=${action.error || problem || ways.problem || (!unrevoked && error)} />
       ${
         provider &&

@@ -1,8 +1,9 @@
 // The list beside every page: a row for each conversation, which the network searches.
-import { ago, counted, STATE_FILTERS, stateLabel } from "../model/format.js";
+import { ago, counted, stateLabel } from "../model/format.js";
 import { rowOf, stateOfRow } from "../model/summary.js";
 import { address } from "../routes.js";
 import { html, useNow, useState } from "../view.js";
+import { TaskFilters } from "./task_filters.js";
 import { useListing } from "./watching.js";
 import { Empty, Loading, Problem, StateIcon } from "./widgets.js";
 
@@ -36,26 +37,7 @@ export function TaskList({ tasks, current }) {
   if (!rows) nothing = !found.error && html`<${Loading} />`;
 
   const filter = (change) => setWanted({ q, state, count: PAGE, ...change });
-  const option = ([name, states]) => html`<option value=${states}>${name}</option>`;
-  const filters = html`
-    <div class="row">
-      <input
-        type="search"
-        placeholder="Search"
-        aria-label="Search tasks"
-        maxlength="200"
-        value=${q}
-        onInput=${(event) => filter({ q: event.target.value })}
-      />
-      <select
-        aria-label="State"
-        value=${state}
-        onChange=${(event) => filter({ state: event.target.value })}
-      >
-        ${Object.entries(STATE_FILTERS).map(option)}
-      </select>
-    </div>
-  `;
+  const filters = html`<div class="row"><${TaskFilters} ...${{ q, state, filter }} /></div>`;
   const unlisted = html`
     <p class="row muted">Without the scope tasks:read, a task is shown only until you reload.</p>
   `;

@@ -1,5 +1,6 @@
 // One task in a conversation: its goal, what it asks, its answer, and the way to its details.
 import { filesOf } from "../model/conversation.js";
+import { endingOf } from "../model/ending.js";
 import { ago, counted, spending, stateLabel } from "../model/format.js";
 import { textOf } from "../model/parts.js";
 import { isWaiting, titleOf, updatedAt } from "../model/summary.js";
@@ -30,7 +31,7 @@ export function Unread({ error }) {
   `;
 }
 
-/** `options`, `retried` and `retry` are from `relate`. A `forwarded` task cannot be retried. */
+/** `options`, `retried` and `retry` are from `relate`. A `forwarded` task has no retry or review. */
 export function Turn({ id, stepId, tasks, options, retried, retry, forwarded }) {
   const { run, error } = useTask(tasks, id);
   const article = useRef();
@@ -41,7 +42,7 @@ export function Turn({ id, stepId, tasks, options, retried, retry, forwarded }) 
   async function send(reply) {
     // The question's form is about to go, and the focus would go with it.
     article.current.focus({ preventScroll: true });
-    await tasks.send([reply.question ? { data: reply } : { text: reply.text }], { taskId: id });
+    await tasks.answer(id, reply);
   }
   const asked = (question) =>
     html`<${Question} key=${question.id} taskId=${id} question=${question} send=${send} />`;
@@ -55,9 +56,9 @@ export function Turn({ id, stepId, tasks, options, retried, retry, forwarded }) 
       <${Goal} task=${run.task} options=${options} retried=${retried} />
       ${run.exchanges.map((exchange) => html`<${Exchange} ...${exchange} />`)}
       ${!run.ended && html`<${Doing} run=${run} />`}
-      <${Answer} run=${run} />
+      <${Answer} run=${run} forwarded=${forwarded} />
       <div class="stack" aria-live="polite">${run.questions.map(asked)}</div>
-      <${Failure} run=${run} />
+      <${Failure} run=${run} forwarded=${forwarded} />
       <${Problem} text=${troubleOf(error)} />
       <footer class="row wrap">
         <${Standing} run=${run} />
@@ -68,7 +69,7 @@ export function Turn({ id, stepId, tasks, options, retried, retry, forwarded }) 
           </button>
         </div>
       </footer>
-      ${open && html`<${TurnDetails} run=${run} stepId=${stepId} />`}
+      ${open && html`<${TurnDetails} run=${run} stepId=${stepId} forwarded=${forwarded} />`}
     </article>
   `;
 }
@@ -131,12 +132,12 @@ function Doing({ run: { loading, note, plan, state, task } }) {
   `;
 }
 
-function Failure({ run }) {
+function Failure({ run, forwarded }) {
   const reason = textOf(run.task.status.message?.parts) || "It gave no reason.";
   // A denial is the person's own choice, and is in the turn already.
   if (run.state === "denied" && !run.exchanges.length)
     return html`<p class="text muted">${reason}</p>`;
-  const told = run.artifact("review")?.parts[0]?.data?.not_found;
+  const told = !forwarded && endingOf(run)?.outcome === "not-found";
   return html`<${Problem} text=${["failed", "rejected"].includes(run.state) && !told && reason} />`;
 }
 

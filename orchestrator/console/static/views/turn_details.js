@@ -9,14 +9,14 @@ import { Copy, Facts, IconButton, Panel } from "./widgets.js";
 
 const SHOWN_ACTIVITY = 500;
 
-export function TurnDetails({ run, stepId }) {
+export function TurnDetails({ run, stepId, forwarded }) {
   const { task } = run;
   const artifacts = task.artifacts.filter((each) => !isDraft(each));
   const download = () => save(`task-${task.id}.json`, JSON.stringify(task, null, 2));
   return html`
     <div class="details">
       ${run.plan.length > 0 && html`<${PlanPanels} run=${run} stepId=${stepId} />`}
-      ${run.verdicts.length > 0 && html`<${Review} taskId=${task.id} run=${run} />`}
+      ${!forwarded && run.verdicts.length > 0 && html`<${Review} run=${run} />`}
       ${
         artifacts.length > 0 &&
         html`

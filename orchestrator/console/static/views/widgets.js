@@ -38,15 +38,15 @@ export const Badge = ({ state, label = stateLabel(state) }) => html`
   <span class="badge ${toneOf(state)}"><${Icon} name=${lookOf(state)[1]} />${label}</span>
 `;
 
-export const Problem = ({ text, children }) =>
-  text &&
-  html`
-    <div class="notice tone-bad" role="alert">
-      <${Icon} name="warning" />
-      <p class="text">${text}</p>
-      ${children}
-    </div>
-  `;
+export const Callout = ({ tone, text, ...rest }) => html`
+  <div class="notice tone-${tone}" ...${rest}>
+    <${Icon} name=${tone === "good" ? "done" : "warning"} />
+    <p class="text">${text}</p>
+  </div>
+`;
+
+export const Problem = ({ text }) =>
+  text && html`<${Callout} tone="bad" text=${text} role="alert" />`;
 
 export const Empty = ({ icon, title, children }) => html`
   <div class="empty">
@@ -72,6 +72,10 @@ export const Heading = ({ title, aside, children }) => html`
 export const Back = ({ to, children }) => html`
   <a class="back row" href=${address(to)}><${Icon} name="back" />${children}</a>
 `;
+
+/** The options of a `select`. `labels` has each value's. */
+export const options = (labels) =>
+  Object.entries(labels).map(([value, label]) => html`<option value=${value}>${label}</option>`);
 
 /** One of a few values, all on show. `of` has each value's label. */
 export function Choice({ label, of, value, set }) {
