@@ -3,7 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 from deputize.auth.links import make_link
-from support.browser import SCREENS, chromium, visitor
+from support.browser import SCREENS, chromium, faultless, visitor
 from support.stage import open_stage
 from support.tokens import Keys
 
@@ -21,9 +21,31 @@ def screen():
 
 
 @pytest.fixture
-def page(browser, screen):
+def new_profile(browser, screen):
     with visitor(browser, **SCREENS[screen]) as page:
         yield page
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    with visitor(browser) as page:
+        yield page
+
+
+@pytest.fixture
+def page(tab, screen):
+    """The module's one tab, signed out. Loading the console and axe costs more than most tests.
+
+    Each test is the next person at that tab, so it also trips on whatever outlives a sign-out.
+    """
+    tab.set_viewport_size(SCREENS[screen]["viewport"])
+    tab.emulate_media(color_scheme=SCREENS[screen]["color_scheme"])
+    with faultless(tab.context):
+        yield tab
+        if tab.url != "about:blank":
+            # Not a click, which an open dialog would block.
+            tab.get_by_label("Sign out").dispatch_event("click")
+            expect(tab.get_by_role("heading")).to_have_text("Sign in to Deputize")
 
 
 @pytest.fixture(scope="session")

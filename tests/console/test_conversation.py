@@ -90,6 +90,10 @@ def open_list(page, screen):
 def test_a_context_is_one_page_and_one_row_and_keeps_its_agent(page, stage, screen):
     sign_in_with(page, stage, stage.keys.token(stage.url, sub=unique()))
     page.get_by_label("Agent", exact=True).select_option("puppet")
+    page.get_by_role("link", name="Agents").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Agents")
+    page.go_back()
+    expect(page.get_by_label("Agent", exact=True)).to_have_value("puppet")
     expect_accessible(page)
     submit(page, f"say {MARKDOWN}")
     answer = panel(page, "Answer")
@@ -429,18 +433,23 @@ def test_a_task_is_followed_with_only_the_scope_to_run(page, stage, screen):
     expect(page.get_by_role("main")).to_contain_text("Without the scope tasks:read")
 
 
-def test_a_message_is_not_repeated_in_the_next_persons_name(page, stage):
+def test_a_message_is_not_repeated_in_the_next_persons_name(new_profile, stage):
+    page = new_profile  # Its clock cannot be put back.
     first, second = (stage.keys.token(stage.url, sub=unique(), scope="tasks:run") for _ in "12")
     page.clock.install()
     sign_in_with(page, stage, first)
     page.get_by_label("Agent", exact=True).select_option("puppet")
     submit(page, "ask Why?")
     expect_task(page, "Needs you")
-    button(page, "Sign out").click()
-    page.get_by_text("Use an access token").click()
-    page.get_by_label("Access token").fill(second)
-    button(page, "Sign in").click()
-    expect(page.get_by_role("navigation")).to_be_visible()
+    # Nor is one that is still on its way answered on the next person's page.
+    page.route(
+        f"{stage.url}/", lambda route: "Unanswered" in route.request.post_data or route.continue_()
+    )
+    with page.expect_request(lambda request: "Unanswered" in (request.post_data or "")) as held:
+        submit(page, "Unanswered")
+    with page.expect_event("requestfailed", lambda request: request == held.value):
+        button(page, "Sign out").click()
+    sign_in_with(page, stage, second)
     bodies = []
     page.on("request", lambda request: bodies.append(request.post_data or ""))
     page.clock.fast_forward(60_000)
@@ -480,14 +489,18 @@ def test_a_task_at_an_agents_address_is_answered_and_keeps_that_agent(console, s
 
 def test_many_waiting_turns_leave_the_browser_a_connection(console, stage):
     context = unique()
-    asks = [start(stage, plan(step("a", f"ask Number {n}?")), contextId=context) for n in range(12)]
+    asks = [start(stage, plan(step("a", f"ask Number {n}?")), contextId=context) for n in range(22)]
+    questions = console.locator(".question > .text")
     show(console, stage, asks[-1])
-    expect(console.get_by_role("form", name="Question")).to_have_count(10)
-    turn(console).get_by_label("Your reply").fill("Eleven")
+    expect(questions).to_have_count(10)
+    turn(console).get_by_label("Your reply").fill("Last")
     turn(console).get_by_label("Your reply").press("Control+Enter")
     expect_task(console, "Completed")
+    # A link to an early turn does not load every turn after it.
+    show(console, stage, asks[0])
+    expect(questions).to_have_text([f"Number {n}?" for n in range(21) if n not in (10, 11)])
     button(console, "Show earlier turns").click()
-    expect(console.locator(".question > .text")).to_have_text([f"Number {n}?" for n in range(11)])
+    expect(questions).to_have_text([f"Number {n}?" for n in range(21)])
 
 
 DROP = """([target, name]) => {

@@ -7,7 +7,8 @@ from support.commands import Home
 from support.scripted import network_model
 
 
-def test_the_printed_link_leads_to_an_answer_with_its_evidence(browser, page, tmp_path):
+def test_the_printed_link_leads_to_an_answer_with_its_evidence(browser, new_profile, tmp_path):
+    page = new_profile
     with network_model().serve() as env, Home(tmp_path / "home", **env) as home:
         unstarted = home.run("console")
         assert (unstarted.status, "deputize up" in unstarted.stderr) == (1, True)

@@ -194,3 +194,5 @@ def test_the_theme_is_the_systems_until_it_is_switched(console):
     button(console, "Switch light and dark").click()
     console.reload()
     expect(console.locator("body")).to_have_css("background-color", light)
+    button(console, "Switch light and dark").click()
+    expect(console.locator("body")).to_have_css("background-color", dark)

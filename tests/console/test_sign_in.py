@@ -52,6 +52,11 @@ def company(tmp_path_factory):
         )
 
 
+@pytest.fixture
+def page(new_profile):
+    return new_profile
+
+
 def new_code(company):
     return make_link(company.keys.store, company.url).partition("#link=")[2]
 
@@ -96,13 +101,6 @@ def expect_signed_out(page):
     expect(page.get_by_role("heading")).to_have_text("Sign in to Deputize")
 
 
-def paste(page, token):
-    page.get_by_text("Use an access token").click()
-    page.get_by_label("Access token").fill(token)
-    button(page, "Sign in").click()
-    expect(page.get_by_role("navigation")).to_be_visible()
-
-
 def test_a_links_session_is_shared_by_tabs_and_revoked_by_signing_out(company, page):
     token = follow_link(company, page)
     page.get_by_label("Goal").fill("The administrator's plans")
@@ -113,7 +111,7 @@ def test_a_links_session_is_shared_by_tabs_and_revoked_by_signing_out(company, p
         each.bring_to_front()
         expect_signed_out(each)
     until(lambda: is_revoked(company, token), "the revocation")
-    paste(page, company.keys.token(company.url))
+    sign_in_with(page, company, company.keys.token(company.url))
     expect(page.get_by_label("Goal")).to_be_empty()
 
 
@@ -127,7 +125,7 @@ def test_a_draft_and_an_address_wait_only_for_whoever_left_them(company, page, s
         )
         page.goto(f"{company.console}#/tasks/the-first-persons")
         expect(page.get_by_role("alert")).to_contain_text("The token has expired")
-        paste(page, company.keys.token(company.url, sub=person))
+        sign_in_with(page, company, company.keys.token(company.url, sub=person))
 
     sign_in_with(page, company, company.keys.token(company.url, sub="first"))
     page.get_by_label("Goal").fill("A private matter")
@@ -152,7 +150,7 @@ def test_a_client_signs_out_of_its_own_tab_only(company, page, screen):
     expect_signed_out(page)
     page.reload()
     expect_signed_out(page)
-    paste(page, company.keys.token(company.url, sub="another"))
+    sign_in_with(page, company, company.keys.token(company.url, sub="another"))
     tab.reload()
     expect(tab.locator(".who")).to_have_text("admin")
     button(tab, "Sign out").click()

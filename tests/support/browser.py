@@ -22,7 +22,8 @@ SCREENS = {
     "phone": {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"},
 }
 on_both_screens = pytest.mark.parametrize("screen", SCREENS)
-_PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
+# The headless shell has no windows or profiles of its own, so a new page costs about half as much.
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 _FEATURES_OFF = (
     # The address bar's popups are pages too, which every new profile would load.
     *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup"),
@@ -59,22 +60,29 @@ def chromium():
 
 @contextmanager
 def visitor(browser, **options):
-    """A page in a new profile. An uncaught error or a breach of the page's policy fails it."""
-    faults = []
+    """A page in a new profile."""
     options = SCREENS["desktop"] | {"reduced_motion": "reduce"} | options
-    with browser.new_context(**options) as context:
+    with browser.new_context(**options) as context, faultless(context):
         context.set_default_timeout(MILLISECONDS)
-        context.on("weberror", lambda raised: faults.append(raised.error.stack))
-        context.on(
-            "console",
-            lambda line: "Content Security Policy" in line.text and faults.append(line.text),
-        )
-        page = context.new_page()
-        try:
-            yield page
-        except BaseException:
-            print(*faults, sep="\n")
-            raise
+        yield context.new_page()
+
+
+@contextmanager
+def faultless(context):
+    """An uncaught error or a breach of the page's policy fails it."""
+    faults = []
+    listeners = {
+        "weberror": lambda raised: faults.append(raised.error.stack),
+        "console": lambda line: "Content Security Policy" in line.text and faults.append(line.text),
+    }
+    for name, listener in listeners.items():
+        context.on(name, listener)
+    try:
+        yield
+    finally:
+        for name, listener in listeners.items():
+            context.remove_listener(name, listener)
+        print(*faults, sep="\n")
     assert not faults
 
 
@@ -137,7 +145,8 @@ def show(page, stage, task):
 
 
 def sign_in_with(page, stage, token):
-    page.goto(f"{stage.url}/console")
+    if not page.url.startswith(stage.url):
+        page.goto(f"{stage.url}/console")
     page.get_by_text("Use an access token").click()
     page.get_by_label("Access token").fill(f" Bearer {token} ")
     button(page, "Sign in").click()
