@@ -26,7 +26,7 @@ from deputize.runtime.mirror import Mirror
 from deputize.runtime.relay import Relayed, questions_in
 from deputize.schemas.base import Schema
 from deputize.schemas.questions import Question
-from deputize.tasks import VERBATIM, Change, LogEntry, Received
+from deputize.tasks import VERBATIM, Change, LogEntry, Received, names_verbatim
 from deputize.telemetry.content import describe
 
 logger = logging.getLogger(__name__)
@@ -95,17 +95,25 @@ class Forwarding(Delegation):
 
     def questions(self, waiting: Ended, number: int) -> list[Relayed]:
         settled = self.ledger.get(Settled, f"{self.key}.{number}")
+        asked = questions_in(waiting, self.agent)
         if settled is None or settled.relayed:
-            return questions_in(waiting, self.agent)
+            return asked
         event = settled.event
         self.mirror.asked.append(event.status_update.status.message)
-        question = Question(id=f"{VERBATIM}{number}", text="")
+        # One message answers all that it asked, so a person is shown it all as one question.
+        only = asked[0] if len(asked) == 1 else None
+        question = Question(
+            id=f"{VERBATIM}{number}",
+            text="\n".join(each.question.text for each in asked),
+            kind=only.question.kind if only else "input",
+            data=[data for each in asked for data in each.question.data],
+        )
         self.turn.verbatim[question.id] = event
-        return [Relayed(question, [])]
+        return [Relayed(question, [], respond=only.respond if only else None)]
 
     def begin(self, key: str, sent: Sent, answers: Answers | None, peer: Peer) -> Exchange:
         received = self._holding(answers) if answers else self.turn.received[0]
-        if received is None:
+        if received is None or (answers and names_verbatim(received.request.message)):
             return _Mirrored(self, key, peer, self.message(sent, answers, peer))
         self.request = received.request
         message = pb.Message()

@@ -14,13 +14,14 @@ from deputize.tasks.large_parts import split_at_large
 from deputize.tasks.log import Follower, TaskLog
 from deputize.tasks.push_configs import PushConfigs, Webhook
 from deputize.tasks.push_sender import PushSender
-from deputize.tasks.record import Change, LogEntry, Received, TaskRecord, owned
-from deputize.tasks.replies import VERBATIM
+from deputize.tasks.record import QUESTIONS, Change, LogEntry, Received, TaskRecord, owned
+from deputize.tasks.replies import VERBATIM, names_verbatim
 from deputize.tasks.retention import delete_expired
 from deputize.tasks.tables import migrate, tasks
 from deputize.tasks.telemetry import observe_change, span_attributes, turn_of
 
 __all__ = [
+    "QUESTIONS",
     "VERBATIM",
     "Change",
     "ContendedError",
@@ -38,6 +39,7 @@ __all__ = [
     "follows_running_task",
     "gists",
     "migrate",
+    "names_verbatim",
     "observe_change",
     "owned",
     "reading",

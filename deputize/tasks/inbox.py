@@ -16,7 +16,14 @@ from deputize.protocol import state_name
 from deputize.schemas.questions import Question, Reply
 from deputize.tasks.capacity import check_capacity
 from deputize.tasks.record import REPLIES, Change, LogEntry, Received, TaskRecord, owned
-from deputize.tasks.replies import VERBATIM, check_rights, decided, match_replies, named_replies
+from deputize.tasks.replies import (
+    VERBATIM,
+    check_rights,
+    decided,
+    match_replies,
+    named_replies,
+    names_verbatim,
+)
 from deputize.tasks.tables import messages, tasks
 
 _REPEATED = sa.select(messages.c.task_id).where(messages.c.digest == sa.bindparam("digest"))
@@ -112,7 +119,8 @@ class Incoming:
             raise InvalidParamsError("The message's contextId is not that of its task.")
         questions = record.open_questions
         verbatim = record.address and any(each.id.startswith(VERBATIM) for each in questions)
-        named = named_replies(message) if must_answer and not verbatim else []
+        ours = not verbatim or names_verbatim(message)
+        named = named_replies(message) if must_answer and ours else []
         if named and not (named := self._not_settled(connection, named, questions)):
             return Change(record), []
         if record.ended:

@@ -21,6 +21,12 @@ VERBATIM = "verbatim-"
 _SKEW_SECONDS = 60
 
 
+def names_verbatim(message: pb.Message) -> bool:
+    """Whether it replies to such a question in our form. If not, it is in the agent's own."""
+    replies = (each for each in data_of(message.parts) if isinstance(each, dict))
+    return any(str(each.get("question")).startswith(VERBATIM) for each in replies)
+
+
 def named_replies(message: pb.Message) -> list[Reply]:
     """The message's data parts that are replies."""
     try:
@@ -41,7 +47,8 @@ def match_replies(
     if not questions:
         raise UnsupportedOperationError("The task has no open question to answer.")
     if not named:
-        question = next((each for each in questions if each.kind != "approval"), None)
+        takers = (q for q in questions if q.kind != "approval" or q.id.startswith(VERBATIM))
+        question = next(takers, None)
         if question is None:
             if own := next((each for each in questions if not each.approver), None):
                 raise InvalidParamsError(_needs_approval(own))

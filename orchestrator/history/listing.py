@@ -13,7 +13,7 @@ from deputize.files import suggest
 from deputize.protocol import state_name
 from deputize.schemas.base import Schema
 from deputize.search import fold
-from deputize.tasks import tasks
+from deputize.tasks import QUESTIONS, tasks
 
 from .tables import of_caller, summaries
 
@@ -27,6 +27,10 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 _SHOWN = sa.select(
     *(tasks.c[name] for name in ("id", "context_id", "owner", "state", "created_at", "updated_at")),
     tasks.c.address,
+    # Questions may be large, and a row needs them only for the roles that they name.
+    sa.case((tasks.c.questions.contains('"approver":'), tasks.c.questions), else_="[]").label(
+        "questions"
+    ),
     *(summaries.c[name] for name in ("title", "reason", "denied", "caller", "tokens", "cost")),
 ).join_from(summaries, tasks, summaries.c.task_id == tasks.c.id)
 
@@ -69,6 +73,7 @@ class TaskQuery(Schema):
 
     q: Annotated[Text, AfterValidator(_check_words)] = ""
     state: Annotated[tuple[int, ...], BeforeValidator(_read_states)] = ()
+    denied: bool | None = None
     caller: Text = ""
     context: Text = ""
     limit: int = Field(50, ge=1, le=200)
@@ -130,7 +135,8 @@ class TaskQuery(Schema):
         ]
         # One that was answered with a bare Message is no task to its caller.
         states = [task.c.state.in_(self.state)] if self.state else []
-        return [task.c.direct == sa.false(), *states, *words]
+        denied = [] if self.denied is None else [its.c.denied == self.denied]
+        return [task.c.direct == sa.false(), *states, *denied, *words]
 
 
 def _as_id(word: str) -> str:
@@ -164,7 +170,9 @@ def _shown(row: sa.Row[Any]) -> dict[str, Any]:
     for name in ("created_at", "updated_at"):
         shown[name] = time_of(shown[name])
     subject = subject_of(shown.pop("owner"))
-    return shown | {"state": state_name(row.state), "caller_id": subject}
+    roles = dict.fromkeys(each.approver for each in QUESTIONS.validate_json(shown.pop("questions")))
+    waits_for = [] if None in roles else list(roles)
+    return shown | {"state": state_name(row.state), "waits_for": waits_for, "caller_id": subject}
 
 
 def time_of(milliseconds: int) -> str:

@@ -4,23 +4,23 @@ from typing import Any
 
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from deputize.protocol import INTERRUPTED
 from deputize.schemas.base import Schema
 from deputize.schemas.questions import Question
-from deputize.tasks import VERBATIM, tasks
+from deputize.tasks import QUESTIONS, tasks
 
-from .listing import time_of
+from .listing import Text, time_of
 from .tables import summaries
 
-_QUESTIONS = TypeAdapter(list[Question])
 _LISTED_CHARACTERS = 4 * 1024 * 1024
 # A task may ask while its other steps still run.
 _MAY_ASK = (pb.TASK_STATE_WORKING, *INTERRUPTED)
 
 
 class QuestionQuery(Schema):
+    task: Text = ""
     limit: int = Field(50, ge=1, le=200)
 
     def questions(self, connection: sa.Connection, owner: str) -> dict[str, Any]:
@@ -31,11 +31,13 @@ class QuestionQuery(Schema):
             .where(tasks.c.state.in_(_MAY_ASK), tasks.c.owner == owner, tasks.c.questions != "[]")
             .order_by(tasks.c.created_at, tasks.c.id)
         )
+        if self.task:
+            query = query.where(tasks.c.id == self.task)
         listed: list[dict[str, Any]] = []
         room = _LISTED_CHARACTERS
         with connection.execute(query) as rows:
             for row in rows:
-                for question in _QUESTIONS.validate_json(row.questions):
+                for question in QUESTIONS.validate_json(row.questions):
                     if question.approver:
                         continue
                     if len(listed) == self.limit or room <= 0:
@@ -46,8 +48,5 @@ class QuestionQuery(Schema):
 
 
 def _shown(task: sa.Row[*tuple[Any, ...]], question: Question) -> dict[str, Any]:
-    shown = question.model_dump(mode="json")
-    if question.id.startswith(VERBATIM):
-        shown["id"] = ""  # A reply that named it would reach the outside agent as it is.
     about = {"task": task.id, "title": task.title or "", "updated_at": time_of(task.updated_at)}
-    return about | {"question": shown}
+    return about | {"question": question.model_dump(mode="json")}

@@ -109,7 +109,9 @@ async def test_a_bare_message_stays_one_and_its_context_goes_on(front, outside):
 @pytest.mark.parametrize("waiting", ["input_required", "auth_required"])
 async def test_a_question_and_its_reply_pass_as_they_are(front, outside, waiting):
     agent = await outside()
-    asking = spoken([{"data": {"confirm": "refund"}, "metadata": {"type": "call"}}], "q")
+    call = {"id": "c", "name": "adk_request_confirmation", "args": {"order": "A-17"}}
+    marks = {"adk_type": "function_call", "adk_is_long_running": True}
+    asking = spoken([{"data": call, "metadata": marks}], "q")
     agent.on(
         STREAM,
         [{"task": task("working", output="half")}, update(waiting, asking)],

@@ -73,9 +73,9 @@ export class Run {
     if (this.ended) return [];
     if (!isWaiting(this.state)) return this.#asked;
     const parts = this.task.status.message?.parts;
-    // An outside agent's question is only a message, and has no id.
-    const kind = this.state === "auth-required" ? "auth" : "input";
-    return fieldOf(parts, "questions") ?? [{ id: "", kind, text: textOf(parts) }];
+    // At an outside agent's address, the question is only that agent's message, and has no id.
+    const text = () => textOf(parts) || JSON.stringify(parts ?? [], null, 2);
+    return fieldOf(parts, "questions") ?? [{ id: "", text: text(), at: updatedAt(this.task) }];
   }
 
   artifact(name) {

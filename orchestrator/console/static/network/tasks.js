@@ -54,9 +54,9 @@ export class Tasks extends EventTarget {
     return task;
   }
 
-  /** `reply` is a `Question`'s. An outside agent's question has no id, and takes plain text. */
+  /** `reply` is a `Question`'s. */
   answer(taskId, reply) {
-    return this.send([reply.question ? { data: reply } : { text: reply.text }], { taskId });
+    return this.send([{ data: reply }], { taskId });
   }
 
   async cancel(id) {

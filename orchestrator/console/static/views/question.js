@@ -1,8 +1,10 @@
 // A question that waits for a person, in a conversation or in a list of them.
+import { api } from "../network/session.js";
 import { html, submitOnEnter, useAction, useDraft, useRef, useState } from "../view.js";
 import { Data, Text } from "./content.js";
 import { Icon } from "./icons.js";
-import { Facts, Problem, WebLink } from "./widgets.js";
+import { usePolled } from "./watching.js";
+import { Facts, Loading, Problem, WebLink } from "./widgets.js";
 
 const HEADINGS = { approval: "Approval needed", auth: "Sign-in needed", input: "Question" };
 const HINTS = {
@@ -59,6 +61,17 @@ export function Question({ taskId, question, send, mayDecide = !question.approve
       ${mayDecide && html`<${Reply} ...${{ taskId, question, kind, asData, send }} />`}
     </form>
   `;
+}
+
+/** An outside agent's question, which the network has read from that agent's own message. */
+export function OutsideQuestion({ taskId, text, send }) {
+  const path = `me/questions?task=${encodeURIComponent(taskId)}`;
+  const { found, error } = usePolled((signal) => api(path, { signal }), [path]);
+  if (!found) return error ? html`<${Problem} text=${error} />` : html`<${Loading} />`;
+  return found.questions.map(({ question: read }) => {
+    const question = { ...read, text: read.text || text };
+    return html`<${Question} taskId=${taskId} question=${question} send=${send} />`;
+  });
 }
 
 /** All of a plan: each step's whole input, and every other field that is set. */

@@ -9,7 +9,7 @@ import { html, useEffect, useMemo, useNow, useRef, useState } from "../view.js";
 import { Answer } from "./answer.js";
 import { File, Text } from "./content.js";
 import { Icon } from "./icons.js";
-import { Question } from "./question.js";
+import { OutsideQuestion, Question } from "./question.js";
 import { TurnActions } from "./turn_actions.js";
 import { TurnDetails } from "./turn_details.js";
 import { useTask } from "./watching.js";
@@ -44,8 +44,10 @@ export function Turn({ id, stepId, tasks, options, retried, retry, forwarded }) 
     article.current.focus({ preventScroll: true });
     await tasks.answer(id, reply);
   }
-  const asked = (question) =>
-    html`<${Question} key=${question.id} taskId=${id} question=${question} send=${send} />`;
+  const asked = (each) =>
+    each.id
+      ? html`<${Question} key=${each.id} taskId=${id} question=${each} send=${send} />`
+      : html`<${OutsideQuestion} key=${each.at} taskId=${id} text=${each.text} send=${send} />`;
   function toggle() {
     if (stepId) go("tasks", id);
     setOpen(!open);
