@@ -255,7 +255,7 @@ def _list_found(limit: int, everyones: bool, filters: dict[str, str | None], as_
             {
                 "task": each["id"],
                 **({"caller": each["caller"]} if everyones else {}),
-                "state": each["state"],
+                "state": "denied" if each["denied"] else each["state"],
                 "updated": ago((now - datetime.fromisoformat(each["updated_at"])).total_seconds()),
                 "goal": one_line(each["title"], _GOAL_BEFORE_REASON),
                 "reason": each["reason"],

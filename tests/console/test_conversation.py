@@ -301,7 +301,7 @@ def test_a_run_is_watched_answered_and_reloaded(console, stage):
 
     def expect_midway():
         expect_step(console, "slow", "Running")
-        expect_step(console, "city", "Needs you")
+        expect_step(console, "city", "Waiting")
         expect_step(console, "costly", "Completed")
         expect_step(console, "last", "Not started")
         expect(console.get_by_role("form", name="Question")).to_contain_text("Which city?")
@@ -465,6 +465,7 @@ def test_a_roles_approval_is_waited_for_and_not_found_is_no_error(console, stage
     expect(waiting).to_contain_text("say paid")
     expect(waiting.get_by_role("button")).to_have_count(0)
     expect_task(console, "Waiting")
+    expect(console.locator(".tasks [aria-current]")).to_contain_text("Waiting for managers")
     manager = bearer(stage.keys.token(stage.url, sub="maria", roles=["managers"]))
     [asked] = stage.http.get(f"/api/approvals?task={task}", headers=manager).json()["approvals"]
     decision = f"/api/approvals/{task}/{asked['question']}"

@@ -98,6 +98,19 @@ def test_the_inbox_has_what_waits_for_me_and_nothing_else(page, stage, screen):
     assert "No receipt." in reaches(stage, denied, "failed")["reason"]
 
 
+def test_a_denied_task_is_not_among_the_failed(page, stage):
+    me = token_of(stage)
+    reaches(stage, start(stage, "Broken", plan(step("a", "reject")), token=me), "failed")
+    start(stage, "Unwanted", plan(step("a", "say a"), approve_plan=True), token=me)
+    sign_in_with(page, stage, me)
+    inbox_link(page).click()
+    button(page, "Deny").click()
+    tasks = panel(page, "Tasks")
+    for state, title in {"Denied": "Unwanted", "Failed": "Broken"}.items():
+        tasks.get_by_label("State").select_option(state)
+        expect(tasks.get_by_role("link")).to_have_text([re.compile(f"{title}{state}")])
+
+
 def test_an_approver_who_comes_second_is_told_who_came_first(page, stage):
     role, first = unique(), f"maria-{unique()}"
     task = start(stage, plan(step("pay", "say 250", approver=role)))
@@ -150,10 +163,41 @@ def test_an_outside_agents_question_is_answered_in_plain_text(page, stage):
         stage.http.post(f"/agents/{name}/message:send", json=sent, headers=headers)
         sign_in_with(page, stage, me)
         inbox_link(page).click()
+        expect(page.get_by_role("form", name="Question")).to_contain_text("Which city?")
         page.get_by_label("Your reply").fill("Oslo")
         button(page, "Answer").click()
         [reply] = until(lambda: [each for each in site.requests if b"Oslo" in each.body], "a reply")
         assert json.loads(reply.body)["params"]["message"]["parts"] == [{"text": "Oslo"}]
+        stage.http.delete(f"/api/agents/{name}", headers=bearer(stage.token))
+
+
+def test_an_adk_confirmation_at_an_agents_address_is_approved_in_adks_form(page, stage):
+    me, name = token_of(stage), f"outside-{unique()}"
+    call = {"id": "c", "name": "adk_request_confirmation"}
+    asked = {
+        "data": call | {"args": {"originalFunctionCall": {"name": "refund", "args": {"to": "Al"}}}},
+        "metadata": {"adk_type": "function_call", "adk_is_long_running": True},
+    }
+    asks = {"messageId": "m", "role": "ROLE_AGENT", "parts": [asked]}
+    status = {"state": "TASK_STATE_INPUT_REQUIRED", "message": asks}
+    with website() as site:
+        serve_agent(site, name, {"task": {"id": "t", "contextId": "c", "status": status}})
+        stage.register(name, f"{site.url}/card.json", "none")
+        headers = bearer(me) | {"A2A-Version": "1.0"}
+        sent = {"message": message("Pay Al back")}
+        stage.http.post(f"/agents/{name}/message:send", json=sent, headers=headers)
+        sign_in_with(page, stage, me)
+        page.get_by_role("link", name="Pay Al back").click()
+        approval = page.get_by_role("form", name="Approval needed")
+        expect(approval).to_contain_text('Run refund with {"to": "Al"}?')
+        button(approval, "Approve").click()
+        [reply] = until(lambda: [r for r in site.requests if b"confirmed" in r.body], "a reply")
+        assert json.loads(reply.body)["params"]["message"]["parts"] == [
+            {
+                "data": call | {"response": {"confirmed": True}},
+                "metadata": {"adk_type": "function_response"},
+            }
+        ]
         stage.http.delete(f"/api/agents/{name}", headers=bearer(stage.token))
 
 

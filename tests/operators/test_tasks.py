@@ -70,6 +70,15 @@ async def test_an_operator_sees_why_a_run_failed_and_each_read_is_audited(stage)
     assert "secret" not in json.dumps(entries)
 
 
+async def test_a_row_names_the_roles_that_a_task_waits_for_unless_its_caller_is_asked_too(stage):
+    maria, pay = Member(stage), step("pay", "say 250", approver="managers")
+    await maria.send("", plan(pay))
+    await maria.send("", plan(pay, step("day", "ask Which day?")))
+    await maria.send("", SAY)
+    rows = (await read(maria, "/api/me/tasks"))["tasks"]
+    assert [row["waits_for"] for row in rows] == [[], [], ["managers"]]
+
+
 async def test_an_operators_cancel_stops_the_agents_task_and_tells_the_owner(stage):
     maria, operator, tag = Member(stage), Member(stage, scopes=(OPERATE,)), unique()
     task = await maria.start("", plan(step("a", f"hold {tag}")))

@@ -6,7 +6,6 @@ const STATES = {
   "input-required": "Needs you",
   "auth-required": "Needs sign-in",
   pending: "Not started",
-  waiting: "Needs you",
   "not-verified": "Not verified",
   "not-found": "Not found",
 };
@@ -14,10 +13,6 @@ const STATES = {
 export const capitalised = (word) => word.charAt(0).toUpperCase() + word.slice(1);
 
 export const stateLabel = (state) => STATES[state] ?? capitalised(state);
-
-/** For a task that may be waiting for someone else. */
-export const othersStateLabel = (state) =>
-  state.endsWith("-required") ? "Waiting" : stateLabel(state);
 
 export const counted = (number, noun) =>
   `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;

@@ -12,7 +12,11 @@ export function stateOf(task) {
 }
 
 /** The state of a row of `/api/me/tasks`. */
-export const stateOfRow = (row) => shownState(row.state, row.denied);
+export const stateOfRow = (row) =>
+  isWaiting(row.state) && row.waits_for?.length ? "waiting" : shownState(row.state, row.denied);
+
+/** The state of a task that may be someone else's, so that it does not "need you". */
+export const othersState = (state) => (isWaiting(state) ? "waiting" : state);
 
 export const hasEnded = (state) => ENDED.includes(state);
 

@@ -7,6 +7,7 @@ import { Copy, WebLink } from "./widgets.js";
 
 const FIRST_PIECES = 3;
 const MORE_PIECES = 10;
+const LONG_CELL_CHARACTERS = 24;
 const PLAIN_TAGS = new Set("p blockquote ul li thead tbody tr strong em s".split(" "));
 
 /** A long text shows its start, or while it is `growing`, its end. */
@@ -41,7 +42,7 @@ function elements(tokens, codeOf) {
   const open = [{ children: [] }];
   for (const [index, token] of tokens.entries()) {
     if (token.nesting > 0) {
-      open.push({ token, before: tokens[index - 1], children: [] });
+      open.push({ token, before: tokens[index - 1], first: tokens[index + 1], children: [] });
     } else {
       const inLink = open.some((each) => each.token?.type === "link_open");
       const element = token.nesting < 0 ? container(open.pop()) : leaf(token, codeOf, inLink);
@@ -51,7 +52,7 @@ function elements(tokens, codeOf) {
   return open[0].children;
 }
 
-function container({ token, before, children }) {
+function container({ token, before, first, children }) {
   const { tag } = token;
   if (token.hidden) return children;
   // 2*3*4 is a product, and must not read as 234.
@@ -64,7 +65,8 @@ function container({ token, before, children }) {
     return html`<div class="table" tabindex="0"><table>${children}</table></div>`;
   if (tag === "th" || tag === "td") {
     const side = token.attrGet("style")?.replace("text-align:", "to-");
-    return html`<${tag} class=${side}>${children}<//>`;
+    const long = first.content.length > LONG_CELL_CHARACTERS && "long";
+    return html`<${tag} class=${[side, long].filter(Boolean).join(" ")}>${children}<//>`;
   }
   if (token.type === "heading_open") {
     // The page has the first two levels.

@@ -1,8 +1,8 @@
 // Anyone's task, as an operator sees it: to read and to cancel, never to answer.
-import { ago, othersStateLabel, spending } from "../model/format.js";
+import { ago, spending } from "../model/format.js";
 import { textOf } from "../model/parts.js";
 import { Run } from "../model/run.js";
-import { titleOf, updatedAt } from "../model/summary.js";
+import { othersState, titleOf, updatedAt } from "../model/summary.js";
 import { api } from "../network/session.js";
 import { html, useMemo, useState, useTitle } from "../view.js";
 import { Answer } from "./answer.js";
@@ -49,7 +49,7 @@ export function OperatedTask({ id, stepId }) {
       ${back}
       <h1 dir="auto">${title}</h1>
       <div class="row wrap">
-        <${Badge} state=${run.state} label=${othersStateLabel(run.state)} />
+        <${Badge} state=${othersState(run.state)} />
         <${Facts} items=${facts} />
         ${
           !run.ended &&

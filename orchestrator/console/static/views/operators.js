@@ -1,12 +1,12 @@
 // The operators' pages, and the list of everyone's tasks.
-import { ago, money, othersStateLabel } from "../model/format.js";
-import { stateOfRow } from "../model/summary.js";
+import { ago, money, stateLabel } from "../model/format.js";
+import { othersState, stateOfRow } from "../model/summary.js";
 import { list } from "../network/listing.js";
 import { address } from "../routes.js";
 import { html, useDraft, useNow, useState, useTitle } from "../view.js";
 import { OperatedTask } from "./operated_task.js";
 import { Spend } from "./spend.js";
-import { TaskFilters } from "./task_filters.js";
+import { queryOf, TaskFilters } from "./task_filters.js";
 import { usePolled } from "./watching.js";
 import { Empty, Heading, IconButton, Loading, Problem, StateIcon, toneOf } from "./widgets.js";
 
@@ -34,7 +34,7 @@ function EveryonesTasks() {
   const [kept, keep] = useDraft("operator's filters");
   const { q = "", state = "", caller = "" } = JSON.parse(kept || "{}");
   const [count, setCount] = useState(PAGE);
-  const read = (signal) => list("tasks", { q: q.trim(), state, caller }, count, signal);
+  const read = (signal) => list("tasks", { ...queryOf(q, state), caller }, count, signal);
   // Each reading is an entry in the audit log, so there is no polling.
   const { found, error, reload } = usePolled(read, [kept, count]);
   const now = useNow(true, 30_000);
@@ -45,7 +45,7 @@ function EveryonesTasks() {
     setCount(PAGE);
   }
   function row(task) {
-    const shown = stateOfRow(task);
+    const shown = othersState(stateOfRow(task));
     const updated = new Date(task.updated_at);
     const only = () => filter({ caller: task.caller });
     return html`
@@ -57,7 +57,7 @@ function EveryonesTasks() {
           ${task.reason && html`<p class="clamp reason ${toneOf(shown)}">${task.reason}</p>`}
         </td>
         <td>
-          <span class="row"><${StateIcon} state=${shown} />${othersStateLabel(shown)}</span>
+          <span class="row"><${StateIcon} state=${shown} />${stateLabel(shown)}</span>
         </td>
         <td>
           <button type="button" class="plain" title="Only this caller's tasks" onClick=${only}>

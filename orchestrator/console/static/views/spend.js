@@ -41,7 +41,11 @@ export function Spend() {
   const tile = ([name, { label, full }]) => html`
     <button type="button" aria-pressed=${name === measure} onClick=${() => setChosen(name)}>
       <span class="muted">${label}</span> <strong>${full(total[name])}</strong>
-      ${name === "runs" && total.failed > 0 && html` <small>${full(total.failed)} failed</small>`}
+      ${
+        name === "runs" &&
+        total.failed > 0 &&
+        html` <small>${full(total.failed)} failed or denied</small>`
+      }
     </button>
   `;
   const grouping = html`<${Choice} label="Split by" of=${GROUPS} value=${group} set=${setGroup} />`;

@@ -1,18 +1,25 @@
 // The search box and the choice of state above a list of tasks.
-import { othersStateLabel, stateLabel } from "../model/format.js";
 import { html } from "../view.js";
 import { options } from "./widgets.js";
 
+/** Each choice's label, by what it adds to a list's query. */
+const STATES = {
+  "": "All",
+  "state=submitted,working": "Running",
+  "state=input-required,auth-required": "Waiting",
+  "state=completed": "Completed",
+  "state=failed,rejected&denied=false": "Failed",
+  "denied=true": "Denied",
+  "state=canceled": "Canceled",
+};
+
+export const queryOf = (q, state) => ({
+  q: q.trim(),
+  ...Object.fromEntries(new URLSearchParams(state)),
+});
+
 /** `filter` takes what has changed. With `everyones`, the tasks may be other people's. */
 export function TaskFilters({ q, state, filter, everyones }) {
-  const states = {
-    "": "All",
-    "submitted,working": "Running",
-    "input-required,auth-required": (everyones ? othersStateLabel : stateLabel)("input-required"),
-    completed: "Completed",
-    "failed,rejected": "Failed",
-    canceled: "Canceled",
-  };
   return html`
     <input
       type="search"
@@ -27,7 +34,7 @@ export function TaskFilters({ q, state, filter, everyones }) {
       value=${state}
       onChange=${(event) => filter({ state: event.target.value })}
     >
-      ${options(states)}
+      ${options(STATES)}
     </select>
   `;
 }

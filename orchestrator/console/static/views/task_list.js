@@ -3,7 +3,7 @@ import { ago, counted, stateLabel } from "../model/format.js";
 import { rowOf, stateOfRow } from "../model/summary.js";
 import { address } from "../routes.js";
 import { html, useNow, useState } from "../view.js";
-import { TaskFilters } from "./task_filters.js";
+import { queryOf, TaskFilters } from "./task_filters.js";
 import { useListing } from "./watching.js";
 import { Empty, Loading, Problem, StateIcon } from "./widgets.js";
 
@@ -12,13 +12,14 @@ const PAGE = 30;
 /** `current` is the id of the task that is open. */
 export function TaskList({ tasks, current }) {
   const [{ q, state, count }, setWanted] = useState({ q: "", state: "", count: PAGE });
-  const found = useListing(tasks, "conversations", { q: q.trim(), state }, count);
+  const found = useListing(tasks, "conversations", queryOf(q, state), count);
   const now = useNow(true, 30_000);
 
   const open = tasks.get(current).run?.task.contextId;
   const row = ({ context_id: context, title, tasks: turns, task }) => {
     const shown = stateOfRow(task);
-    const facts = [stateLabel(shown), ago(Date.parse(task.updated_at) / 1000, now)];
+    const roles = shown === "waiting" ? ` for ${task.waits_for.join(", ")}` : "";
+    const facts = [stateLabel(shown) + roles, ago(Date.parse(task.updated_at) / 1000, now)];
     if (turns > 1) facts.push(counted(turns, "turn"));
     const here = context === open || task.id === current;
     return html`
@@ -33,13 +34,15 @@ export function TaskList({ tasks, current }) {
   };
   const rows = tasks.mayRead ? found.rows : conversationsOf(tasks.sent);
   let nothing = html`<${Empty} title="No tasks yet">Yours will be listed here.<//>`;
-  if (state || q) nothing = html`<${Empty} title="No task matches">Try other words.<//>`;
+  if (state || q) nothing = html`<${Empty} title="No task matches">Try other words or states.<//>`;
   if (!rows) nothing = !found.error && html`<${Loading} />`;
 
   const filter = (change) => setWanted({ q, state, count: PAGE, ...change });
   const filters = html`<div class="row"><${TaskFilters} ...${{ q, state, filter }} /></div>`;
   const unlisted = html`
-    <p class="row muted">Without the scope tasks:read, a task is shown only until you reload.</p>
+    <p class="row muted">
+      Your tasks stay here until you reload. To list them all, you need the scope tasks:read.
+    </p>
   `;
   return html`
     <section class="tasks" aria-label="Tasks">

@@ -1,5 +1,6 @@
 // The schedules and webhooks that start runs by themselves.
-import { capitalised, othersStateLabel } from "../model/format.js";
+import { capitalised, stateLabel } from "../model/format.js";
+import { othersState } from "../model/summary.js";
 import { api } from "../network/session.js";
 import { address } from "../routes.js";
 import { html, useAction, useState, useTitle } from "../view.js";
@@ -31,11 +32,12 @@ const TIME = {
 
 const pathOf = (name) => `triggers/${encodeURIComponent(name)}`;
 
-const Time = ({ at }) => html`
-  <time datetime=${at} title=${new Date(at).toString()}>
-    ${new Date(at).toLocaleString(undefined, TIME)}
-  </time>
-`;
+function Time({ at }) {
+  const time = new Date(at);
+  const year = time.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  const words = time.toLocaleString(undefined, { ...TIME, year });
+  return html`<time datetime=${at} title=${time.toString()}>${words}</time>`;
+}
 
 export function TriggersPage({ session }) {
   const { found, error, reload } = usePolled(
@@ -179,11 +181,12 @@ function Trigger({ trigger, session, onChanged, onRemove }) {
 
 function LastRun({ run: { at, outcome, task, state, reason }, own }) {
   // A run that started has no state once its task has been deleted.
-  const words = state ? othersStateLabel(state) : capitalised(outcome);
+  const shown = state && othersState(state);
+  const words = state ? stateLabel(shown) : capitalised(outcome);
   const link = state && address(own ? "tasks" : "operators", task);
   return html`
     <li>
-      <${StateIcon} state=${state ?? (outcome === "refused" ? "rejected" : "skipped")} />
+      <${StateIcon} state=${shown ?? (outcome === "refused" ? "rejected" : "skipped")} />
       ${link ? html`<a href=${link}>${words}</a>` : html`<span>${words}</span>`}
       <${Time} at=${at} />
       ${reason && html`<small class="clamp">${reason}</small>`}
