@@ -77,12 +77,12 @@ class Child:
         async with AsyncExitStack() as on_failure:
             on_failure.push_async_callback(_kill_group, guard)
             on_failure.callback(output.close)
-            with os.fdopen(writing, "wb"):
+            with os.fdopen(writing, "wb"), os.fdopen(os.open(os.devnull, os.O_RDONLY)) as nothing:
                 channel = forks.run(
                     ["serve", target],
                     env=env,
                     cwd=cwd,
-                    output=writing,
+                    streams=(nothing.fileno(), writing, writing),
                     group=guard.pid,
                     listener=listener.fileno(),
                 )

@@ -48,20 +48,21 @@ class ForkServer:
         *,
         env: Mapping[str, str],
         cwd: str,
-        output: int,
+        streams: tuple[int, int, int],
         group: int = 0,
         listener: int | None = None,
     ) -> socket.socket:
         """Start `deputize ARGUMENTS` in a process group, or in a new one.
 
-        The socket gives a line with its process id, and later one with its exit status.
+        `streams` are its standard input, output and error. The socket gives a line with its
+        process id, and later one with its exit status.
         """
         if self._running is None or self._running[0].poll() is not None:
             self.close()
-            self._running = _start(env, output)
+            self._running = _start(env, streams[2])
         ours, theirs = socket.socketpair()
         with theirs:
-            handed = [theirs.fileno(), output, *([] if listener is None else [listener])]
+            handed = [theirs.fileno(), *streams, *([] if listener is None else [listener])]
             socket.send_fds(self._running[1], [b"\0"], handed)
         request = {"arguments": arguments, "env": dict(env), "cwd": cwd, "group": group}
         with suppress(OSError):  # The reader learns that the server has died.
@@ -104,7 +105,7 @@ def _serve(control: socket.socket) -> tuple[dict[str, Any], list[int]]:
                     channel.sendall(b"%d\n" % os.waitstatus_to_exitcode(ended[1]))
 
     signal.signal(signal.SIGCHLD, report_exits)
-    while handed := socket.recv_fds(control, 1, 3)[1]:
+    while handed := socket.recv_fds(control, 1, 5)[1]:
         channel = socket.socket(fileno=handed.pop(0))
         with channel.makefile("rb") as lines:
             request = json.loads(lines.readline())
@@ -125,10 +126,10 @@ def _serve(control: socket.socket) -> tuple[dict[str, Any], list[int]]:
     sys.exit()
 
 
-def _become(request: Mapping[str, Any], output: int, listener: int | None = None) -> None:
-    os.dup2(output, 1)
-    os.dup2(output, 2)
-    os.close(output)
+def _become(request: Mapping[str, Any], descriptors: Sequence[int]) -> None:
+    for standard, stream in enumerate(descriptors[:3]):
+        os.dup2(stream, standard)
+        os.close(stream)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _HELD_BACK)
@@ -139,7 +140,7 @@ def _become(request: Mapping[str, Any], output: int, listener: int | None = None
         setproctitle(" ".join(sys.argv))
     os.environ.clear()
     os.environ.update(request["env"])
-    if listener is not None:
+    for listener in descriptors[3:]:
         os.environ["DEPUTIZE_LISTEN_FD"] = str(listener)
     try:
         os.chdir(request["cwd"])
@@ -157,5 +158,4 @@ if __name__ == "__main__":
         importlib.import_module(name)
     gc.freeze()
     gc.enable()
-    asked, descriptors = _serve(socket.socket(fileno=int(sys.argv[1])))
-    _become(asked, *descriptors)
+    _become(*_serve(socket.socket(fileno=int(sys.argv[1]))))

@@ -63,7 +63,8 @@ def test_a_client_is_added_listed_and_removed(network, deputize):
 
     listed = deputize("clients", "list") + json.dumps(deputize("clients", "list", "--json"))
     assert name in listed
-    assert "secret" not in listed
+    assert client["client_secret"] not in listed
+    assert "secret" not in listed.replace("old_secret_until", "")
 
     deputize("clients", "remove", name)
     assert (status(network, token), grant(network, client).status_code) == (401, 401)

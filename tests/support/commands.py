@@ -18,6 +18,7 @@ from pathlib import Path
 
 import psutil
 
+from support.forked import can_fork, fork
 from support.services import environment
 
 SECONDS = 90
@@ -103,9 +104,15 @@ class Command:
         source, out, err = self._files
         source.write(stdin)
         source.seek(0)
-        self.process = subprocess.Popen(
-            [*DEPUTIZE, *map(str, args)], env=env, cwd=cwd, stdin=source, stdout=out, stderr=err
-        )
+        self._args = args = list(map(str, args))
+        # A network's processes are found by their variables, which /proc does not show for a fork.
+        if can_fork(env) and not {"up", "serve"} & {*args[:1]}:
+            streams = tuple(file.fileno() for file in self._files)
+            self.process = fork(args, env=env, cwd=cwd or Path.cwd(), streams=streams)
+        else:
+            self.process = subprocess.Popen(
+                [*DEPUTIZE, *args], env=env, cwd=cwd, stdin=source, stdout=out, stderr=err
+            )
 
     @property
     def stdout(self):
@@ -133,7 +140,7 @@ class Command:
 
     def finish(self):
         self.process.wait(SECONDS)
-        print(f"$ {' '.join(self.process.args[3:])}\n{self.stdout}{self.stderr}")
+        print(f"$ {' '.join(self._args)}\n{self.stdout}{self.stderr}")
         return self
 
     def close(self):

@@ -1,6 +1,6 @@
-"""Services that start as the supervisor's do: as forks of a process that has imported everything.
+"""Commands that start as the supervisor's do: as forks of a process that has imported everything.
 
-A start then costs a fraction of what it would, and the service is a real process all the same.
+A start then costs a fraction of what it would, and each is a real process all the same.
 """
 
 import atexit
@@ -18,6 +18,7 @@ _ENV = {
     for key, value in os.environ.items()
     if not key.startswith("DEPUTIZE_") and key != "PYTHONDONTWRITEBYTECODE"
 }
+NOTHING = os.open(os.devnull, os.O_RDWR)
 
 
 @cache
@@ -25,21 +26,19 @@ def _server(_number):
     server = ForkServer()
     atexit.register(server.close)
     # It keeps the environment of its first command, which must not be any test's.
-    with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-        Forked(server.run(["--version"], env=_ENV, cwd="/", output=nowhere.fileno())).wait()
+    Forked(server.run(["--version"], env=_ENV, cwd="/", streams=(NOTHING,) * 3)).wait()
     return server
 
 
 def can_fork(env):
-    """A fork's interpreter has read its own variables already."""
-    return all(_ENV.get(key) == env[key] for key in env if key.startswith("PYTHON"))
+    """A fork's interpreter has read its own variables, and the locale's, already."""
+    return all(_ENV.get(key) == env[key] for key in env if key.startswith(("PYTHON", "L")))
 
 
-def fork(arguments, *, env, cwd, output, start):
+def fork(arguments, *, env, cwd, streams, start=0):
     """Starts take turns on two servers, so that a restart puts sets and maps in a new order."""
-    server = _server(start % 2)
-    group = os.getpgrp()
-    return Forked(server.run(arguments, env=env, cwd=str(cwd), output=output.fileno(), group=group))
+    server, env = _server(start % 2), {key: str(value) for key, value in env.items()}
+    return Forked(server.run(arguments, env=env, cwd=str(cwd), streams=streams, group=os.getpgrp()))
 
 
 class Forked:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import httpx
 
-from support.forked import can_fork, fork
+from support.forked import NOTHING, can_fork, fork
 
 TESTS = Path(__file__).parent.parent
 START_SECONDS = 90
@@ -76,7 +76,8 @@ class Served:
         command = ["serve", self.target, "--port", str(self.port), *self.args]
         where = {"env": self.env, "cwd": self.cwd}
         if self.python == sys.executable and can_fork(self.env) and not popen:
-            self.process = fork(command, output=self._output, start=self._starts, **where)
+            streams = NOTHING, self._output.fileno(), self._output.fileno()
+            self.process = fork(command, streams=streams, start=self._starts, **where)
         else:
             self.process = subprocess.Popen(
                 [self.python, "-m", "deputize", *command],
