@@ -58,6 +58,8 @@ tasks = sa.Table(
     sa.Index("tasks_by_state", "state", "owner", "direct", "updated_at", "id"),
     sa.Index("tasks_by_context", "context_id", "owner", "direct", "updated_at", "id"),
     sa.Index("tasks_pending", "pending"),
+    sa.Index("tasks_to_summarize", "owner"),
+    sa.Index("tasks_by_address", "address", "owner", "direct", "updated_at", "id"),
 )
 
 events = sa.Table(

@@ -175,7 +175,7 @@ class Run:
         context, request = self._context, self._request
         context.actions.begin(plan)
         # A given plan of several steps is a process, whose steps get nothing but their inputs.
-        if request.options.plan is None or len(plan.steps) == 1:
+        if request.options.plan is None or (len(plan.steps) == 1 and not request.retried):
             context.continuing = continuing_steps(plan, context.registry)
         if plan.max_parallel:
             limit = min(plan.max_parallel, context.settings.max_parallel_per_run)

@@ -46,7 +46,7 @@ def open_replica(request, tmp_path):
             vault=Vault(settings),
         )
         runner = SimpleNamespace(driver=FunctionDriver(None), draining=False)
-        return host, TaskOperations(host, runner)
+        return host, TaskOperations(host, runner, approvals=None)
 
     with ExitStack() as stack:
         yield open_one
