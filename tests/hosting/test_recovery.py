@@ -10,6 +10,7 @@ import psycopg
 import pytest
 
 from support.disk import limit_files, linux_only
+from support.services import START_SECONDS
 from support.subject import HOSTING, Subject
 from support.wire import eventually, message, progress, state, text
 
@@ -101,6 +102,7 @@ async def test_tasks_that_a_restart_on_a_full_disk_could_not_resume_go_on_later(
     subject.start(wait=False, preexec_fn=lambda: limit_files(0, 32_768))
 
     async def readiness():
+        assert subject.process.poll() is None, subject.output()[-3000:]
         with suppress(httpx.ConnectError):
             return (await subject.rpc.http.get("/readyz")).status_code
 
@@ -138,7 +140,8 @@ async def test_a_full_disk_refuses_new_work_and_keeps_what_it_accepted(subject):
 @pytest.mark.own_database
 def test_a_second_copy_on_the_same_file_is_refused(subject):
     command = [sys.executable, "-m", "deputize", "serve", "subjects:agent", "--port", "0"]
-    second = subprocess.run(command, env=subject.env, cwd=HOSTING, capture_output=True, text=True)
+    options = {"env": subject.env, "cwd": HOSTING, "timeout": START_SECONDS}
+    second = subprocess.run(command, capture_output=True, text=True, **options)
     assert second.returncode == 1
     assert f"Another copy of this service is running at {subject.url}" in second.stderr
 
