@@ -249,7 +249,11 @@ class Exchange:
         self._began = time.monotonic()
         self._relayed = 0
         self._used_before = delegation.usage
-        self._draft = DraftWriter(self._turn, delegation.artifact) if delegation.artifact else None
+        self._draft: DraftWriter | None = None
+        if delegation.artifact:
+            # Our own agents send a draft only of text that is still being written.
+            ours = peer.recognises_repeats
+            self._draft = DraftWriter(self._turn, delegation.artifact, at_once=ours)
         self._drafted = ""
         """The agent's artifact that the draft shows, which is the last that it began."""
 

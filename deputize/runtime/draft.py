@@ -16,10 +16,12 @@ class DraftWriter:
     """Text that stands in an artifact's place until the artifact is attached, or the task settles.
 
     The first words go out at once, and later ones are joined into twenty events a second at most.
+    Where those may be the whole text, `at_once` is off, and they wait like the later ones.
     An error that leaves the `with` block takes the text back.
     """
 
-    def __init__(self, turn: Turn, name: str) -> None:
+    def __init__(self, turn: Turn, name: str, *, at_once: bool = True) -> None:
+        self._at_once = at_once
         self.firm = False
         """Its writer does not mean to take the text back, as it would before a tool call."""
         self._turn, self._name = turn, name
@@ -41,7 +43,8 @@ class DraftWriter:
             self.write("", append=False)
         if self._pause:
             self._pause.cancel()
-        self._send()
+        if self._visible:
+            self._send()
 
     def show(self, text: str) -> None:
         """Make this the whole text."""
@@ -59,15 +62,19 @@ class DraftWriter:
         if text or (not append and self._visible):
             self._unsent.append(text)
             self._length += len(text)
-            if self._pause is None:
+            if self._pause is None and (self._at_once or self._visible):
                 self._send_and_pause()
+            elif self._pause is None:
+                self._start_pause()
 
     def _send_and_pause(self) -> None:
         self._pause = None
         if self._unsent:
             self._send()
-            loop = asyncio.get_running_loop()
-            self._pause = loop.call_later(_SECONDS_APART, self._send_and_pause)
+            self._start_pause()
+
+    def _start_pause(self) -> None:
+        self._pause = asyncio.get_running_loop().call_later(_SECONDS_APART, self._send_and_pause)
 
     def _send(self) -> None:
         if self._unsent:
