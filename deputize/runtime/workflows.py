@@ -98,6 +98,8 @@ class Workflows:
             "serializer": _Json(),
             "log_level": "ERROR",
             "max_executor_threads": 64,
+            # This thread has nothing to poll for, but a stop waits for it to wake.
+            "notification_listener_polling_interval_sec": 0.1,
         }
         if database.schema:
             config["dbos_system_schema"] = database.schema

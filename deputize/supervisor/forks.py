@@ -19,9 +19,12 @@ from typing import Any
 
 _PRELOADED = (
     "alembic.command",
+    "httpcore",
     "pydantic.v1",
     "uvicorn.protocols.http.auto",
     "uvloop",
+    "deputize.adapters",
+    "deputize.agent",
     "deputize.cli.serve",
     "deputize.cli.targets",
     "deputize.hosting.server",
