@@ -1,5 +1,5 @@
 // What every view is written with. A value in an `html` template becomes text, never markup.
-import { useEffect, useRef, useState } from "./vendor/hooks.js";
+import { useEffect, useLayoutEffect, useRef, useState } from "./vendor/hooks.js";
 import htm from "./vendor/htm.js";
 import { h } from "./vendor/preact.js";
 
@@ -83,7 +83,8 @@ export function useNow(ticking, milliseconds = 500) {
 export function useEvent(target, name, listener) {
   const latest = useRef();
   latest.current = listener;
-  useEffect(() => {
+  // Before the paint, or a key that is pressed as soon as the element shows would be missed.
+  useLayoutEffect(() => {
     const call = (event) => latest.current(event);
     target.addEventListener(name, call);
     return () => target.removeEventListener(name, call);
