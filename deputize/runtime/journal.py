@@ -11,7 +11,6 @@ from a2a.utils.errors import TaskNotFoundError
 
 from deputize.retry import until_stored
 from deputize.tasks import Change, LogEntry, TaskLog, TaskRecord
-from deputize.tasks.record import DRAFT
 
 Edit = Callable[[Change], None]
 
@@ -41,8 +40,6 @@ class TurnWriter:
         self._edits: list[LogEntry | Edit] = []
         self._results: dict[str, Any] = {}
         self._waiting_bytes = 0
-        self._drafts: dict[str, list[LogEntry]] = {}
-        """The waiting events that are drafts, by artifact."""
         self._lingering: asyncio.TimerHandle | None = None
         self._next: asyncio.Task[None] | None = None
         self._last: asyncio.Task[None] | None = None
@@ -55,18 +52,8 @@ class TurnWriter:
             self._written.add(key)
         entry = LogEntry.of(event, key)
         self._waiting_bytes += len(entry.payload)
-        if not self.closed and event.HasField("artifact_update"):
-            self._replace_drafts(event.artifact_update, entry)
         self.edit(entry)
         return True
-
-    def _replace_drafts(self, update: pb.TaskArtifactUpdateEvent, entry: LogEntry) -> None:
-        """A draft that is replaced before it is committed need not be shown at all."""
-        name = update.artifact.artifact_id
-        for draft in () if update.append else self._drafts.pop(name, ()):
-            self._edits.remove(draft)
-        if entry.key == DRAFT:
-            self._drafts.setdefault(name, []).append(entry)
 
     def remember(self, keys: set[str]) -> None:
         self._written |= keys
@@ -114,7 +101,6 @@ class TurnWriter:
             await previous
         edits, results = self._edits, self._results
         self._edits, self._results, self._waiting_bytes, self._next = [], {}, 0, None
-        self._drafts.clear()
         await self._commit(edits, json.dumps(results, separators=(",", ":")) if results else "")
 
     async def _commit(self, edits: Sequence[LogEntry | Edit], results: str) -> None:

@@ -94,9 +94,7 @@ async def test_words_arrive_joined_before_the_model_ends_and_are_not_kept(stage,
     *drafts, output = [each for each in updates if each["artifact"]["artifactId"] == "a"]
     assert drafts[0]["artifact"]["parts"] == [{"text": "First"}]
     assert all(each["append"] for each in drafts[1:])
-    shown = "".join(each["artifact"]["parts"][0]["text"] for each in drafts)
-    # The last words may come only with the answer itself.
-    assert shown.startswith("First word") and whole.startswith(shown)
+    assert "".join(each["artifact"]["parts"][0]["text"] for each in drafts) == whole
     assert len(drafts) <= 20 * (time.monotonic() - began) + 2
     assert (output["artifact"]["parts"], output["lastChunk"]) == ([{"text": whole}], True)
     assert [each["artifact"]["artifactId"] for each in updates].count("answer") == 1
