@@ -13,7 +13,10 @@
 Any other exception is a bug. It is logged, and its text never reaches a caller.
 """
 
-from pydantic import ValidationError
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # The supervisor's own process starts sooner without it.
+    from pydantic import ValidationError
 
 
 class DeputizeError(Exception):
@@ -60,7 +63,7 @@ class BudgetError(TaskError):
     """The task has used up its budget."""
 
 
-def explain(error: ValidationError) -> str:
+def explain(error: "ValidationError") -> str:
     """Put a validation error on one line that names each field, and repeats none of the input."""
     problems = []
     for problem in error.errors(include_input=False)[:5]:

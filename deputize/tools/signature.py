@@ -5,6 +5,7 @@ import contextvars
 import functools
 import inspect
 import logging
+import re
 import typing
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -97,7 +98,8 @@ class Signature:
 
 def _read_docstring(text: str) -> tuple[str, dict[str, str]]:
     """Split a Google, NumPy or Sphinx docstring into its prose and its notes on parameters."""
-    if ":" not in text and "---" not in text:
+    # Google's sections are indented, Sphinx's start with a colon, and NumPy's are underlined.
+    if not re.search(r"^[ :]|---", text, re.MULTILINE):
         return text, {}
     import griffe
 
