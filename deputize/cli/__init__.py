@@ -4,6 +4,8 @@ Each command is the module of its name, which exposes `app: typer.Typer`. It is 
 it is called, so that `--help` and completion stay quick.
 """
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -97,6 +99,8 @@ def _root(
 
 def main() -> None:
     """Run the command that `sys.argv` names."""
+    # Otherwise Python spends a tenth of a second collecting every module as it exits.
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         # An answer must not be lost to a character that the locale cannot encode.
         if reconfigure := getattr(stream, "reconfigure", None):

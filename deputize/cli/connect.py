@@ -5,6 +5,7 @@ import importlib
 import sys
 from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,11 +41,9 @@ async def reach(
     """
     async with AsyncExitStack() as stack:
         with _spinner("Starting the network"):
-            # Once the supervisor has been asked, the command has nothing else to do but wait.
-            later = asyncio.get_running_loop().call_later
-            stack.callback(later(0.05, importlib.import_module, "deputize.client").cancel)
+            import_client = partial(importlib.import_module, "deputize.client")
             running = await stack.enter_async_context(
-                locate(settings, agents=agents, lasting=lasting)
+                locate(settings, agents=agents, lasting=lasting, meanwhile=import_client)
             )
             from deputize.client import Client
 

@@ -15,13 +15,13 @@ from deputize.settings import Settings
 from deputize.telemetry.content import record_content
 from deputize.telemetry.logs import JsonFormatter, TextFormatter, show_errors
 
+# a2a-sdk reads this as it is imported, and would make a span of each of its own calls.
+os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
 # These log a traceback for each malformed request. The handler logs what is really a fault.
 _QUIET = ("a2a.server.routes", "a2a.compat", "a2a.utils", "a2a.server.request_handlers")
 
 
 def prepare(settings: Settings) -> None:
-    """Call this before a2a-sdk is imported."""
-    os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
     exempt_loopback()
     # A database thread gives up the interpreter at each statement, and by default then waits 5 ms
     # for a busy event loop to give it back, all the while holding its transaction open.

@@ -2,7 +2,7 @@
 
 import asyncio
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from pydantic import ValidationError
@@ -28,9 +28,11 @@ from deputize.cli.options import (
 )
 from deputize.cli.terminal import say
 from deputize.errors import ConfigError, RemoteError
-from deputize.schemas.plan import Plan, read_plan
 from deputize.supervisor.launch import AGENTS
 from deputize.supervisor.task_options import recall
+
+if TYPE_CHECKING:
+    from deputize.schemas.plan import Plan
 
 app = typer.Typer()
 
@@ -83,7 +85,7 @@ def run(
     Exits with 0 if the task completed, 3 if it waits for a reply, and 1 otherwise. Ctrl-C cancels
     the task.
     """
-    from deputize.cli.goal import read_budget, read_checks, read_files, read_inputs, read_words
+    from deputize.cli.goal import read_budget, read_checks, read_inputs, read_words
 
     settings = load_settings(docs=docs, model=model)
     settings = recall(settings, after) if after else settings
@@ -95,9 +97,7 @@ def run(
     _refuse_together(("--plan-only", plan_only), ("--detach", detach))
     _refuse_together(("--no-review", review is False), ("a check on the answer", checks))
     request: dict[str, Any] = {
-        "files": read_files(files or [], settings.max_body_bytes),
         "agent": agent,
-        "plan": read_plan(plan) if plan else None,
         "inputs": read_inputs(inputs or []),
         "review": True if checks else review,
         "acceptance": checks,
@@ -107,8 +107,17 @@ def run(
         "approve_plan": approve_plan,
         "plan_only": plan_only,
     }
+    # Imported only if they are needed, since the network's start waits for them.
+    if files:
+        from deputize.cli.uploads import read_files
+
+        request["files"] = read_files(files, settings.max_body_bytes)
+    if plan:
+        from deputize.schemas.plan import read_plan
+
+        request["plan"] = read_plan(plan)
     flags = [name for name, value in (("docs", docs), ("model", model)) if value is not None]
-    agents = bool(flags) or needs_own_agents(request["plan"], agent, request["review"])
+    agents = bool(flags) or needs_own_agents(request.get("plan"), agent, request["review"])
 
     async def go() -> int:
         async with reach(settings, agents=agents, flags=flags, lasting=detach) as (client, running):
@@ -127,7 +136,7 @@ def run(
     raise typer.Exit(asyncio.run(go()))
 
 
-def needs_own_agents(plan: Plan | None, agent: str | None, review: bool | None) -> bool:
+def needs_own_agents(plan: "Plan | None", agent: str | None, review: bool | None) -> bool:
     """A run that names only outside agents needs no more of ours than the orchestrator."""
     if plan is None:
         return bool(review) or agent is None or agent in AGENTS

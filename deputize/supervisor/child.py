@@ -90,7 +90,7 @@ class Child:
             lines, connection = await asyncio.open_unix_connection(sock=channel)
             on_failure.callback(connection.close)
             if not (pid := await lines.readline()):
-                raise OSError(f"its modules could not be imported. See {log}.")
+                raise OSError(f"the fork server has ended. See {log}.")
             on_failure.pop_all()
         ended = asyncio.create_task(_status(lines))
         ended.add_done_callback(lambda _: connection.close())

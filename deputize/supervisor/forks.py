@@ -4,6 +4,7 @@ Imports are most of what a service's start costs, so four services pay for them 
 multiprocessing's fork server would import from the current folder, and die with the terminal.
 """
 
+import atexit
 import gc
 import importlib
 import json
@@ -13,23 +14,30 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
+# Python's documentation of `os.fork` warns that on macOS a fork may crash in a system library, as
+# when `urllib.request` looks up proxies. There, each fork starts a new interpreter.
+_SHARES_IMPORTS = sys.platform == "linux"
 _PRELOADED = (
+    "deputize.cli.serve",  # First, since it sets a variable that a2a-sdk reads as it is imported.
     "alembic.command",
+    "anyio._backends._asyncio",
     "httpcore",
     "pydantic.v1",
     "uvicorn.protocols.http.auto",
     "uvloop",
     "deputize.adapters",
     "deputize.agent",
-    "deputize.cli.serve",
     "deputize.cli.targets",
     "deputize.hosting.server",
     "deputize.instructed",
+    "deputize.models.embedded.backend",
     "deputize.orchestrator.service",
+    "deputize.tools.documents",
 )
 _HELD_BACK = {signal.SIGCHLD, signal.SIGINT, signal.SIGTERM}
 
@@ -137,7 +145,7 @@ def _become(request: Mapping[str, Any], descriptors: Sequence[int]) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _HELD_BACK)
     sys.argv = ["deputize", *request["arguments"]]
-    if sys.platform == "linux":
+    if _SHARES_IMPORTS:
         from setproctitle import setproctitle
 
         setproctitle(" ".join(sys.argv))
@@ -149,16 +157,32 @@ def _become(request: Mapping[str, Any], descriptors: Sequence[int]) -> None:
         os.chdir(request["cwd"])
     except OSError as error:
         sys.exit(f"Error: Cannot work in {error.filename}: {error.strerror}.")
-    runpy.run_module("deputize")
+    if not _SHARES_IMPORTS:
+        os.execv(sys.executable, python("deputize", *request["arguments"]))
+    try:
+        runpy.run_module("deputize")
+    except SystemExit as ending:
+        if ending.code:
+            raise
+    _exit()
+
+
+def _exit() -> NoReturn:
+    """End as a fork of multiprocessing does. To free each object would copy every shared page."""
+    threading._shutdown()  # type: ignore[attr-defined]
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)
 
 
 if __name__ == "__main__":
     # systemd signals every process at once, and the services' ends must still be reported.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
     gc.disable()
-    for name in _PRELOADED:
-        importlib.import_module(name)
+    for name in _PRELOADED if _SHARES_IMPORTS else ():
+        with suppress(ImportError):  # A fork that needs it fails, and says so in its own log.
+            importlib.import_module(name)
     gc.freeze()
     gc.enable()
     _become(*_serve(socket.socket(fileno=int(sys.argv[1]))))

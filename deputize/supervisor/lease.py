@@ -4,7 +4,7 @@ import asyncio
 import subprocess
 import threading
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -20,14 +20,16 @@ _HANDOVER_SECONDS = 60
 
 
 @asynccontextmanager
-async def lease(home: Path, launch: Launch, *, agents: bool) -> AsyncIterator[Running]:
+async def lease(
+    home: Path, launch: Launch, *, agents: bool, meanwhile: Callable[[], object] | None
+) -> AsyncIterator[Running]:
     """Use this home's network, starting the orchestrator and, if asked, the three agents.
 
     When the last lease on a network that a command started ends, it returns once all has stopped.
     """
     held = _Lease(home, launch, agents)
     try:
-        running = await held.acquire()
+        running = await held.acquire(meanwhile)
         renewal = asyncio.create_task(held.renew(running))
         try:
             yield running
@@ -47,7 +49,7 @@ class _Lease:
         self._connection: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
         self._reaper: threading.Thread | None = None
 
-    async def acquire(self) -> Running:
+    async def acquire(self, meanwhile: Callable[[], object] | None = None) -> Running:
         deadline = time.monotonic() + _HANDOVER_SECONDS
         while time.monotonic() < deadline:
             await self.release()
@@ -61,6 +63,8 @@ class _Lease:
             if self._connection:
                 reader, writer = self._connection
                 send(writer, launch=asdict(self._launch), agents=self._agents)
+                if meanwhile:
+                    meanwhile()
                 match await receive(reader):
                     case {"running": running}:
                         return Running(**running)

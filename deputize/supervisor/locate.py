@@ -1,7 +1,7 @@
 """Which network a command or a `Client` uses."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
 
 from deputize.errors import ConfigError
@@ -24,9 +24,16 @@ SELECT EXISTS (
 
 @asynccontextmanager
 async def locate(
-    settings: Settings, *, agents: bool, lasting: bool = False
+    settings: Settings,
+    *,
+    agents: bool,
+    lasting: bool = False,
+    meanwhile: Callable[[], object] | None = None,
 ) -> AsyncIterator[Running]:
-    """Use the network at `settings.url`, else this home's, which is started if need be."""
+    """Use the network at `settings.url`, else this home's, which is started if need be.
+
+    `meanwhile` is called once a supervisor has been asked, when there is nothing to do but wait.
+    """
     if url := settings.url or await _served_by_hand(settings):
         yield Running(url, lasting=True, agents={}, options=None)
         return
@@ -34,7 +41,8 @@ async def locate(
         raise ConfigError(_NOT_LASTING)
     if agents:
         check_docs(settings)
-    async with lease(settings.home, Launch.of(settings), agents=agents) as running:
+    launch = Launch.of(settings)
+    async with lease(settings.home, launch, agents=agents, meanwhile=meanwhile) as running:
         if lasting and not running.lasting:
             raise ConfigError(_NOT_LASTING)
         yield running

@@ -2,7 +2,7 @@
 
 import pytest
 
-from deputize.cli.goal import read_files
+from deputize.cli.uploads import read_files
 from deputize.errors import ConfigError
 
 

@@ -1,6 +1,7 @@
 """Networks that commands start and share, and that `up` fails to start or is killed with."""
 
 import json
+import os
 import re
 import socket
 import subprocess
@@ -13,6 +14,7 @@ from deputize.home import running_at
 from deputize.settings import Settings
 from deputize.supervisor.launch import Launch
 from deputize.supervisor.services import RestartPauses
+from deputize.testing import served
 from support.commands import SECONDS, Home, until
 from support.scripted import network_model, simple_worker
 from support.services import Served, reserve_port
@@ -180,5 +182,42 @@ for name in _PRELOADED:
     importlib.import_module(name)
 from deputize.storage import this_process
 print(threading.active_count(), os.listdir("/dev/fd") == files, this_process.cache_info().currsize)
+from a2a.utils.telemetry import otel_enabled
+print(otel_enabled)
 """
-    assert subprocess.check_output([sys.executable, "-P", "-c", script]) == b"1 True 0\n"
+    env = {name: value for name, value in os.environ.items() if not name.startswith("OTEL_")}
+    printed = subprocess.check_output([sys.executable, "-P", "-c", script], env=env)
+    assert printed == b"1 True 0\nFalse\n"
+
+
+async def test_a_service_that_is_stopped_finishes_its_threads_and_exit_handlers(tmp_path):
+    (tmp_path / "tidy.py").write_text(
+        "import atexit, sys, threading, deputize\n"
+        "sys.stdout = open('printed', 'w')\n"
+        "@deputize.Agent\n"
+        "async def agent(task):\n"
+        "    'Tidies up.'\n"
+        "def linger():\n"
+        "    threading.main_thread().join()\n"
+        "    print('thread', end=' ')\n"
+        "threading.Thread(target=linger).start()\n"
+        "atexit.register(print, 'handler', end='.')\n"
+    )
+    async with served("tidy:agent", cwd=tmp_path):
+        pass
+    assert (tmp_path / "printed").read_text() == "thread handler."
+
+
+async def test_on_macos_a_service_starts_in_an_interpreter_of_its_own(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys\nif 'deputize.supervisor.forks' in sys.orig_argv: sys.platform = 'darwin'\n"
+    )
+    (tmp_path / "probe.py").write_text(
+        "import sys, deputize\n"
+        "@deputize.Agent\n"
+        "async def agent(task):\n"
+        "    'Says how its interpreter was started.'\n"
+        "    return ' '.join(sys.orig_argv[1:])\n"
+    )
+    async with served("probe:agent", cwd=tmp_path, env={"PYTHONPATH": str(tmp_path)}) as client:
+        assert (await client.run("How?")).answer == "-P -m deputize serve probe:agent"
