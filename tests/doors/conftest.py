@@ -1,28 +1,42 @@
 from contextlib import AsyncExitStack
 
+import httpx
 import pytest
 
 from support.mock_agent import mock_agent
 from support.services import TESTS
 from support.stage import open_stage, unique
-from support.tokens import Keys
+from support.tokens import Keys, bearer
 
 
 @pytest.fixture(scope="session")
-def front(tmp_path_factory):
-    """An orchestrator with the agents `puppet` and `clerk`. `token_for(**claims)` signs in."""
+def shared_front(tmp_path_factory):
     env = {"DEPUTIZE_MAX_STREAMS": 2, "DEPUTIZE_DRAIN_SECONDS": 0}
     with open_stage(tmp_path_factory.mktemp("front"), **env) as stage:
         clerk = stage.serve("support.clerk:agent", env={"PYTHONPATH": TESTS})
         stage.register("clerk", clerk.wait_ready().url)
         keys = Keys(stage.home)
         stage.token_for = lambda **claims: keys.token(stage.url, **claims)
-        yield stage
+        with httpx.Client(base_url=stage.url, headers=bearer(stage.token), timeout=60) as http:
+            yield stage, http
+
+
+@pytest.fixture
+def front(shared_front):
+    """An orchestrator with the agents `puppet` and `clerk`. `token_for(**claims)` signs in.
+
+    Any other agent that a test registers is removed after it.
+    """
+    stage, http = shared_front
+    yield stage
+    for agent in http.get("/api/agents").raise_for_status().json()["agents"]:
+        if agent["name"] not in ("puppet", "clerk"):
+            http.delete(f"/api/agents/{agent['name']}").raise_for_status()
 
 
 @pytest.fixture
 async def outside(front):
-    """Starts mock agents, and registers each with `front` until the test ends."""
+    """Starts mock agents, and registers each with `front`."""
     async with AsyncExitStack() as stack:
 
         async def start(card_fields=lambda url: {}, *, name=None, **registration):
@@ -31,7 +45,6 @@ async def outside(front):
             body = {"card": agent.publish(**card_fields(agent.url)), "name": agent.name}
             http = front.rpc.http
             (await http.post("/api/agents", json=body | registration)).raise_for_status()
-            stack.push_async_callback(http.delete, f"/api/agents/{agent.name}")
             return agent
 
         yield start

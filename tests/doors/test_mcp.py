@@ -176,8 +176,7 @@ async def test_a_stop_tells_both_doors_callers_how_to_go_on(front):
 async def test_agents_and_files(front):
     async with over_http(front) as client:
         everyone = (await call(client, "list_agents"))["agents"]
-        # Other files' tests may have registered more.
-        assert {each["name"] for each in everyone} >= {"clerk", "puppet"}
+        assert [each["name"] for each in everyone] == ["clerk", "puppet"]
         found = (await call(client, "list_agents", query="stamp a paper"))["agents"]
         assert found[0]["name"] == "clerk"
         name = f"{unique()}.bin"

@@ -170,7 +170,6 @@ async def test_an_agents_model_reads_the_conversation_once(front, tmp_path):
         await rpc.send("Do you know me?", named, contextId=context)
         await caller(front, "alice", name).send("Sure?", contextId=context)
         talker.kill()
-    await front.rpc.http.delete(f"/api/agents/{name}")
     told = [" ".join(each.text for each in request.messages) for request in model.requests]
     assert told[1].count("I am Ada.") == 1
     assert [each.text for each in model.requests[2].messages if each.role == "assistant"] == [
