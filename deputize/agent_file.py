@@ -24,6 +24,7 @@ from deputize.tools.mcp.config import Server
 from deputize.tools.memory import Memory
 from deputize.tools.policy import Policy
 from deputize.tools.skills import Skill
+from deputize.tools.tables import Tables
 from deputize.tools.tool import Tool, Toolset
 from deputize.tools.variables import Expanded
 from deputize.tools.web import Backend, WebSearch, fetch_url
@@ -221,8 +222,6 @@ class _Tools:
             case _ if name in Documents.names:
                 return self._documents_with(name)
             case "query_tables":
-                from deputize.tools.tables import Tables
-
                 return Tables(self._documents_folder)
             case "web_search":
                 raise ConfigError("web_search needs the key `web_search`, with its backend.")

@@ -88,11 +88,10 @@ async def _match(job: dict[str, Any]) -> dict[str, str]:
     )
     try:
         output, _ = await asyncio.wait_for(process.communicate(json.dumps(job).encode()), _PATIENCE)
-        result: dict[str, str] = json.loads(output)
+        return dict(json.loads(output))
     except (TimeoutError, ValueError):
         return {"unusable": "it takes too long."}
     finally:
         if process.returncode is None:
             process.kill()
             await process.wait()
-    return result

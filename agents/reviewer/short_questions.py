@@ -1,10 +1,9 @@
 """A small model's judgement: one short question about each step, chosen by its evidence."""
 
 import json
-import re
 from pathlib import Path
 
-from deputize import Documents, Model
+from deputize import Documents, Model, Tables
 from deputize.schemas.evidence import Evidence, citations, pieces_of
 from deputize.schemas.review import Check, ReviewRequest, StepReport
 
@@ -85,8 +84,9 @@ async def _check_support(model: Model, step: StepReport, request: ReviewRequest)
     wanted, quoted = pieces_of(step.input), pieces_of("\n".join(facts))
     if cited and not earlier and len(wanted & quoted) < _COVERED * len(wanted):
         return _doubt("support", "The quotations leave out most of the question.")
-    if doubted := re.search(r"\nNote on (\w+\.\w+): ", evidence[-1].result):
-        return _doubt("table", f"The column {doubted[1]} has cells that are in doubt.")
+    queried = [each.result for each in evidence if each.tool == "query_tables"]
+    if queried and (doubted := Tables.split(queried[-1]).doubted):
+        return _doubt("table", f"The column {doubted[0]} has cells that are in doubt.")
     return Check(name="support", outcome="passed", detail="The evidence proves it.")
 
 

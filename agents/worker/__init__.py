@@ -58,6 +58,8 @@ async def work(documents: Documents, tables: Tables, task: TaskContext, toolbox:
     prompt = _PROMPT.read_text("utf-8").strip()
     guidance = paragraphs(prompt, asked.guidance, await documents.briefing(task), columns)
     question = paragraphs(show(files), asked.request, asked.inputs, asked.earlier, asked.revision)
-    said = await solve(task, toolbox=toolbox, instructions=guidance, question=question, stream=True)
+    said = await solve(
+        task, toolbox=toolbox, model=model, instructions=guidance, question=question, stream=True
+    )
     await reader.cite_if_uncited(said, asked.request)
     return said

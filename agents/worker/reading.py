@@ -1,5 +1,6 @@
 """Putting documents before the model, through tool calls, so that the reviewer sees them too."""
 
+import asyncio
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -52,8 +53,7 @@ class Reader:
             return [], False
         passages: list[Passage] = []
         for document in fitting:
-            read: list[Passage] = []
-            part = 1
+            read, part = list[Passage](), 1
             while len(read) < len(document.passages) and (
                 found := await self._call("read_document", name=document.name, part=part)
             ):
@@ -66,7 +66,7 @@ class Reader:
 
     async def bears_on(self, request: str) -> bool:
         corpus = await self.documents.open(self.task)
-        return any(each.attached for each in corpus.documents) or bool(corpus.search(request, 1))
+        return any(each.attached for each in corpus.documents) or bool(await self._best(request))
 
     async def meant_by(self, request: str) -> list[str]:
         """The documents that a request names, else its files, else the one that it matches best."""
@@ -78,7 +78,7 @@ class Reader:
             or [each.name for each in readable if each.name in sent]
             or [each.name for each in corpus.documents if each.name in sent]
             or [each.name for each in readable if each.attached]
-            or [each.source for each in corpus.search(request, 1)]
+            or [source for source, _ in await self._best(request)]
             or [each.name for each in readable]
         )
 
@@ -108,13 +108,16 @@ class Reader:
         """A capable model is told to cite what it answers from, and does not always."""
         used = {each.tool for each in self.toolbox.evidence if not each.failed}
         if used & {"search_documents", "read_document"} and not used & {"cite", "query_tables"}:
-            found = (await self.documents.open(self.task)).search(answer[:1000], 4)
-            await self.cite([answer], [(each.source, each.text) for each in found], question)
+            await self.cite([answer], await self._best(answer[:1000], 4), question)
 
     def cited_part_of_table(self) -> bool:
-        results = "".join(each.result for each in self.toolbox.evidence)
-        cut = regex.findall(r"rows of (.+)\. .*query_tables\.\]", results)
+        cut = {t for each in self.toolbox.evidence for t in Documents.tables_to_query(each.result)}
         return any(each.source in cut for each in citations(self.toolbox.evidence))
+
+    async def _best(self, query: str, limit: int = 1) -> list[Passage]:
+        """A search that leaves no evidence. The first one indexes the folder, so it is slow."""
+        found = await asyncio.to_thread((await self.documents.open(self.task)).search, query, limit)
+        return [(each.source, each.text) for each in found]
 
     async def _call(self, tool_name: str, **arguments: object) -> list[Passage]:
         evidence = await self.toolbox.call(tool_name, arguments)

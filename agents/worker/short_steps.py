@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
-from deputize import Model, Toolbox
+from deputize import Documents, Model, Tables, Toolbox
 from deputize.errors import TaskError
 
 from ..figures import figures
@@ -132,12 +132,10 @@ class ShortSteps:
             text = paragraphs(self.assignment.today, self._posed(self.tables), fault)
             sql = await self.model.ask(_PROMPTS / "query.txt", text, grammar=_QUERY, max_tokens=200)
             evidence = await self.toolbox.call("query_tables", {"sql": sql})
-            # A header, the rows, and then any doubts about the file.
-            table, *doubts = evidence.result.split("\nNote on ")
+            table, notes, _ = Tables.split(evidence.result)
             if not evidence.failed and (rows := table.splitlines()[1:]) != ["NULL"]:
                 single = len(rows) == 1 and " | " not in rows[0]
-                said = await self._report(sql, rows[0]) if single else table
-                return "\nNote on ".join([said, *doubts])
+                return (await self._report(sql, rows[0]) if single else table) + notes
             fault = f"{sql} failed: {evidence.result if evidence.failed else _NO_ROW}"
         raise TaskError(f"The tables could not be queried. {fault}")
 
@@ -155,7 +153,7 @@ class ShortSteps:
             evidence = await self.toolbox.call("summarise_document", {"name": name})
             if evidence.failed:
                 raise TaskError(evidence.result)
-            passages += self.reader.documents.split(evidence.result)
+            passages += Documents.split(evidence.result)
         if complete or len(passages) <= (_MAX_NOTES if asked.feeds_step else 1):
             return await self._write(passages)
         # A small model leaves much out of a summary of summaries, so the notes come with it.

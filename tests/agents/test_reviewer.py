@@ -7,6 +7,8 @@ from deputize.errors import ModelError, RejectedError
 from deputize.models.messages import Completion
 from deputize.models.replies import find_object
 from deputize.testing import ScriptedModel
+from deputize.tools.tables.query import run_query
+from deputize.tools.tables.records import read_tables
 from support.canned import canned
 from support.scripted import odds, small_model
 from support.thinking import new_task
@@ -395,8 +397,23 @@ async def test_a_second_solution_is_not_compared_with_the_problem_s_own_figures(
     ("note", "outcome"),
     [("t: line 9 is left out.", "checked"), ("t.x: '1.234' may be 1234.", "not-verified")],
 )
-async def test_a_small_model_cannot_settle_a_doubt_about_a_column(verdict, note, outcome):
-    evidence = [{"tool": "query_tables", "result": f"sum\n6.234\nNote on {note}"}]
+@pytest.mark.parametrize("later", [[], [summed("6.234 * 1", "6.234")]], ids=["last", "then a sum"])
+async def test_a_small_model_cannot_settle_a_doubt_about_a_column(verdict, note, outcome, later):
+    evidence = [{"tool": "query_tables", "result": f"sum\n6.234\nNote on {note}"}, *later]
+    assert (await verdict(step("a", "6.234", evidence), model=small_model(YES))).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("content", "sql", "outcome"),
+    [
+        ("नाम,राशि\nक,1.234\nख,5\n", "SELECT sum(राशि) FROM t", "not-verified"),
+        ("topic,n\nNote on a.pdf: late,1\n", "SELECT topic, 6.234 FROM t", "checked"),
+    ],
+    ids=["a name with vowel signs", "a cell that reads as a note"],
+)
+async def test_a_doubt_is_read_as_the_tool_wrote_it(verdict, content, sql, outcome):
+    result = await run_query(sql, {"t": read_tables("t.csv", content.encode())[0]})
+    evidence = [{"tool": "query_tables", "result": result}]
     assert (await verdict(step("a", "6.234", evidence), model=small_model(YES))).outcome == outcome
 
 

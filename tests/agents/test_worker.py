@@ -1,6 +1,7 @@
 """The worker and its real tools, on a capable scripted model and on a small one."""
 
 import re
+import threading
 from datetime import date
 
 import pytest
@@ -12,6 +13,7 @@ from deputize.models.messages import Completion
 from deputize.protocol import Part
 from deputize.schemas.evidence import Evidence
 from deputize.testing import ScriptedModel, ToolCall
+from deputize.tools.documents.corpus import Corpus
 from support.scripted import odds, small_model
 from support.thinking import complete, new_task, resumed, stored
 
@@ -408,6 +410,29 @@ async def test_a_small_model_does_not_total_the_few_rows_that_a_search_found(wor
     partial = "Fact: city: Bergen; amount: 7\nCalculate: 7 + 7\n"
     model = small_model(*FIND, partial, "SELECT sum(amount) FROM orders WHERE amount = 7;", "3500")
     assert await work(model, "What did Bergen order?", ORDERS) == "3500"
+
+
+async def test_a_document_that_quotes_the_note_on_a_table_is_not_taken_for_one(work):
+    note = b"[Only 1 of the 9 rows of a.txt. Totals and counts need query_tables.]"
+    quoting = File("a.txt", b"A ticket costs 37 crowns.\n\n" + note)
+    model = small_model(*FIND, "Fact: A ticket costs 37 crowns.\nCalculate: 2 * 37\n", "74")
+    assert await work(model, "Price two tickets.", quoting, File("t.csv", b"a,b\n1,2\n")) == "74"
+    assert results(work, "calculator") == ["74"]
+
+
+async def test_no_search_holds_up_the_other_tasks(work, docs, monkeypatch):
+    """The first one indexes the whole folder."""
+    threads, search = [], Corpus.search
+
+    def watched(*args):
+        threads.append(threading.current_thread())
+        return search(*args)
+
+    monkeypatch.setattr(Corpus, "search", watched)
+    await work(small_model(SUMMARY, "It freezes."), "Summarise Grey Mere.", docs=docs)
+    await work(ScriptedModel(call("read_document", name="mill"), "Vane."), "Who?", docs=docs)
+    assert len(threads) == 3
+    assert threading.current_thread() not in threads
 
 
 @pytest.mark.parametrize(("goal", "result"), [("6*7", "42"), ("(1.5 + 2) ^ 2", "12.25")])

@@ -16,7 +16,7 @@ from deputize.models.model import Model
 from deputize.tools.documents.attachments import attachments, looks_at
 from deputize.tools.documents.corpus import Corpus, Document
 from deputize.tools.documents.folder import Folder
-from deputize.tools.documents.passages import MAX_LENGTH, show, split_passages
+from deputize.tools.documents.passages import MAX_LENGTH, show, split_passages, tables_to_query
 from deputize.tools.tool import Tool, Toolset, tool
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ class Documents(Toolset):
 
     names: Sequence[str] = ("search_documents", "read_document", "cite")
     split = staticmethod(split_passages)
+    tables_to_query = staticmethod(tables_to_query)
     NO_MATCH = "No passage matches those words."
     """How the result of a search that found nothing begins."""
 

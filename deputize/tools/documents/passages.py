@@ -4,15 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from pathlib import PurePath
 from typing import Literal, NamedTuple
+
+from deputize.tools.tables.records import format_of
 
 # Sizes are in UTF-8 bytes, which follow a model's tokens more closely than characters do.
 MAX_LENGTH = 1100
 _SHORT = 160
 MAX_HEADING = 80
 SEPARATOR = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
-_QUERIED = (".csv", ".tsv", ".xlsx", ".xlsm")
 _STOP = "[\u3002\uff01\uff1f\uff1b\u0964\u061f]"
 # Where a long text is best cut, in order. The third passes over initials and titles like "Dr.".
 _IN_PROSE = tuple(
@@ -31,6 +31,9 @@ _IN_PROSE = tuple(
 _IN_LINES = (re.compile(r"\n\n(?=\S)"), _IN_PROSE[0], re.compile(r"\n"), *_IN_PROSE[2:])
 _BLANK_LINES = re.compile(r"\A\s*\n")
 _PRINTED = re.compile(r"(?:\A|\n\n)\[([^\n]+)\]\n(?!\n)(.+?)(?=\n\n\[|\Z)", re.DOTALL)
+_TO_QUERY = re.compile(
+    r"\n\n\[Only \d+ of the \d+ rows of (.+)\. Totals and counts need query_tables\.\](?=\n\n|\Z)"
+)
 
 
 class Block(NamedTuple):
@@ -73,14 +76,18 @@ def split_passages(result: str) -> list[tuple[str, str]]:
     return _PRINTED.findall(result)
 
 
+def tables_to_query(result: str) -> list[str]:
+    """The tables of which a result shows only some rows, and which `query_tables` has whole."""
+    return _TO_QUERY.findall(result)
+
+
 def _partial_tables(passages: Iterable[Passage]) -> Iterator[str]:
     shown: defaultdict[tuple[str, tuple[str, ...], int], set[int]] = defaultdict(set)
     for each in passages:
         shown[each.source, each.headings, each.rows].add(each.row)
     for (source, headings, total), rows in shown.items():
         if len(rows) < total:
-            queried = PurePath(source).suffix.lower() in _QUERIED
-            need = "query_tables" if queried else "all of them"
+            need = "query_tables" if format_of(source) else "all of them"
             table = SEPARATOR.join((source, *headings[-1:]))
             yield f"Only {len(rows)} of the {total} rows of {table}. Totals and counts need {need}."
 

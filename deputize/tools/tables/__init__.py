@@ -12,13 +12,14 @@ from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from deputize.errors import ConfigError
 from deputize.files import MAX_BYTES, files_in, listed
 from deputize.protocol import File, valid_text
 from deputize.runtime import earlier_files
 from deputize.tools.tables.names import sql_name
-from deputize.tools.tables.query import SECONDS, describe, run_query
+from deputize.tools.tables.query import SECONDS, describe, run_query, split_result
 from deputize.tools.tables.records import Table, format_of, read_tables
 from deputize.tools.tool import Tool, Toolset, tool
 
@@ -32,6 +33,8 @@ _KEPT = 4
 
 Read = list[Table] | str
 """A file's tables, or the reason why it has none."""
+_Opened = tuple[dict[str, Table], str]
+"""The tables by their names in SQL, and a sentence on the files that were not read."""
 
 
 class Tables(Toolset):
@@ -40,6 +43,7 @@ class Tables(Toolset):
     """
 
     names = ("query_tables",)
+    split = staticmethod(split_result)
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         self._folder = None if folder is None else Path(folder).expanduser().resolve()
@@ -48,6 +52,7 @@ class Tables(Toolset):
         self._lock = threading.Lock()
         self._stored: dict[tuple[Path, int, int], Read] = {}
         self._sent: OrderedDict[tuple[str, bytes], Read] = OrderedDict()
+        self._opened: WeakKeyDictionary[TaskContext, _Opened] = WeakKeyDictionary()
 
     @asynccontextmanager
     async def running(self, settings: Settings) -> AsyncIterator[None]:
@@ -56,7 +61,7 @@ class Tables(Toolset):
         yield
 
     async def tools(self, task: TaskContext) -> Sequence[Tool]:
-        tables, skipped = await self._gather(task)
+        tables, skipped = await self._open(task)
         if skipped:
             await task.progress(skipped)
 
@@ -68,18 +73,21 @@ class Tables(Toolset):
         return [made] if tables else []
 
     async def briefing(self, task: TaskContext) -> str:
-        tables, skipped = await self._gather(task)
+        tables, skipped = await self._open(task)
         return await asyncio.to_thread(_brief, tables, skipped) if tables else skipped
 
-    async def _gather(self, task: TaskContext) -> tuple[dict[str, Table], str]:
-        files = [*task.files, *reversed(await earlier_files(task))]
-        files = [each for each in files if format_of(each.name, each.media_type)]
-        if not files and self._folder is None:
-            return {}, ""
-        return await asyncio.to_thread(self._name, files)
+    async def _open(self, task: TaskContext) -> _Opened:
+        """Once a task, so that the tables that a model is told of are those that it queries."""
+        if task not in self._opened:
+            files = [*task.files, *reversed(await earlier_files(task))]
+            files = [each for each in files if format_of(each.name, each.media_type)]
+            if not files and self._folder is None:
+                self._opened[task] = {}, ""
+            else:
+                self._opened[task] = await asyncio.to_thread(self._name, files)
+        return self._opened[task]
 
-    def _name(self, files: Sequence[File]) -> tuple[dict[str, Table], str]:
-        """The tables by their names in SQL, and a sentence on the files that were not read."""
+    def _name(self, files: Sequence[File]) -> _Opened:
         with self._lock:
             read = [*self._read_sent(files), *self._read_folder()]
         tables: dict[str, Table] = {}

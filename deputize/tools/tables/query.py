@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from deputize.tools.tables.names import words_of
 from deputize.tools.tables.records import Table
@@ -19,6 +19,17 @@ SECONDS = 20
 _ROWS = 50
 _LENGTH = 4000
 _EVERY_COLUMN = re.compile(r"(select|distinct|[,.])\s*\*|columns\s*\(|^(?!.*select)", re.I | re.S)
+_NOTE = "Note on "
+_ON_COLUMN = re.compile(rf"\n{_NOTE}([^\s.:]+\.[^\s.:]+): ")
+
+
+class Result(NamedTuple):
+    table: str
+    """A header, and then the rows."""
+    notes: str
+    """The doubts about the files, each after a line break."""
+    doubted: list[str]
+    """The columns among them, as `table.column`."""
 
 
 async def run_query(sql: str, tables: Mapping[str, Table], seconds: int = SECONDS) -> str:
@@ -36,6 +47,12 @@ async def run_query(sql: str, tables: Mapping[str, Table], seconds: int = SECOND
         known = [f"{name}({_columns(table)})" for name, table in used.items()] or list(tables)
         raise ValueError("\n".join([reply["error"], f"Tables: {', '.join(known)}"[:1500], *doubts]))
     return "\n".join([*_result(reply["header"], reply["rows"]), *doubts])
+
+
+def split_result(result: str) -> Result:
+    """Read what `run_query` wrote."""
+    table = result.partition(f"\n{_NOTE}")[0]
+    return Result(table, result.removeprefix(table), _ON_COLUMN.findall(result))
 
 
 def describe(name: str, table: Table) -> str:
@@ -116,17 +133,14 @@ def _columns(table: Table) -> str:
 
 def _doubts(name: str, table: Table, columns: Iterable[Column]) -> list[str]:
     return [
-        *(f"Note on {name}: {doubt}" for doubt in table.doubts),
-        *(
-            f"Note on {name}.{each.name}: {' '.join(each.doubts)}"
-            for each in columns
-            if each.doubts
-        ),
+        *(f"{_NOTE}{name}: {doubt}" for doubt in table.doubts),
+        *(f"{_NOTE}{name}.{each.name}: {' '.join(each.doubts)}" for each in columns if each.doubts),
     ]
 
 
 def _line(cells: Iterable[str]) -> str:
-    return " | ".join(cell.replace("\n", " ") for cell in cells)
+    line = " | ".join(cell.replace("\n", " ") for cell in cells)
+    return f" {line}" if line.startswith(_NOTE) else line  # Only a doubt may begin so.
 
 
 def _cut(text: str, length: int) -> str:
