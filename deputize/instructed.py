@@ -10,7 +10,6 @@ from pydantic import Field, JsonValue, ValidationError
 
 from deputize.errors import ConfigError, RejectedError, TaskError, explain
 from deputize.models.choice import ModelSource, read_choice
-from deputize.reasoning.job import describe
 from deputize.reasoning.strategies import Strategy, solve
 from deputize.schemas.base import Schema, Written
 from deputize.schemas.evidence import Evidence
@@ -79,8 +78,8 @@ class Instructed:
                 strategy=self.strategy,
                 model=self.model,
                 earlier=earlier,
-                question="\n\n".join([*map(describe, task.parts), feedback]) if feedback else None,
                 stream=True,
+                _feedback=feedback,
             )
             toolbox._try_again(toolbox.evidence[before:], ask=False)
             return answer

@@ -63,6 +63,7 @@ async def solve(
     earlier: Sequence[Result] = (),
     question: str | None = None,
     stream: bool = False,
+    _feedback: str = "",
 ) -> str:
     """Answer the task's message, or `question`, by a strategy.
 
@@ -71,7 +72,7 @@ async def solve(
     # A caller that can search, and words the question itself, has chosen what the model reads.
     gathered = question is not None and "search_documents" in toolbox.tools
     if question is None:
-        question = "\n\n".join(filter(None, map(describe, task.parts)))
+        question = "\n\n".join(filter(None, [*map(describe, task.parts), _feedback]))
     if not question.strip():
         raise RejectedError("The message is empty.")
     strategy = read_strategy(strategy)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from deputize import Agent, Model, Policy, Rule, Toolbox, calculator, solve, tool
+from deputize import Agent, Documents, Model, Policy, Rule, Toolbox, calculator, solve, tool
 from deputize.models.messages import ContextError
 from deputize.protocol import File, Part, data_of
 from deputize.testing import ScriptedModel, ToolCall
@@ -348,6 +348,17 @@ async def test_another_try_is_shown_the_actions_of_the_last(office):
     agent = office.agent(acceptance={"tool": "check"}, tools=[*tools, check])
     assert await agent(new_task("Mail, then pay.")) == "Ok."
     assert (len(office.sent), len(office.paid)) == (2, 2)
+
+
+async def test_another_try_is_shown_the_attached_files_again(office):
+    results = iter(["not a number", "1"])
+    check = tool(lambda: int(next(results)), name="check", description="Check.", effect="read-only")
+    model = ScriptedModel("36", "37")
+    agent = office.agent(acceptance={"tool": "check"}, tools=[Documents(), check], model=model)
+    assert await agent(new_task("The fare?", File("a.txt", b"It is 37 crowns."))) == "37"
+    first, second = (each.messages[-1].text for each in model.requests)
+    assert first.startswith("[a.txt]\nIt is 37 crowns.")
+    assert second.startswith(f"{first}\n\nYou answered: 36")
 
 
 @pytest.mark.parametrize("sent_as", [dict, json.dumps], ids=["data", "text"])
