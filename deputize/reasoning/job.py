@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from deputize.models.messages import Message
+from deputize.models.formats import FORMATS, CallFormat
+from deputize.models.messages import Message, ToolSpec
 from deputize.models.model import Model
 from deputize.models.prompts import read_prompt
 from deputize.protocol import File, Part
@@ -16,6 +17,7 @@ from deputize.schemas.base import Written
 
 if TYPE_CHECKING:
     from deputize.runtime import TaskContext
+    from deputize.settings.models import CallFormatName
     from deputize.tools.toolbox import Toolbox
 
 
@@ -40,6 +42,17 @@ class Job:
     """The pictures and PDFs that go with the question."""
     stream: bool = False
     """A reply that may be the answer is shown to the caller as it is written."""
+
+    @property
+    def tools(self) -> list[ToolSpec]:
+        return [
+            ToolSpec(name=tool.name, description=tool.description, parameters=tool.parameters)
+            for tool in self.toolbox.tools.values()
+        ]
+
+    def call_format(self, chosen: CallFormatName | None = None) -> CallFormat:
+        usual: CallFormatName = "json" if self.model.local else "native"
+        return FORMATS[chosen or self.task.settings.call_format or usual]
 
     def chat(self, guidance: str = "", shown: list[tuple[str, str]] | None = None) -> list[Message]:
         """The instructions, the `shown` and the earlier exchanges, and then the question."""

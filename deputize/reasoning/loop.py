@@ -30,10 +30,7 @@ class StuckError(TaskError):
 
 
 async def run_loop(job: Job, opening: list[Message], form: CallFormat, max_steps: int) -> str:
-    tools = [
-        ToolSpec(name=tool.name, description=tool.description, parameters=tool.parameters)
-        for tool in job.toolbox.tools.values()
-    ]
+    tools = job.tools
     turns = [_as_turn(each, number) for number, each in enumerate(job.toolbox._done)]
     history = History(opening, turns)
     listed = size_of_request(Request(messages=[], tools=tools))

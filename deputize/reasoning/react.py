@@ -8,7 +8,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from deputize.models.formats import FORMATS
 from deputize.models.messages import Message, ToolCall
 from deputize.reasoning.chain import ChainOfThought, Direct
 from deputize.reasoning.job import Job
@@ -31,15 +30,14 @@ class React(Written):
     async def run(self, job: Job) -> str:
         if not job.toolbox.tools:
             return await Direct().run(job)
-        usual: CallFormatName = "json" if job.model.local else "native"
-        form = self.call_format or job.task.settings.call_format or usual
+        form = job.call_format(self.call_format)
         opening = job.chat()
-        if job.model.small and form != "native":
+        if job.model.small and form.name != "native":
             start = int(opening[0].role == "system")
             opening[start:start] = _demonstrations(job.toolbox.tools)
         before = len(job.toolbox.evidence)
         try:
-            return await run_loop(job, opening, FORMATS[form], self.max_steps)
+            return await run_loop(job, opening, form, self.max_steps)
         except StuckError as error:
             if self.fallback is False:
                 raise

@@ -4,12 +4,11 @@ from typing import Any, Literal
 
 from deputize.errors import ConfigError, TaskError
 from deputize.files import suggest
-from deputize.models.formats import FORMATS, MalformedReplyError
-from deputize.models.messages import Message, ToolSpec
+from deputize.models.formats import MalformedReplyError
+from deputize.models.messages import Message
 from deputize.reasoning.chain import Direct
 from deputize.reasoning.job import Job, prompt
 from deputize.schemas.base import Written
-from deputize.settings.models import CallFormatName
 
 _TRIES = 2
 
@@ -26,15 +25,10 @@ class Routing(Written):
         for name in self.experts:
             if name not in tools:
                 raise ConfigError(f"The expert {name!r} is not a tool{suggest(name, tools)}.")
-        experts = [
-            ToolSpec(name=name, description=tool.description, parameters=tool.parameters)
-            for name, tool in tools.items()
-            if not self.experts or name in self.experts
-        ]
+        experts = [each for each in job.tools if not self.experts or each.name in self.experts]
         if not experts:
             return await Direct().run(job)
-        usual: CallFormatName = "json" if job.model.local else "native"
-        form = FORMATS[job.task.settings.call_format or usual]
+        form = job.call_format()
         history = job.chat(prompt("route"))
         for _ in range(_TRIES):
             reply = await job.model.complete(
