@@ -13,7 +13,7 @@ import yaml
 from pydantic import Field
 
 from deputize.errors import ConfigError
-from deputize.files import decode, read_text, suggest
+from deputize.files import decode, files_in, read_text, suggest
 from deputize.schemas.base import Written
 from deputize.tools.paths import inside
 from deputize.tools.tool import Tool, Toolset, tool
@@ -78,7 +78,8 @@ class SkillFolders(Toolset):
         folder = self._folders[name]
         if file and file != "SKILL.md":
             return _read_bundled(folder.path, file)
-        files = ", ".join(sorted(itertools.islice(_bundled(folder.path), _LISTED_FILES)))
+        bundled = (each for each, _ in files_in(folder.path) if each.lower() != "skill.md")
+        files = ", ".join(itertools.islice(bundled, _LISTED_FILES))
         return f"{folder.body}\n\nFiles of this skill: {files}" if files else folder.body
 
 
@@ -110,13 +111,6 @@ def _read(file: Path) -> _Folder:
         raise ConfigError(f"{file} needs a name and a description, each of them text.")
     skill = Skill(id=name.strip(), description=" ".join(description.split()))
     return _Folder(skill, folder, (found[2] or "").strip())
-
-
-def _bundled(root: Path) -> Iterable[str]:
-    for path in root.rglob("*"):
-        name = path.relative_to(root).as_posix()
-        if path.is_file() and name.lower() != "skill.md" and "/." not in f"/{name}":
-            yield name
 
 
 def _read_bundled(root: Path, file: str) -> str:

@@ -142,12 +142,14 @@ def test_a_skill_as_people_save_it(tmp_path, saved):
 def test_a_skill_gives_only_its_own_files(tmp_path):
     (tmp_path / "tea/notes").mkdir(parents=True)
     (tmp_path / "tea/SKILL.md").write_text("---\ndescription: Tea.\n---\nSee the notes.")
-    for name in ("tea/notes/green.md", "tea/.env", "other.txt"):
+    (tmp_path / "tea/__pycache__").mkdir()
+    for name in ("tea/notes/green.md", "tea/.env", "tea/__pycache__/brew.pyc", "other.txt"):
         (tmp_path / name).write_text("80 degrees")
+    (tmp_path / "tea/link.txt").symlink_to(tmp_path / "other.txt")
     folders = SkillFolders([tmp_path])
     assert folders.load_skill("tea").endswith("Files of this skill: notes/green.md")
     assert folders.load_skill("tea", "notes/green.md") == "80 degrees"
-    for name in ("../other.txt", ".env", "notes"):
+    for name in ("../other.txt", "link.txt", ".env", "notes"):
         with pytest.raises(ValueError, match=r"outside|no file"):
             folders.load_skill("tea", name)
 
