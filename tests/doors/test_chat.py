@@ -14,7 +14,7 @@ from support.frameworks import NO_TELEMETRY
 from support.mock_agent import chunk, mock_agent, task, update
 from support.stage import step, unique
 from support.tokens import bearer
-from support.wire import Rpc, questions
+from support.wire import Rpc, eventually, questions, state
 
 STREAM = "SendStreamingMessage"
 
@@ -134,13 +134,12 @@ async def test_a_model_that_has_no_tools_streams_its_answer(front, connect, tmp_
         front.register(name := unique(), served.wait_ready().url)
         chat = Chat(connect(), name)
         said = await chat.say("Count.", lambda so_far: so_far and heard.set())
-    await front.rpc.http.delete(f"/api/agents/{name}")
     served.kill()
     assert said == "One two." and "One" not in chat.reasoning
 
 
-async def test_a_failure_shows_neither_the_agents_address_nor_its_token(outside, connect):
-    agent = await outside(auth={"type": "bearer", "token": "s3cret-token"})
+async def test_a_failure_shows_neither_the_agents_address_nor_its_token(front, outside, connect):
+    agent = await outside(name=f"mock.{unique()}", auth={"type": "bearer", "token": "s3cret-token"})
     told = f"At {agent.url} with s3cret-token"
     agent.on(STREAM, [{"task": task("working", told)}, update("failed", told)])
     chat = Chat(connect(), agent.name)
@@ -148,6 +147,12 @@ async def test_a_failure_shows_neither_the_agents_address_nor_its_token(outside,
         await chat.say("Go.")
     shown = f"At [{agent.name}] with ***"
     assert failure.value.message.endswith(shown) and chat.reasoning.count(shown) == 2
+
+    chat = Chat(connect(), "deputize")
+    with pytest.raises(openai.APIError) as failure:
+        await chat.say(front.script(plans=[[step("a", "Go.", agent.name)]]))
+    assert shown in failure.value.message and shown in chat.reasoning
+    assert agent.url not in failure.value.message + chat.reasoning
 
 
 @pytest.mark.parametrize(
@@ -164,8 +169,6 @@ async def test_text_that_is_taken_back(front, connect, metadata, content):
         await asyncio.to_thread(front.register, name := unique(), agent.url, "none")
         chat = Chat(connect(), name)
         said = await chat.say("When?", lambda text: "Five" in text + chat.reasoning and seen.set())
-    async with httpx.AsyncClient(headers=bearer(front.token)) as http:
-        await http.delete(f"{front.url}/api/agents/{name}")
     assert said == content
 
 
@@ -199,8 +202,10 @@ async def test_a_follow_up_continues_the_context_and_an_edit_does_not(front, con
 async def test_a_retry_joins_the_task_and_a_regeneration_starts_another(front, connect):
     client, gate = connect(), unique()
     asked = {"model": "puppet", "messages": user(f"hold {gate}")}
-    async with await client.chat.completions.create(**asked, stream=True):
-        await front.called(gate)
+    given_up = asyncio.create_task(client.chat.completions.create(**asked))
+    await front.called(gate)
+    given_up.cancel()
+    await asyncio.wait([given_up])
     front.release(gate)
     retry = {"x-stainless-retry-count": "1"}
     done = await client.chat.completions.create(**asked, extra_headers=retry)
@@ -209,6 +214,28 @@ async def test_a_retry_joins_the_task_and_a_regeneration_starts_another(front, c
     keyed = {"extra_headers": {"Idempotency-Key": "k"}}
     ids = [(await client.chat.completions.create(**asked, **o)).id for o in ({}, keyed, keyed)]
     assert done.id != ids[0] != ids[1] == ids[2]
+
+
+async def test_stop_cancels_the_task_unless_the_request_has_an_idempotency_key(front, connect):
+    token, gate = front.token_for(sub=unique()), unique()
+    create, rpc = connect(token).chat.completions.create, Rpc(front.url, token=token)
+    asked = {"model": "puppet", "messages": user(f"hold {gate}")}
+    keyed = {"extra_headers": {"Idempotency-Key": "k"}}
+    logged, ids = len(front.orchestrator.output()), []
+    for options in (keyed, {}):
+        async with await create(**asked, **options, stream=True) as stream:
+            ids.append((await anext(stream)).id)
+            await front.called(gate, len(ids))
+    kept, stopped = ids
+
+    async def is_canceled():
+        return state(await rpc.get(stopped.removeprefix("chatcmpl-"))) == "canceled"
+
+    await eventually(is_canceled)
+    front.release(gate)
+    done = await create(**asked, **keyed)
+    assert (done.id, done.choices[0].message.content) == (kept, f"released {gate}")
+    assert "Traceback" not in front.orchestrator.output()[logged:]
 
 
 @pytest.mark.parametrize(

@@ -5,20 +5,20 @@ import json
 import re
 import time
 import uuid
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
-from functools import partial
+from collections.abc import AsyncGenerator, Iterable
+from contextlib import aclosing, suppress
+from functools import cached_property
 from typing import Any
 
 from a2a.types import a2a_pb2 as pb
-from a2a.utils.errors import A2AError
+from a2a.utils.errors import A2AError, TaskNotCancelableError
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from deputize.auth.caller import RUN, Caller
 from deputize.errors import RefusedError, StorageError
-from deputize.hosting import EventStream, WebHost
+from deputize.hosting import EventStream, WebHost, caller_of
 from deputize.protocol import to_part
 from deputize.schemas.usage import Usage
 
@@ -36,7 +36,8 @@ _STREAM_HEADERS = {
 }
 _READ_IN_PLACE_BYTES = 256 * 1024
 _MOST_TRIES = 3
-_NAME = re.compile(r"[\w-]+")
+_OPENING = {"role": "assistant", "content": ""}
+_NAME = re.compile(r"[\w-]+(?:\.[\w-]+)*")
 
 
 class ChatDoor:
@@ -45,8 +46,7 @@ class ChatDoor:
         self._turns = Turns(host.database)
 
     async def models(self, request: Request) -> Response:
-        caller: Caller = request.scope["caller"]
-        caller.require(RUN)
+        caller = caller_of(request, RUN)
         await self._registry.store.sync()
         roles = (self._host.settings.planner, self._host.settings.reviewer)
         names = set()
@@ -62,37 +62,45 @@ class ChatDoor:
         return JSONResponse({"object": "list", "data": listed})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """A client that leaves stops no task, so that its retry finds the work going on."""
-        caller: Caller = scope["caller"]
-        caller.require(RUN)
+        """A chat client's Stop button only closes the stream, so that cancels the task.
+
+        Clients retry a request whose response had not begun, and one with an idempotency key may
+        be sent again at any time. Their tasks go on, for the repeat to find.
+        """
+        http = Request(scope, receive)
+        tasks = CallerTasks(self._host, self._card, caller_of(http, RUN))
         try:
-            request = await _read(Request(scope, receive), caller)
-            async with aclosing(self._answer(request, caller)) as deltas:
-                # What fails before the first delta can still have an HTTP status.
-                completion = await anext(deltas)
-                assert isinstance(completion, _Completion)
-                if request.stream:
-                    response: Response = EventStream(completion.chunks(deltas), _STREAM_HEADERS)
-                else:
-                    response = JSONResponse(await completion.whole(deltas))
-                await response(scope, receive, send)
+            request = await _read(http, tasks.caller)
+            completion = _Completion(request)
+            deltas = self._answer(request, tasks, completion)
+            # What fails before the first delta can still have an HTTP status.
+            first = await anext(deltas)
+            if not request.stream:
+                await JSONResponse(await completion.whole(deltas))(scope, receive, send)
+                return
         except ChatError as error:
             await error.response()(scope, receive, send)
+            return
+        may_return = request.idempotency_key or await http.is_disconnected()
+        await EventStream(completion.chunks(first, deltas), _STREAM_HEADERS)(scope, receive, send)
+        if completion.task_id and not (completion.finished or may_return):
+            with suppress(TaskNotCancelableError):
+                await tasks.cancel(completion.task_id)
 
-    async def _answer(self, request: ChatRequest, caller: Caller) -> AsyncGenerator[Any]:
-        """Yields the completion once its task is under way, and then its deltas."""
-        agents = await self._agents_of(request.model, caller)
+    async def _answer(
+        self, request: ChatRequest, tasks: CallerTasks, completion: "_Completion"
+    ) -> AsyncGenerator[Delta]:
+        """The first delta comes once the task is under way, and has no text."""
+        agents = await self._agents_of(request.model, tasks.caller)
         if request.is_housekeeping:
-            yield _Completion(uuid.uuid4().hex, request)
+            yield _OPENING
             yield {"content": "{}"}  # It falls back on the first message, or does without.
             return
-        tasks = CallerTasks(self._host, self._card, caller)
         turn_id, action = await self._act(request, tasks)
+        completion.task_id = action.task_id
         async with aclosing(tasks.follow(action.task_id)) as events:
-            task = (await anext(events)).task
-            conceal = partial(self._conceal, agents)
-            reply = Reply(task, self._host.url, conceal, one_agent=bool(agents))
-            yield (completion := _Completion(task.id, request))
+            reply = Reply((await anext(events)).task, self._host.url, self._conceal, agents)
+            yield _OPENING
             async for event in events:
                 for delta in reply.take(event, live=request.stream):
                     yield delta
@@ -103,10 +111,11 @@ class ChatDoor:
         for delta in deltas:
             yield delta
 
-    def _conceal(self, agents: list[str], text: str) -> str:
-        """Take out the addresses of these agents, and of any that the text names."""
-        entries = self._registry.store.entries
-        for name in dict.fromkeys([*agents, *_NAME.findall(text)]):
+    def _conceal(self, text: str, agents: Iterable[str]) -> str:
+        """Take out the addresses of the agents that the text names, and of these and the roles."""
+        settings, entries = self._host.settings, self._registry.store.entries
+        roles = self._registry.all_takers([settings.planner, settings.reviewer], [])
+        for name in dict.fromkeys([*_NAME.findall(text), *agents, *roles]):
             if name in entries:
                 text = concealer_for(self._host, entries[name]).text(text)
         return text
@@ -137,14 +146,17 @@ class ChatDoor:
 
 
 class _Completion:
-    def __init__(self, name: str, request: ChatRequest) -> None:
+    def __init__(self, request: ChatRequest) -> None:
+        self.task_id = ""
         self.usage = Usage()
-        self._about = {
-            "id": f"chatcmpl-{name}",
-            "created": int(time.time()),
-            "model": request.model,
-        }
-        self._wants_usage = request.wants_usage
+        self.finished = False
+        """Whether its stream has come to the end, or to an error."""
+        self._model, self._wants_usage = request.model, request.wants_usage
+
+    @cached_property
+    def _about(self) -> dict[str, Any]:
+        name = self.task_id or uuid.uuid4().hex
+        return {"id": f"chatcmpl-{name}", "created": int(time.time()), "model": self._model}
 
     async def whole(self, deltas: AsyncGenerator[Delta]) -> dict[str, Any]:
         content = "".join([delta.get("content", "") async for delta in deltas])
@@ -152,20 +164,22 @@ class _Completion:
         choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": "stop"}
         return self._about | {"object": "chat.completion", "choices": [choice], **self._counts()}
 
-    async def chunks(self, deltas: AsyncGenerator[Delta]) -> AsyncGenerator[bytes]:
-        yield self._chunk({"role": "assistant", "content": ""})
+    async def chunks(self, first: Delta, deltas: AsyncGenerator[Delta]) -> AsyncGenerator[bytes]:
         try:
-            async for delta in deltas:
-                yield self._chunk(delta)
+            async with aclosing(deltas):
+                yield self._chunk(first)
+                async for delta in deltas:
+                    yield self._chunk(delta)
         except ChatError as error:
-            yield _event(error.body)
+            last = _event(error.body)
         except (RefusedError, StorageError) as error:
-            yield _event(ChatError(str(error), status=503).body)
+            last = _event(ChatError(str(error), status=503).body)
         else:
-            yield self._chunk({}, "stop")
+            last = self._chunk({}, "stop")
             if self._wants_usage:
-                yield self._event([], self._counts())
-        yield b"data: [DONE]\n\n"
+                last += self._event([], self._counts())
+        self.finished = True
+        yield last + b"data: [DONE]\n\n"
 
     def _chunk(self, delta: Delta, finish_reason: str | None = None) -> bytes:
         choice = {"index": 0, "delta": delta, "logprobs": None, "finish_reason": finish_reason}

@@ -7,7 +7,7 @@ to take back. Progress and other drafts go out as `reasoning_content`.
 import base64
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote
 
 from a2a.types import a2a_pb2 as pb
@@ -41,16 +41,25 @@ _MARKUP = re.compile(r"[\\\[\]<>`*_]")
 
 
 class Reply:
-    """`conceal` keeps agents' addresses out of progress and errors, as a key may not see them."""
+    """`agents` are those that the model names, and none for the network.
+
+    `conceal` takes the task's agents' addresses out of progress and errors: a key may not see them.
+    """
 
     def __init__(
-        self, task: pb.Task, url: str, conceal: Callable[[str], str], *, one_agent: bool
+        self,
+        task: pb.Task,
+        url: str,
+        conceal: Callable[[str, Iterable[str]], str],
+        agents: list[str],
     ) -> None:
         self.content = ""
         """All that has gone out as content."""
         self._fold = Fold(task)
         self._link = f"{url}/console/#/tasks/{task.id}"
-        self._conceal, self._one_agent = conceal, one_agent
+        self._conceal, self._one_agent = conceal, bool(agents)
+        earlier = map(progress_of, [*task.history, task.status.message])
+        self._agents = {*agents, *(each.agent for each in earlier if isinstance(each, StepChanged))}
         self._firm = self._firm_so_far()
         self._drafting: str | None = None
 
@@ -60,7 +69,9 @@ class Reply:
 
     def take(self, event: pb.StreamResponse, *, live: bool) -> Iterator[Delta]:
         self._fold.apply(event)
-        update = event.artifact_update
+        update, progress = event.artifact_update, progress_of(event.status_update.status.message)
+        if isinstance(progress, StepChanged):
+            self._agents.add(progress.agent)
         if not live:
             return
         if is_draft(update.artifact):
@@ -74,19 +85,19 @@ class Reply:
                 again = self._drafting is not None and not update.append
                 self._drafting = update.artifact.artifact_id
                 yield {"reasoning_content": "\n\n" * again + text}
-        elif (progress := progress_of(event.status_update.status.message)) and not self.content:
+        elif progress and not self.content:
             # Steps that write at once would be unreadable, so one has the floor until it ends.
             if self._drafting and isinstance(progress, StepChanged):
                 if progress.step == self._drafting:
                     self._drafting = None
                     yield {"reasoning_content": "\n\n"}
             elif not (self._drafting or isinstance(progress, Asked)):
-                yield {"reasoning_content": self._conceal(f"{progress}\n\n")}
+                yield {"reasoning_content": self._conceal(f"{progress}\n\n", self._agents)}
 
     def finish(self) -> tuple[list[Delta], Ending]:
         """The rest of the content. Raises ChatError if the task has neither answer nor question."""
         task, state = self._fold.task, self._fold.task.status.state
-        reason = self._conceal(text_of(task.status.message.parts))
+        reason = self._conceal(text_of(task.status.message.parts), self._agents)
         ending = Ending(kind="answer", used=self.usage)
         if state in INTERRUPTED:
             questions = questions_of(task.status.message)
