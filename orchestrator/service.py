@@ -30,22 +30,19 @@ def create() -> Service:
 
     @asynccontextmanager
     async def lifespan(host: WebHost) -> AsyncIterator[None]:
-        async with (
-            open_issuer(host) as issuer,
-            open_registry(host, issuer.hop_token) as registry,
-        ):
-            issuer.agent_at = registry.agent_at
-            verifier = host.admission.verifier
-            host.admission.verifier = WorkflowVerifier(verifier, registry.store, issuer.store)
-            open_console(host, issuer)
-            driver.open(host, registry)
-            open_addresses(host, registry)
-            await open_history(host, issuer.store)
-            await open_triggers(host, issuer, registry, card)
-            await open_chat(host, issuer.store, registry, card)
-            async with open_mcp(host, registry, card):
-                open_ag_ui(host, card)
-                yield
+        issuer = await open_issuer(host)
+        registry = await open_registry(host, issuer.hop_token)
+        issuer.agent_at = registry.agent_at
+        host.admission.verifier = WorkflowVerifier(host.admission.verifier, registry, issuer.store)
+        open_console(host, issuer)
+        driver.open(host, registry)
+        open_addresses(host, registry)
+        await open_history(host, issuer.store)
+        await open_triggers(host, issuer, registry, card)
+        await open_chat(host, issuer.store, registry, card)
+        open_ag_ui(host, card)
+        async with open_mcp(host, registry, card):
+            yield
 
     card = pb.AgentCard(
         name="orchestrator",

@@ -15,13 +15,12 @@ from deputize.auth.throttle import Throttle
 from deputize.auth.tokens import Claims, Token
 from deputize.auth.trust import Issuers
 from deputize.errors import DeputizeError, RefusedError, StorageError, explain
-from deputize.hosting import WebHost
+from deputize.hosting import NO_STORE, WebHost, caller_of, private_json
 from deputize.schemas.base import Written
 
 from ..issuer import Issuer
 from .provider import Provider
 
-_NO_STORE = {"Cache-Control": "no-store"}
 _ERRORS = {400: "invalid_request", 401: "invalid_grant"}
 # A link cannot be used again, so its token has to last a working day.
 _SESSION_SECONDS = 12 * 3600
@@ -75,13 +74,13 @@ class _SignInEndpoints:
         try:
             ways = {"provider": await self._provider.invitation() if self._provider else None}
         except DeputizeError as error:
-            return JSONResponse({"provider": None, "problem": str(error)}, headers=_NO_STORE)
-        return JSONResponse(ways, headers=_NO_STORE)
+            return private_json({"provider": None, "problem": str(error)})
+        return private_json(ways)
 
     async def token(self, request: Request) -> Response:
         peer = request.client.host if request.client else None
         try:
-            return JSONResponse(await self._grant(await request.body(), peer), headers=_NO_STORE)
+            return private_json(await self._grant(await request.body(), peer))
         except RefusedError as error:
             refusal = error
         except DeputizeError as error:
@@ -90,7 +89,7 @@ class _SignInEndpoints:
         code = _ERRORS.get(refusal.status)
         body = {"error": code or "temporarily_unavailable", "error_description": str(refusal)}
         wait = {"Retry-After": str(math.ceil(refusal.retry_after))} if refusal.retry_after else {}
-        return JSONResponse(body, 400 if code else refusal.status, _NO_STORE | wait)
+        return JSONResponse(body, 400 if code else refusal.status, NO_STORE | wait)
 
     async def describe(self, request: Request) -> Response:
         caller: Caller = request.scope["caller"]
@@ -103,19 +102,15 @@ class _SignInEndpoints:
             "no_auth": self._host.settings.no_auth,
             "max_body_bytes": self._host.settings.max_body_bytes,
         }
-        return JSONResponse(session, headers=_NO_STORE)
+        return private_json(session)
 
     async def end(self, request: Request) -> Response:
         """Revoke the administrator's token that the request came with."""
-        caller: Caller = request.scope["caller"]
-        caller.require(ADMIN)
+        caller = caller_of(request, ADMIN)
         if caller.issuer != self._issuer.network:
             raise RefusedError("This network did not issue that token.", status=422)
         claims = _claims_of(request)
-        try:
-            await self._issuer.revoke(claims)
-        except StorageError as error:
-            raise RefusedError(str(error), status=503, retry_after=5) from error
+        await self._issuer.revoke(claims)
         audit(self._host, "token.revoked", caller, of=claims.sub)
         return Response(status_code=204)
 

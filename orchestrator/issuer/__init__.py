@@ -1,8 +1,6 @@
 """The network's OAuth2 authorization server."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 
 from deputize.auth.exposure import local_url
 from deputize.auth.store import Store
@@ -16,8 +14,7 @@ from .trust import network_verifier
 __all__ = ["Issuer", "open_issuer"]
 
 
-@asynccontextmanager
-async def open_issuer(host: WebHost) -> AsyncIterator[Issuer]:
+async def open_issuer(host: WebHost) -> Issuer:
     """Make the keys if there are none, serve the issuer, and make the host accept its tokens."""
     store = Store(host.settings)
     address = local_url(host.settings) if host.settings.port else host.url
@@ -30,4 +27,4 @@ async def open_issuer(host: WebHost) -> AsyncIterator[Issuer]:
     host.app.include_router(oauth_routes(host, issuer))
     host.app.include_router(admin_routes(host, store))
     open_path(host.app, "/oauth")
-    yield issuer
+    return issuer

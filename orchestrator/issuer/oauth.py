@@ -99,10 +99,7 @@ class _OAuthEndpoints:
         )
 
     async def keys(self) -> JSONResponse:
-        try:
-            records = await self._issuer.store.current()
-        except StorageError as error:
-            raise RefusedError("The keys are unavailable.", status=503, retry_after=5) from error
+        records = await self._issuer.store.current()
         return JSONResponse(records.published(), headers={"Cache-Control": "no-cache"})
 
     async def token(self, request: Request) -> JSONResponse:

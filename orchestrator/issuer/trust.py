@@ -17,8 +17,7 @@ def network_verifier(settings: Settings, url: str, store: Store, network: str) -
         issuers.append(RemoteIssuer(settings, provider, may_be_network=False))
     if outer:
         issuers.append(_OuterNetwork(settings, outer, network))
-    # A token made before the first start cannot know the URL, so it names the network instead.
-    return _NetworkVerifier(TokenVerifier(settings, [url, network], issuers), network)
+    return _NetworkVerifier(settings, url, network, issuers)
 
 
 class _OuterNetwork(RemoteIssuer):
@@ -32,19 +31,17 @@ class _OuterNetwork(RemoteIssuer):
         return None if published and published.network == self._own_network else published
 
 
-class _NetworkVerifier:
-    def __init__(self, verifier: Verifier, network: str) -> None:
-        self._verifier = verifier
+class _NetworkVerifier(TokenVerifier):
+    def __init__(self, settings: Settings, url: str, network: str, issuers: list[Trusted]) -> None:
+        # A token made before the first start cannot know the URL, so it names the network instead.
+        super().__init__(settings, [url, network], issuers)
         self._network = network
 
     async def verify(self, token: str, resource: str = "") -> Caller:
-        caller = await self._verifier.verify(token, resource)
+        caller = await super().verify(token, resource)
         if caller.issuer == self._network or not caller.issuer.startswith(NETWORK_PREFIX):
             return caller
         # Another network's administrator is a plain caller here, and its agents and roles
         # are not ours.
         scopes = tuple(scope for scope in TASK_SCOPES if caller.has(scope))
         return caller.model_copy(update={"scopes": scopes, "agents": None, "roles": ()})
-
-    async def has_signed(self, digest: str, proof: str) -> bool:
-        return await self._verifier.has_signed(digest, proof)

@@ -1,9 +1,8 @@
 """The agents that this network can use: their cards, credentials, health and skills."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from deputize.hosting import WebHost
 from .registrar import Registrar, unknown_agent
 from .registry import HopToken, Registry
 from .removed import sweep
-from .routes import agent_routes
+from .routes import agent_routes, check_may_list, find_agents
 from .routing import UnroutableError
 from .secrets import concealer_for
 from .store import AgentStore, Entry
@@ -25,14 +24,15 @@ __all__ = [
     "Registry",
     "UnroutableError",
     "WorkflowVerifier",
+    "check_may_list",
     "concealer_for",
+    "find_agents",
     "open_registry",
     "unknown_agent",
 ]
 
 
-@asynccontextmanager
-async def open_registry(host: WebHost, hop_token: HopToken) -> AsyncIterator[Registry]:
+async def open_registry(host: WebHost, hop_token: HopToken) -> Registry:
     """Serve `/api/agents`, and keep the registry current in the background."""
     settings = host.settings
     if settings.skill_embeddings and not all(map(find_spec, ("onnxruntime", "tokenizers"))):
@@ -45,14 +45,9 @@ async def open_registry(host: WebHost, hop_token: HopToken) -> AsyncIterator[Reg
         await _reseal(host, store)
     registry = Registry(host, store, vetting, hop_token)
     registrar = Registrar(host, store, vetting, registry.health)
-    host.app.include_router(agent_routes(registry, registrar))
-    upkeep = asyncio.gather(registry.upkeep.run(), sweep(host, store))
-    try:
-        yield registry
-    finally:
-        upkeep.cancel()
-        with suppress(asyncio.CancelledError):
-            await upkeep
+    host.app.include_router(agent_routes(host, registry, registrar))
+    host.background += [registry.upkeep.run, partial(sweep, host, store)]
+    return registry
 
 
 async def _reseal(host: WebHost, store: AgentStore) -> None:

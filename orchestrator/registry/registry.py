@@ -17,7 +17,7 @@ from deputize.auth.addresses import same_address
 from deputize.auth.caller import Caller
 from deputize.errors import ConfigError, RemoteError
 from deputize.protocol import DONE
-from deputize.remote.credentials import CREDENTIALS, HopTokens, auth_for
+from deputize.remote.credentials import HopTokens, auth_for
 from deputize.remote.errors import NotDeliveredError
 from deputize.remote.peer import Peer
 from deputize.runtime import Host
@@ -26,7 +26,6 @@ from deputize.supervisor.idle import idle_agents
 
 from .health import Health, WatchedPeer
 from .registrar import OWN, WORKER
-from .removed import count_open_tasks
 from .routing import Routes, UnroutableError, shortlist
 from .skills import Match, SkillIndex
 from .store import AgentStore, Entry
@@ -130,9 +129,6 @@ class Registry:
         entry = self.store.entries.get(name)
         return entry is not None and entry.record.own and entry.card.name == WORKER
 
-    async def open_tasks(self, name: str) -> int:
-        return await count_open_tasks(self._host, self.store, name)
-
     async def peer(self, name: str, caller: Caller) -> Peer:
         """The client for an agent. It reports the agent's health and load by itself."""
         if name not in self.store.entries or (self.upkeep.awaited and self._is_starting(name)):
@@ -224,8 +220,7 @@ class Registry:
 
     def _auth(self, entry: Entry, caller: Caller) -> httpx.Auth | None:
         if entry.record.auth != "network":
-            credentials = CREDENTIALS.validate_json(self._host.vault.open(entry.sealed))
-            return auth_for(credentials, self._host.outbound)
+            return auth_for(entry.credentials(self._host.vault), self._host.outbound)
         # The audience is where the token is sent, so no card can ask for another agent's token.
         audience = entry.record.url.rstrip("/")
         caller = caller.at(entry.record.name)

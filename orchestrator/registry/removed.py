@@ -2,9 +2,8 @@
 
 import asyncio
 from collections.abc import Mapping
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 
-from deputize.errors import DeputizeError
 from deputize.runtime import Host, open_at
 
 from .store import AgentStore, Entry
@@ -33,10 +32,8 @@ async def forget_unneeded(host: Host, store: AgentStore, removed: Mapping[str, E
 
 
 async def sweep(host: Host, store: AgentStore) -> None:
-    while True:
-        removed = store.removed
-        # A run may have chosen one of them a moment ago, and not have written that down yet.
-        await asyncio.sleep(_GRACE_SECONDS)
-        with suppress(DeputizeError):
-            await forget_unneeded(host, store, removed)
-        await asyncio.sleep(_SWEEP_SECONDS)
+    removed = store.removed
+    # A run may have chosen one of them a moment ago, and not have written that down yet.
+    await asyncio.sleep(_GRACE_SECONDS)
+    await forget_unneeded(host, store, removed)
+    await asyncio.sleep(_SWEEP_SECONDS)

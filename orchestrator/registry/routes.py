@@ -13,10 +13,12 @@ from deputize.auth.caller import AGENTS, READ, RUN, Caller
 from deputize.errors import RefusedError, RemoteError
 from deputize.hosting import caller_of, read_body, read_query
 from deputize.remote.outbound import origin_of
+from deputize.runtime import Host
 from deputize.schemas.base import Schema
 
 from .registrar import Registrar, Registration, unknown_agent
 from .registry import Registry
+from .removed import count_open_tasks
 from .store import Entry, Record
 from .workflows import grant_warnings
 
@@ -29,7 +31,7 @@ class _Query(Schema):
     limit: int | None = Field(None, ge=1, le=1_000_000)
 
 
-def agent_routes(registry: Registry, registrar: Registrar) -> APIRouter:
+def agent_routes(host: Host, registry: Registry, registrar: Registrar) -> APIRouter:
     router = APIRouter(prefix="/api/agents")
 
     @router.post("")
@@ -44,19 +46,19 @@ def agent_routes(registry: Registry, registrar: Registrar) -> APIRouter:
 
     @router.get("")
     async def list_agents(request: Request) -> Response:
-        caller = _reader(request)
+        check_may_list(caller := request.scope["caller"])
         query = read_query(request, _Query)
         agents = await find_agents(registry, query.q, query.limit, caller)
         return await asyncio.to_thread(JSONResponse, {"agents": agents})
 
     @router.get("/{name}")
     async def show_agent(request: Request, name: str) -> Response:
-        caller = _reader(request)
+        check_may_list(caller := request.scope["caller"])
         await registry.store.sync()
         details = _details(registry, _entry(registry, name, caller))
         if "open_tasks" in request.query_params:  # Counting reads every task that is open.
             caller.require(AGENTS)
-            details["open_tasks"] = await registry.open_tasks(name)
+            details["open_tasks"] = await count_open_tasks(host, registry.store, name)
         return JSONResponse(details)
 
     @router.delete("/{name}")
@@ -83,11 +85,10 @@ async def find_agents(
     return [_summary(registry, entries[name]) for name in names]
 
 
-def _reader(request: Request) -> Caller:
-    caller: Caller = request.scope["caller"]
+def check_may_list(caller: Caller) -> None:
+    """Any of three scopes lets a caller see the agents that they may use."""
     if not (caller.has(AGENTS) or caller.has(RUN)):
         caller.require(READ)
-    return caller
 
 
 def _entry(registry: Registry, name: str, caller: Caller) -> Entry:

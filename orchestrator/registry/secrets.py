@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 from pydantic import SecretStr
 
 from deputize.remote.concealing import Concealer
-from deputize.remote.credentials import CREDENTIALS, OAuth2Client
+from deputize.remote.credentials import OAuth2Client
 from deputize.runtime import Host
 
 from .store import Entry
@@ -15,8 +15,7 @@ _CONCEALERS: WeakKeyDictionary[Entry, Concealer] = WeakKeyDictionary()
 
 def concealer_for(host: Host, entry: Entry) -> Concealer:
     if entry not in _CONCEALERS:
-        record = entry.record
-        credentials = CREDENTIALS.validate_json(host.vault.open(entry.sealed))
+        record, credentials = entry.record, entry.credentials(host.vault)
         urls = [record.url, record.address or "", record.card_url or ""]
         urls += [each.url for each in entry.card.supported_interfaces]
         urls += [credentials.token_url] if isinstance(credentials, OAuth2Client) else []

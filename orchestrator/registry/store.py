@@ -11,8 +11,10 @@ import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 from google.protobuf.json_format import ParseDict
 
+from deputize.auth.vault import Vault
 from deputize.remote.cards.addresses import choose
 from deputize.remote.cards.reading import foreign_extensions
+from deputize.remote.credentials import CREDENTIALS, Credentials
 from deputize.schemas.base import Schema
 from deputize.storage import Database
 
@@ -65,6 +67,9 @@ class Entry:
     @cached_property
     def callable(self) -> bool:
         return choose(self.card) is not None and not foreign_extensions(self.card)
+
+    def credentials(self, vault: Vault) -> Credentials:
+        return CREDENTIALS.validate_json(vault.open(self.sealed))
 
 
 _AGENTS = sa.table(

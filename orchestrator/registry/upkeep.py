@@ -10,7 +10,7 @@ from dataclasses import replace
 from deputize.auth.audit import audit
 from deputize.errors import DeputizeError
 from deputize.remote.cards.finding import AbsentError, fetch_card, find_card
-from deputize.remote.credentials import CREDENTIALS, NetworkTokens, auth_for, reveal
+from deputize.remote.credentials import NetworkTokens, auth_for, reveal
 from deputize.remote.errors import BlockedError, NotDeliveredError
 from deputize.retry import backoff
 from deputize.runtime import Host
@@ -88,9 +88,7 @@ class Upkeep:
         record, outbound = entry.record, self._host.outbound
         health, began = self._health_of(record.name), time.monotonic()
         try:
-            auth = auth_for(
-                CREDENTIALS.validate_json(self._host.vault.open(entry.sealed)), outbound
-            )
+            auth = auth_for(entry.credentials(self._host.vault), outbound)
             fetched = await fetch_card(
                 record.card_url or "",
                 outbound,

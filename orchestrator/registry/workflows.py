@@ -5,7 +5,7 @@ that list into the registry, where no later card can change it.
 """
 
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
@@ -16,8 +16,10 @@ from deputize.auth.store import Store
 from deputize.auth.verifier import Verifier
 from deputize.protocol import WORKFLOW
 
-from .routing import Routes
-from .store import AgentStore, Record, Uses
+from .store import Record, Uses
+
+if TYPE_CHECKING:
+    from .registry import Registry
 
 
 def declared_uses(card: dict[str, Any]) -> Uses:
@@ -42,22 +44,22 @@ def grant_warnings(record: Record) -> list[str]:
 class WorkflowVerifier:
     """Adds a workflow's agents to the caller for whom that workflow makes a request."""
 
-    def __init__(self, verifier: Verifier, agents: AgentStore, store: Store) -> None:
-        self._verifier, self._agents, self._store = verifier, agents, store
+    def __init__(self, verifier: Verifier, registry: "Registry", store: Store) -> None:
+        self._verifier, self._registry, self._store = verifier, registry, store
 
     async def verify(self, token: str, resource: str = "") -> Caller:
         caller = await self._verifier.verify(token, resource)
         # Only this network's tokens limit the agents, so only its issuer has named these actors.
         if caller.agents is None or not caller.actors:
             return caller
-        await self._agents.sync()
-        actor, entries = caller.actors[0], self._agents.entries
+        await self._registry.store.sync()
+        actor, entries = caller.actors[0], self._registry.store.entries
         client = (await self._store.current()).clients.get(actor)
         granted: set[str] = set()
         for name in entries.keys() & caller.agents:
             record = entries[name].record
             if record.uses != Uses() and _is_actor(record, actor, client):
-                granted |= Routes(entries).all_takers(record.uses.agents, record.uses.skills)
+                granted |= self._registry.all_takers(record.uses.agents, record.uses.skills)
         if client and client.agents is not None:
             granted &= set(client.agents)
         return caller.model_copy(update={"granted": tuple(sorted(granted))})

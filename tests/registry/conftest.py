@@ -1,3 +1,4 @@
+import asyncio
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from types import SimpleNamespace
 
@@ -77,10 +78,21 @@ def open_desk():
         async with aclosing(Outbound(settings, resolve=resolve)) as outbound:
             parts = {"database": database, "outbound": outbound, "vault": Vault(settings)}
             host = SimpleNamespace(
-                name="orchestrator", url="http://x", settings=settings, app=app, **parts
+                name="orchestrator",
+                url="http://x",
+                settings=settings,
+                app=app,
+                background=[],
+                **parts,
             )
-            async with open_registry(host, hop_token) as desk.registry:
+            desk.registry = await open_registry(host, hop_token)
+            background = [asyncio.create_task(work()) for work in host.background]
+            try:
                 yield desk
+            finally:
+                for task in background:
+                    task.cancel()
+                await asyncio.wait(background)
         database.close()
 
     return opened

@@ -6,14 +6,13 @@ Hosting serves the routes under `/agents/NAME/`, and `runs/forward.py` does the 
 import asyncio
 
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
-from deputize.auth.caller import AGENTS, READ, RUN
-from deputize.hosting import WebHost
+from deputize.hosting import WebHost, private_json
 from deputize.remote.cards.catalog import PATHS
 
-from ...registry import Registry
+from ...registry import Registry, check_may_list
 from .cards import AddressCards
 from .catalog import catalog_for
 
@@ -24,10 +23,9 @@ def open_addresses(host: WebHost, registry: Registry) -> None:
     async def catalog(request: Request) -> Response:
         # The gate opens all of `/.well-known/`, but what is listed depends on who asks.
         caller = await host.admission.admit(request.headers.get("authorization"))
-        if not (caller.has(AGENTS) or caller.has(RUN)):
-            caller.require(READ)
+        check_may_list(caller)
         await registry.store.sync()
         listed = await asyncio.to_thread(catalog_for, host, registry, caller)
-        return await asyncio.to_thread(JSONResponse, listed, 200, {"Cache-Control": "no-store"})
+        return await asyncio.to_thread(private_json, listed)
 
     host.app.routes.extend(Route(path, catalog) for path in PATHS)

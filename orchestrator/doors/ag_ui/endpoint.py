@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from deputize.errors import RefusedError, StorageError, explain
+from deputize.errors import explain
 
 from ..caller_tasks import CallerTasks
 from .requests import context_of, goal_of, reply_of, task_resumed
@@ -33,8 +33,6 @@ async def serve_run(tasks: CallerTasks, scope: Scope, receive: Receive, send: Se
             response = _error(400, f"Cannot run this: {error}.")
         except A2AError as error:
             response = _error(404 if isinstance(error, TaskNotFoundError) else 400, error.message)
-        except StorageError as error:
-            raise RefusedError(str(error), status=503, retry_after=1) from error
         await response(scope, receive, send)
 
 

@@ -9,13 +9,12 @@ from a2a.types import a2a_pb2 as pb
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from deputize.auth.caller import AGENTS, READ, RUN
 from deputize.errors import RefusedError
 from deputize.hosting import WebHost
 from deputize.mcp_server import missing_extra
 from deputize.runtime import detached
 
-from ...registry import Registry
+from ...registry import Registry, check_may_list
 
 _PARTING_SECONDS = 1
 
@@ -42,9 +41,7 @@ class _McpDoor:
         self._requests: set[asyncio.Future[None]] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        caller = scope["caller"]
-        if not (caller.has(RUN) or caller.has(AGENTS)):
-            caller.require(READ)
+        check_may_list(scope["caller"])  # No tool needs less.
         if self._serving is None:
             if problem := missing_extra():
                 raise RefusedError(problem, status=501)

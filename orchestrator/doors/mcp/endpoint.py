@@ -18,8 +18,7 @@ from deputize.mcp_server.server import Context, make_server
 from deputize.protocol import File, Fold, progress_of
 from deputize.schemas.progress import Progress
 
-from ...registry import Registry
-from ...registry.routes import find_agents
+from ...registry import Registry, find_agents
 from ..caller_tasks import CallerTasks
 
 
