@@ -56,6 +56,18 @@ async def test_it_may_call_the_workflow_at_its_own_address(stage, refund):
     assert await usage_of(member) == {member.name: (2, 200)}
 
 
+async def test_registered_with_a_clients_credentials_it_runs_as_that_client(stage, refund):
+    name, member, holder = unique(), Member(stage), Member(stage)
+    auth = {"type": "oauth2", "token_url": f"{stage.url}/oauth/token", "resource": refund.url}
+    stage.register(
+        name, refund.url, auth | {"client_id": holder.id, "client_secret": holder.secret}
+    )
+    task = await member.send("T4", {"data": {"agent": name}})
+    assert text(await approve(member, task)) == "paid T4"
+    assert await usage_of(member, "agent") == {name: (1, 100)}
+    assert await usage_of(holder, "agent") == {"puppet": (1, 100), "twin": (1, 0)}
+
+
 async def test_it_cannot_reach_the_inner_agents(stage, refund):
     member, tag = Member(stage, agents=["refund"]), unique()
     pay = step("pay", f"say {tag}", "twin")
