@@ -25,6 +25,10 @@ from deputize.settings.models import ModelSettings
 from deputize.testing import served
 
 _INSTRUCTIONS = "Answer the question. A final answer is a few words, or a number."
+_MODEL_OPTIONS = {
+    *("planner_model", "worker_model", "reviewer_model"),
+    *("model_thinking", "model_temperature", "model_max_tokens"),
+}
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,8 @@ class Target:
             facts.append(settings.url)
         if self.kind != "url":
             facts += [settings.model, settings.docs]
+            # Only those that are set, so that the results of 0.1.0 keep their digests.
+            facts += settings.model_dump(include=_MODEL_OPTIONS, exclude_none=True).items()
         return hashlib.sha256(json.dumps(facts, default=str).encode()).hexdigest()[:16]
 
 
@@ -108,15 +114,16 @@ async def serve(
 def _variables(settings: Settings) -> dict[str, str]:
     """The settings that bear on an answer. Those of a deployment stay behind."""
     variables = {"DEPUTIZE_RATE_LIMIT": "0"}
-    for name in (*ModelSettings.model_fields, "outbound_allow"):
-        match getattr(settings, name):
-            case None:
-                continue
+    names = {*ModelSettings.model_fields, "outbound_allow"}
+    for name, value in settings.model_dump(include=names, exclude_none=True).items():
+        match value:
             case SecretStr() as secret:
                 text = secret.get_secret_value()
             case tuple(words):
                 text = " ".join(words)
-            case value:
+            case dict():
+                text = json.dumps(value)
+            case _:
                 text = str(value)
         variables[f"DEPUTIZE_{name.upper()}"] = text
     return variables

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from deputize.evals.targets import NETWORK, _variables
+from deputize.settings import Settings
 from deputize.testing import ScriptedModel, ToolCall
 from support.canned import canned
 from support.mock_agent import card
@@ -118,3 +120,18 @@ def test_an_agent_that_does_not_start_is_one_line(command, tmp_path):
     assert (process.returncode, out) == (1, "")
     [line] = err.splitlines()
     assert "line 3: unknown key 'instrutions' (did you mean 'instructions'?)" in line
+
+
+def test_an_evaluated_agent_gets_the_models_settings_and_a_change_of_them_asks_again(monkeypatch):
+    given = {
+        "model_prices": {"a:b": {"input": 1, "output": 2}},
+        "worker_model": {"name": "a:b", "thinking": "low", "fallbacks": ["a:c"]},
+        "model_fallbacks": ["a:d", "a:e"],
+        "model_key": "secret",
+        "model_stream": False,
+    }
+    plain, settings = Settings.load(), Settings.load(**given)
+    for name, value in _variables(settings).items():
+        monkeypatch.setenv(name, value)
+    assert Settings.load().model_dump(include={*given}) == settings.model_dump(include={*given})
+    assert NETWORK.setup(settings) != NETWORK.setup(plain)
