@@ -75,6 +75,8 @@ class ForkServer:
         with theirs:
             handed = [theirs.fileno(), *streams, *([] if listener is None else [listener])]
             socket.send_fds(self._running[1], [b"\0"], handed)
+            if not _SHARES_IMPORTS:  # macOS drops a socket that is closed on its way (bpo-14669).
+                self._running[1].recv(1)
         request = {"arguments": arguments, "env": dict(env), "cwd": cwd, "group": group}
         with suppress(OSError):  # The reader learns that the server has died.
             ours.sendall(json.dumps(request).encode() + b"\n")
@@ -117,6 +119,8 @@ def _serve(control: socket.socket) -> tuple[dict[str, Any], list[int]]:
 
     signal.signal(signal.SIGCHLD, report_exits)
     while handed := socket.recv_fds(control, 1, 5)[1]:
+        if not _SHARES_IMPORTS:
+            control.sendall(b"\0")
         channel = socket.socket(fileno=handed.pop(0))
         with channel.makefile("rb") as lines:
             request = json.loads(lines.readline())

@@ -208,7 +208,8 @@ async def test_a_service_that_is_stopped_finishes_its_threads_and_exit_handlers(
     assert (tmp_path / "printed").read_text() == "thread handler."
 
 
-async def test_on_macos_a_service_starts_in_an_interpreter_of_its_own(tmp_path):
+async def test_on_macos_a_service_starts_in_an_interpreter_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.setattr("deputize.supervisor.forks._SHARES_IMPORTS", False)
     (tmp_path / "sitecustomize.py").write_text(
         "import sys\nif 'deputize.supervisor.forks' in sys.orig_argv: sys.platform = 'darwin'\n"
     )
