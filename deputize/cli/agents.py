@@ -3,11 +3,11 @@
 import sys
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import quote
 
 import typer
 
 from deputize.cli.card import card_file, print_card, print_notes
+from deputize.cli.routes import route_of
 from deputize.cli.terminal import JsonFlag, note, one_line, print_json, print_table, say
 from deputize.errors import ConfigError, RefusedError
 
@@ -26,7 +26,7 @@ _SECRETS = ("token", "key", "client_secret")
 
 
 def _option(text: str, metavar: str) -> Any:
-    return typer.Option(help=text, metavar=metavar, rich_help_panel="Credentials")
+    return typer.Option(help=text, metavar=metavar)
 
 
 @app.command()
@@ -114,7 +114,7 @@ def list_(as_json: JsonFlag = False) -> None:
 @app.command()
 def show(name: Name, as_json: JsonFlag = False) -> None:
     """Show an agent's card, credentials and health."""
-    agent = _request("GET", _path(name))
+    agent = _request("GET", route_of("agent", name))
     if as_json:
         print_json(agent)
         return
@@ -155,8 +155,10 @@ def search(
 @app.command()
 def remove(name: Name) -> None:
     """Remove an agent. It gets no new work, and keeps the tasks that it has open."""
-    count = _request("GET", _path(name), params={"open_tasks": "true"}).get("open_tasks", 0)
-    _request("DELETE", _path(name))
+    count = _request("GET", route_of("agent", name), params={"open_tasks": "true"}).get(
+        "open_tasks", 0
+    )
+    _request("DELETE", route_of("agent", name))
     say(one_line(f"Removed {name}."))
     if count:
         tasks = "1 open task, which goes" if count == 1 else f"{count} open tasks, which go"
@@ -187,12 +189,6 @@ def _credentials(kind: str | None, **fields: str | None) -> dict[str, str] | Non
 
 def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
-
-
-def _path(name: str) -> str:
-    if not name.strip(". ") or "/" in name:
-        raise ConfigError(f"{name!r} is not an agent's name. See `deputize agents list`.")
-    return "/api/agents/" + quote(name, safe="", errors="replace")
 
 
 def _row(agent: dict[str, Any]) -> list[object]:

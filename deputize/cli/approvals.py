@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from deputize.cli.connect import connect
+from deputize.cli.connect import call, connect
 from deputize.cli.goal import read_words
 from deputize.cli.terminal import JsonFlag, note, one_line, print_json, say
 from deputize.cli.view.outcome import local_time
@@ -31,13 +31,8 @@ def list_approvals(
     as_json: JsonFlag = False,
 ) -> None:
     """Show what waits for your roles, the oldest first."""
-
-    async def read() -> tuple[list[Approval], int]:
-        async with connect(Settings.load()) as client:
-            found = await client.request("GET", "/api/approvals", params={"limit": limit})
-            return [Approval.model_validate(each) for each in found["approvals"]], found["total"]
-
-    waiting, total = asyncio.run(read())
+    found = call(Settings.load(), "GET", "/api/approvals", params={"limit": limit})
+    waiting, total = [Approval.model_validate(each) for each in found["approvals"]], found["total"]
     if as_json:
         print_json(
             {"approvals": [each.model_dump(mode="json") for each in waiting], "total": total}

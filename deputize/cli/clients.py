@@ -2,7 +2,6 @@
 
 import re
 from typing import Annotated, Any
-from urllib.parse import quote
 
 import typer
 from pydantic import ValidationError
@@ -10,6 +9,7 @@ from pydantic import ValidationError
 from deputize.auth.records import MonthlyCap, NewClient, SecretRotation
 from deputize.cli.administer import at_home, is_remote
 from deputize.cli.connect import call
+from deputize.cli.routes import route_of
 from deputize.cli.terminal import JsonFlag, note, one_line, print_json, print_table, say
 from deputize.errors import ConfigError, explain
 from deputize.settings import Settings
@@ -93,7 +93,9 @@ def rotate(
     except ValidationError as error:
         raise ConfigError("--overlap may be 366d at most.") from error
     if is_remote(settings):
-        client = call(settings, "POST", f"{_path(name)}/rotate", json=rotation.model_dump())
+        client = call(
+            settings, "POST", f"{route_of('client', name)}/rotate", json=rotation.model_dump()
+        )
     else:
         client = at_home(settings).rotate_secret(name, rotation)
     if as_json:
@@ -126,7 +128,7 @@ def cap(
     except ValidationError as error:
         raise ConfigError(f"Bad cap: {explain(error)}.") from error
     if is_remote(settings):
-        client = call(settings, "PUT", f"{_path(name)}/cap", json=limits)
+        client = call(settings, "PUT", f"{route_of('client', name)}/cap", json=limits)
     else:
         client = at_home(settings).set_cap(name, new)
     if as_json:
@@ -168,14 +170,10 @@ def remove(name: ClientArgument) -> None:
     """Remove a client. Its tokens stop working, and its runs get no further."""
     settings = Settings.load()
     if is_remote(settings):
-        client = call(settings, "DELETE", _path(name))
+        client = call(settings, "DELETE", route_of("client", name))
     else:
         client = at_home(settings).remove_client(name)
     say(f"Removed {one_line(client['name'])}.")
-
-
-def _path(name: str) -> str:
-    return f"/api/clients/{quote(name, safe='', errors='replace')}"
 
 
 def _print_secret(client: dict[str, Any]) -> None:

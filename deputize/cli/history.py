@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 from typing import Any
-from urllib.parse import quote
 
 from a2a.types import a2a_pb2 as pb
 from google.protobuf.json_format import ParseDict
 
 from deputize.cli.follow import SHORTEST_PREFIX, find_task
+from deputize.cli.routes import route_of
 from deputize.client import Client, Task
 from deputize.errors import ConfigError, RefusedError
 from deputize.remote.errors import CredentialError
@@ -41,7 +41,7 @@ async def find_anyones(client: Client, name: str) -> tuple[Task, str | None]:
                 message = f"{len(ids)} tasks start with {name}. Give more of the id."
                 raise ConfigError(message) from None
             if len(name) >= SHORTEST_PREFIX and ids:
-                shown = await client.request("GET", _path(ids[0]))
+                shown = await client.request("GET", route_of("task", ids[0]))
                 return _task(shown), shown["metadata"]["caller"]
             raise ConfigError(
                 f"There is no task {name}. See `deputize tasks list --all`."
@@ -50,11 +50,7 @@ async def find_anyones(client: Client, name: str) -> tuple[Task, str | None]:
 
 
 async def cancel_anothers(client: Client, task_id: str) -> Task:
-    return _task(await client.request("POST", f"{_path(task_id)}/cancel"))
-
-
-def _path(task_id: str) -> str:
-    return f"/api/tasks/{quote(task_id, safe='')}"
+    return _task(await client.request("POST", f"{route_of('task', task_id)}/cancel"))
 
 
 def _task(shown: dict[str, Any]) -> Task:

@@ -3,7 +3,6 @@
 import asyncio
 from datetime import datetime
 from typing import Annotated, Any
-from urllib.parse import quote
 
 import typer
 
@@ -21,6 +20,7 @@ from deputize.cli.options import (
     TokensOption,
     option,
 )
+from deputize.cli.routes import route_of
 from deputize.cli.run import needs_own_agents
 from deputize.cli.terminal import JsonFlag, note, one_line, print_json, print_table, say
 from deputize.errors import ConfigError
@@ -126,7 +126,7 @@ def list_triggers(as_json: JsonFlag = False) -> None:
 @app.command()
 def show(name: str, as_json: JsonFlag = False) -> None:
     """Show a trigger, and what came of its last ticks or deliveries."""
-    trigger = call(Settings.load(), "GET", _path(name))
+    trigger = call(Settings.load(), "GET", route_of("trigger", name))
     if as_json:
         print_json(trigger)
         return
@@ -160,26 +160,22 @@ def show(name: str, as_json: JsonFlag = False) -> None:
 @app.command()
 def pause(name: str) -> None:
     """Start no more runs until it is resumed. Those that have started go on."""
-    call(Settings.load(), "POST", f"{_path(name)}/pause")
+    call(Settings.load(), "POST", f"{route_of('trigger', name)}/pause")
     say(f"Paused {name}.")
 
 
 @app.command()
 def resume(name: str) -> None:
     """Start runs again. The ticks that fell in the pause are not made up."""
-    tick = call(Settings.load(), "POST", f"{_path(name)}/resume")["next_run"]
+    tick = call(Settings.load(), "POST", f"{route_of('trigger', name)}/resume")["next_run"]
     say(f"Resumed {name}." + (f" Its next run is at {_time(tick)}." if tick else ""))
 
 
 @app.command()
 def remove(name: str) -> None:
     """Remove a trigger. The tasks that it started are kept."""
-    call(Settings.load(), "DELETE", _path(name))
+    call(Settings.load(), "DELETE", route_of("trigger", name))
     say(f"Removed {name}.")
-
-
-def _path(name: str) -> str:
-    return f"/api/triggers/{quote(name, safe='', errors='replace')}"
 
 
 def _when(trigger: dict[str, Any]) -> str:

@@ -109,3 +109,12 @@ def test_a_new_agent_passes_its_own_test(flags, tmp_path):
 
     with pytest.raises(ConfigError, match="already exists"):
         CliRunner().invoke(app, ["init", str(folder)], catch_exceptions=False)
+
+
+@pytest.mark.parametrize("command", ["agents show", "triggers show", "clients remove"])
+@pytest.mark.parametrize("name", ["", ".", "..", "a/pause"])
+def test_a_name_that_would_lead_to_another_route_is_refused(command, name):
+    env = {"DEPUTIZE_URL": "http://127.0.0.1:1", "DEPUTIZE_TOKEN": "any"}
+    refused = CliRunner().invoke(app, [*command.split(), name], env=env).exception
+    assert isinstance(refused, ConfigError)
+    assert f"can be named {name!r}" in str(refused)
