@@ -18,13 +18,14 @@ from google.genai import errors, types
 
 from deputize.adapters.base import Adapter, model_error
 from deputize.adapters.calls import Call
-from deputize.adapters.questions import Ask, denial, named, plain, shown
+from deputize.adapters.questions import Ask, denial, named, plain
 from deputize.adapters.run import Run, Stop
 from deputize.errors import ModelError, TaskError
 from deputize.protocol import File
 from deputize.runtime import Host
 from deputize.schemas.questions import Reply
 from deputize.schemas.usage import Usage
+from deputize.tools.calls import GIVEN_UP
 
 _CONFIRMATION = "adk_request_confirmation"
 _INPUT = "adk_request_input"
@@ -166,7 +167,7 @@ class _Recorder(BasePlugin):
         confirmed = tool_context.tool_confirmation and tool_context.tool_confirmation.confirmed
         call = calls.find((asked_in, call_id, confirmed), tool.name, tool_args)
         if call.state == "given up":
-            return {"error": calls.GIVEN_UP}
+            return {"error": GIVEN_UP}
         if call.state == "ended" and isinstance(call.saved, dict):
             actions = EventActions.model_validate_json(str(call.saved["actions"]))
             tool_context.state.update(actions.state_delta)
@@ -270,8 +271,7 @@ def _ask(call: Any) -> Ask:
         message, payload = arguments.get("message"), arguments.get("payload")
         value = message if payload is None else {"message": message, "payload": payload}
         return Ask.for_value(call.id, value, arguments.get("response_schema"))
-    text = f"Give the result of {shown(call.name, arguments)}."
-    return Ask(key=call.id, text=text, data={"tool": call.name, "arguments": arguments})
+    return Ask.for_result(call.id, call.name, arguments)
 
 
 def _response(call: Any, reply: Reply) -> types.Part:

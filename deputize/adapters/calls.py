@@ -1,4 +1,8 @@
-"""The tool calls that a framework makes: recorded, so that each is evidence and is made once."""
+"""The tool calls that a framework makes: recorded, so that each is evidence and is made once.
+
+A `Toolbox` cannot do this, since it runs each call itself and keeps only the result's text. A
+framework runs its own tools, tells of them through hooks, and needs its own form of a result back.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -6,14 +10,14 @@ from typing import Any, Literal
 
 from pydantic import JsonValue
 
-from deputize.adapters.questions import Ask, as_text, ask, denial, named, shown
+from deputize.adapters.questions import Ask, as_text, ask, denial, named
 from deputize.runtime import TaskContext, current_turn
 from deputize.runtime.steps import digest
 from deputize.schemas.base import Schema
 from deputize.schemas.evidence import Evidence
 from deputize.schemas.progress import ToolCalled, ToolReturned
 from deputize.schemas.questions import Reply
-from deputize.tools.calls import MAYBE
+from deputize.tools.calls import GIVEN_UP, MAYBE, question_after_crash
 
 _CALL = "framework call "
 _RESULT_CHARACTERS = 100_000
@@ -33,8 +37,6 @@ class Call(Schema):
 
 class Calls:
     """One task's."""
-
-    GIVEN_UP = "This call was cut off and may have taken effect. The caller chose not to repeat it."
 
     def __init__(self, task: TaskContext) -> None:
         self._task, self._turn = task, current_turn(task)
@@ -110,8 +112,7 @@ class Calls:
         asks = [
             Ask(
                 key=f"{call.id} {call.tries}",
-                text=f"{shown(call.tool, call.arguments)} was cut off by a restart and may have "
-                "taken effect. Run it again?",
+                text=question_after_crash(call.tool, call.arguments),
                 approval=True,
                 data={"tool": call.tool, "arguments": call.arguments},
             )
@@ -121,7 +122,7 @@ class Calls:
         for call, reply in zip(cut_off, replies.values(), strict=True):
             if not reply.approve:
                 self._report(
-                    call, "given up", result=self.GIVEN_UP, failed=True, refused=True, acted=True
+                    call, "given up", result=GIVEN_UP, failed=True, refused=True, acted=True
                 )
         self.close()
 

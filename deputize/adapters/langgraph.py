@@ -22,6 +22,7 @@ from deputize.adapters.run import Run, Stop, current_run
 from deputize.errors import ConfigError, RejectedError, TaskError
 from deputize.schemas.questions import Reply
 from deputize.schemas.usage import Usage
+from deputize.tools.calls import GIVEN_UP
 
 _BREAKPOINT = "breakpoint"
 _recorded: ContextVar[str] = ContextVar("recorded call", default="")
@@ -142,8 +143,7 @@ class LangGraphAdapter(Adapter):
         if call.state == "ended":
             return load(self._serde, call.saved)
         if call.state == "given up":
-            text = run.calls.GIVEN_UP
-            return ToolMessage(text, name=call.tool, tool_call_id=asked["id"], status="error")
+            return ToolMessage(GIVEN_UP, name=call.tool, tool_call_id=asked["id"], status="error")
         await run.calls.begin(call)
         token = _recorded.set(asked["id"])
         try:

@@ -28,6 +28,7 @@ from deputize.runtime import Host
 from deputize.runtime.steps import digest
 from deputize.schemas.questions import Reply
 from deputize.schemas.usage import Usage
+from deputize.tools.calls import GIVEN_UP
 
 # To a type checker that runs in this repository, `agents` is the folder of the built-in agents.
 sdk: Any = import_module("agents")
@@ -277,7 +278,7 @@ async def _call_once(*, function_tool: Any, context: Any, arguments: str, **opti
             return await make()
         call = run.calls.find(place, function_tool.qualified_name, arguments)
         if call.state == "given up":
-            return _Invoked(run.calls.GIVEN_UP, is_sdk_generated_error=True)
+            return _Invoked(GIVEN_UP, is_sdk_generated_error=True)
         if call.state == "ended" and call.evidence:
             return _Invoked(call.saved, is_sdk_generated_error=call.evidence.failed)
         await run.calls.begin(call)

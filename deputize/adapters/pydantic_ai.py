@@ -36,10 +36,11 @@ from pydantic_ai.usage import UsageBase
 
 from deputize.adapters.base import Adapter, model_error
 from deputize.adapters.calls import Call
-from deputize.adapters.questions import Ask, denial, named, plain, shown
+from deputize.adapters.questions import Ask, denial, named, plain
 from deputize.adapters.run import Run
 from deputize.errors import ConfigError, TaskError
 from deputize.schemas.usage import Usage
+from deputize.tools.calls import GIVEN_UP
 
 _HISTORY = messages.ModelMessagesTypeAdapter
 _RETURN: TypeAdapter[ToolReturn[Any]] = TypeAdapter(ToolReturn)
@@ -138,7 +139,7 @@ class _Recorder(AbstractCapability[Any]):
         calls, place = self.run.calls, (ctx.run_step, call.tool_call_id, ctx.tool_call_approved)
         made = calls.find(place, call.tool_name, call.args)
         if made.state == "given up":
-            raise ToolFailed(calls.GIVEN_UP)
+            raise ToolFailed(GIVEN_UP)
         if made.state == "ended":
             return _repeat(made.saved)
         await calls.begin(made)
@@ -212,13 +213,8 @@ class _Asker(AbstractCapability[Any]):
         for each in requests.calls:
             arguments = named(each.args)
             words = arguments.get("question")
-            text = (
-                words
-                if isinstance(words, str)
-                else f"Give the result of {shown(each.tool_name, arguments)}."
-            )
-            data = {"tool": each.tool_name, "arguments": arguments}
-            asks.append(Ask(key=each.tool_call_id, text=text, data=data))
+            text = words if isinstance(words, str) else ""
+            asks.append(Ask.for_result(each.tool_call_id, each.tool_name, arguments, text))
         replies = await self.run.calls.ask(ctx.run_step, asks)
         results = DeferredToolResults()
         for asked, reply in zip(asks, replies.values(), strict=True):

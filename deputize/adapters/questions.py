@@ -5,17 +5,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Self
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
 from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
-from referencing import Registry
-from referencing.exceptions import Unresolvable
 
 from deputize.runtime import Turn
 from deputize.runtime.steps import digest
 from deputize.schemas.base import Schema
 from deputize.schemas.questions import Question, Reply
+from deputize.tools.calls import shown
+from deputize.tools.tool import check_schema
 
 _TEXT_KEYS = ("question", "message", "prompt", "description")
 
@@ -43,6 +41,12 @@ class Ask(Schema):
             tool=tool,
             arguments=given,
         )
+
+    @classmethod
+    def for_result(cls, key: str, tool: str, arguments: dict[str, Any], text: str = "") -> Self:
+        """For a call that the caller makes, in the agent's place."""
+        text = text or f"Give the result of {shown(tool, arguments)}."
+        return cls(key=key, text=text, data={"tool": tool, "arguments": arguments})
 
     @classmethod
     def for_value(cls, key: str, value: Any, expects: dict[str, Any] | None = None) -> Self:
@@ -80,13 +84,11 @@ class Ask(Schema):
         return self._fault(self.value_in(reply))
 
     def _fault(self, value: Any) -> str:
-        # With a registry of its own, the validator fetches no schema.
-        validator = Draft202012Validator(self.expects or {}, registry=Registry())
         try:
-            error = best_match(validator.iter_errors(value))
-        except Unresolvable:
-            return ""
-        return "" if error is None else str(error.message)[:300]
+            check_schema(self.expects or {}, value)
+        except ValueError as error:
+            return str(error)
+        return ""
 
 
 async def ask(turn: Turn, place: object, asks: Sequence[Ask]) -> dict[str, Reply]:
@@ -136,7 +138,3 @@ def named(arguments: Any) -> dict[str, Any]:
             arguments = json.loads(arguments or "{}")
     given = plain({} if arguments is None else arguments)
     return given if isinstance(given, dict) else {"input": given}
-
-
-def shown(tool: str, arguments: dict[str, Any]) -> str:
-    return f"{tool} {json.dumps(arguments, ensure_ascii=False, sort_keys=True)}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import json
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from deputize.runtime import Steps
 
 MAYBE = "It may or may not have taken effect."
+GIVEN_UP = "This call was cut off and may have taken effect. The caller chose not to repeat it."
 
 
 class SavedFile(Schema):
@@ -103,3 +105,13 @@ def evidence_of(order: Order, outcome: Outcome | None) -> Evidence:
         refused=outcome.refused,
         acted=began and order.effect != "read-only",
     )
+
+
+def shown(tool: str, arguments: Mapping[str, Any]) -> str:
+    """A call, as it is put to a person. A question's id depends on these words."""
+    return f"{tool} {json.dumps(arguments, ensure_ascii=False, sort_keys=True)}"
+
+
+def question_after_crash(tool: str, arguments: Mapping[str, Any]) -> str:
+    call = shown(tool, arguments)
+    return f"{call} was cut off by a restart and may have taken effect. Run it again?"

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequen
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, get_args, overload
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, Unpack, get_args, overload
 
 from deputize.errors import ConfigError
 from deputize.files import suggest
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Effect = Literal["read-only", "idempotent", "neither"]
 Arguments = dict[str, Any]
+T = TypeVar("T")
 
 # The narrowest rule among the model providers.
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
@@ -84,23 +85,24 @@ class Tool:
         return False
 
 
-def check_schema(schema: dict[str, Any], arguments: Arguments) -> Arguments:
+def check_schema(schema: dict[str, Any], value: T) -> T:
+    """Return a value that fits a JSON Schema. A ValueError says where it does not."""
     import jsonschema
     from referencing import Registry
     from referencing.exceptions import Unresolvable
 
-    kind = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
+    kind: Any = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
     try:
         kind.check_schema(schema)
         # With an empty registry, a `$ref` to an address is never fetched.
-        errors = kind(schema, registry=Registry()).iter_errors(arguments)
+        errors = kind(schema, registry=Registry()).iter_errors(value)
         problem = jsonschema.exceptions.best_match(errors)
     except (jsonschema.SchemaError, Unresolvable):
-        return arguments  # The schema is at fault and not the call: the tool can judge it.
+        return value  # The schema is at fault, so whoever wrote it must judge the value.
     if problem is not None:
         place = ".".join(map(str, problem.absolute_path))
         raise ValueError(f"{place}: {problem.message[:300]}" if place else problem.message[:300])
-    return arguments
+    return value
 
 
 class Toolset(ABC):

@@ -24,13 +24,16 @@ from deputize.schemas.questions import Reply
 from deputize.schemas.usage import Usage
 from deputize.telemetry.calls import tool_call, tool_returned
 from deputize.tools.calls import (
+    GIVEN_UP,
     MAYBE,
     Order,
     Outcome,
     SavedFile,
     evidence_of,
+    question_after_crash,
     recorded_actions,
     recorded_orders,
+    shown,
 )
 from deputize.tools.policy import Policy
 from deputize.tools.running import run_tool
@@ -179,7 +182,7 @@ class Toolbox:
 
     def _doubt(self, call: _Call) -> dict[str, Any]:
         """The order's question, if the call may repeat an action under other words."""
-        order, run = call.order, f"Run {_shown(call.order)}"
+        order, run = call.order, f"Run {shown(call.order.tool, call.order.arguments)}"
         if call.in_doubt:
             return {"question": f"An earlier {order.tool} call may have taken effect. {run}?"}
         if order.effect == "read-only" or order.tool in self._approved:
@@ -244,7 +247,8 @@ class Toolbox:
     async def _perform(self, call: _Call) -> Outcome:
         order, results = call.order, self._steps.journal.results
         if not (order.question or order.step in results) and self._needs_approval(order):
-            self._record(call, question=f"Run {_shown(order)}?", **self._terms(order))
+            question = f"Run {shown(order.tool, order.arguments)}?"
+            self._record(call, question=question, **self._terms(order))
         question, step = call.order.question, order.step
         for attempt in itertools.count():
             finished = step in results
@@ -276,9 +280,7 @@ class Toolbox:
             if not outcome.crashed:
                 break
             step = self._steps.key(f"tool:{order.tool}", order.id, attempt + 1)
-            question = (
-                f"{_shown(order)} was cut off by a restart and may have taken effect. Run it again?"
-            )
+            question = question_after_crash(order.tool, order.arguments)
         if outcome.unsettled:
             self._open_keys[_digest(order.tool, order.arguments)] = call.key
             self._in_doubt.add(order.tool)
@@ -331,9 +333,7 @@ def _with_defaults(tool: Tool, arguments: Arguments) -> Arguments:
 
 
 def _declined(reply: Reply, *, after_crash: bool) -> Outcome:
-    text = "The caller did not approve this call."
-    if after_crash:
-        text = "This call was cut off and may have taken effect. The caller chose not to repeat it."
+    text = GIVEN_UP if after_crash else "The caller did not approve this call."
     said = f" They said: {reply.text}" if reply.text else ""
     if reply.decision:
         text = f"This call was cut off. {MAYBE} " if after_crash else ""
@@ -344,10 +344,6 @@ def _declined(reply: Reply, *, after_crash: bool) -> Outcome:
 def _plain(arguments: Any) -> Any:
     given = dict(arguments) if isinstance(arguments, Mapping) else arguments
     return to_jsonable_python(given, inf_nan_mode="strings", fallback=str)
-
-
-def _shown(order: Order) -> str:
-    return f"{order.tool} {json.dumps(order.arguments, ensure_ascii=False, sort_keys=True)}"
 
 
 def _digest(*values: Any) -> str:
