@@ -11,7 +11,7 @@ from support.tokens import Keys, bearer
 
 @pytest.fixture(scope="session")
 def shared_front(tmp_path_factory):
-    env = {"DEPUTIZE_MAX_STREAMS": 2, "DEPUTIZE_DRAIN_SECONDS": 0}
+    env = {"DEPUTIZE_MAX_STREAMS": 2, "DEPUTIZE_DRAIN_SECONDS": 0, "DEPUTIZE_PATIENCE_SECONDS": 3}
     with open_stage(tmp_path_factory.mktemp("front"), **env) as stage:
         clerk = stage.serve("support.clerk:agent", env={"PYTHONPATH": TESTS})
         stage.register("clerk", clerk.wait_ready().url)
