@@ -53,7 +53,23 @@ class Tries:
         """A model that has failed is passed over, or each call would wait for it again."""
 
     async def complete(self, request: Request, send: Send) -> Completion:
-        request = with_options(request, self._choice)
+        """The reply has the usage of every try. If there is no reply, that is counted here."""
+        spent = Usage()
+
+        async def counted(backend: Backend, request: Request) -> Completion:
+            nonlocal spent
+            reply = await send(backend, request)
+            spent += reply.usage
+            return reply
+
+        try:
+            reply = await self._ask_each(with_options(request, self._choice), counted)
+        except ModelError:
+            await self._task.spend(spent)
+            raise
+        return reply.model_copy(update={"usage": spent})
+
+    async def _ask_each(self, request: Request, send: Send) -> Completion:
         failures: list[str] = []
         for index in range(self._current, len(self._backends)):
             backend = self._backends[index]
@@ -80,7 +96,6 @@ class Tries:
         request, notes = fit_files(request, backend)
         for note in notes:
             await tell(self._task, note)
-        spent = Usage()
         tries = self._task.settings.model_retries + 1
         pauses = backoff(_FIRST_WAIT, _LONGEST_WAIT)
         for attempt in range(1, tries + 1):
@@ -89,11 +104,10 @@ class Tries:
             except TransientError as error:
                 failure = error
             else:
-                spent += reply.usage
                 text = without_thinking(reply.text)
                 if text or reply.calls or reply.odds:
                     await self._check_counted(backend, reply)
-                    return reply.model_copy(update={"text": text, "usage": spent})
+                    return reply.model_copy(update={"text": text})
                 if reply.cut_off:
                     raise ModelError(
                         f"{backend.name} reached its output limit before it replied. "

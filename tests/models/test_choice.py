@@ -1,6 +1,7 @@
 """Each agent's model and options, its fallbacks, and what its calls cost."""
 
 import json
+from contextlib import nullcontext
 
 import pytest
 
@@ -8,8 +9,11 @@ from deputize import Agent, Model, calculator
 from deputize.agent_file import load_agent
 from deputize.errors import BudgetError, ConfigError, ModelError
 from deputize.models.choice import choose
+from deputize.models.messages import Completion
 from deputize.models.sources import open_backend
+from deputize.schemas.usage import Usage
 from deputize.settings import Settings
+from deputize.testing import ScriptedModel
 from support.providers import KEY, answering, anthropic, chat, in_turn, refusal
 from support.scripted import small_model
 from support.thinking import new_task, reported, think
@@ -70,6 +74,20 @@ async def test_when_every_model_fails_each_cause_is_given():
         task = new_task("Hi", model="a", model_url=server.url, model_fallbacks="b")
         with pytest.raises(ModelError, match=r"No a\. .*No b\."):
             await think(task)
+
+
+@pytest.mark.parametrize(("spare", "tokens"), [("Hi", 1000), ("", 1800)], ids=["answers", "fails"])
+async def test_a_reply_that_was_of_no_use_is_counted_all_the_same(monkeypatch, spare, tokens):
+    def reply(text):
+        usage = Usage(model_calls=1, output_tokens=100 if text else 900)
+        return ScriptedModel(Completion(text=text, cut_off=not text, usage=usage))
+
+    monkeypatch.setattr("deputize.models.tries.open_backend", lambda *_: reply(spare))
+    monkeypatch.setattr("deputize.models.model.open_backend", lambda *_: reply(""))
+    task = new_task("Hi", model_fallbacks="spare")
+    with nullcontext() if spare else pytest.raises(ModelError, match="output limit"):
+        await Model(task).ask("Greet.", "Hi")
+    assert (task.usage.model_calls, task.usage.tokens) == (2, tokens)
 
 
 async def test_a_local_fallback_is_given_the_tools_in_its_own_format(monkeypatch):
