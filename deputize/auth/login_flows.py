@@ -69,10 +69,14 @@ class Flow:
                     raise
         raise RefusedError("The code expired before it was approved. Log in again.", status=401)
 
-    async def by_browser(self, start: str, *, issuer: str, port: int) -> dict[str, Any]:
+    async def by_browser(
+        self, start: str, *, issuer: str, port: int, consent: bool
+    ) -> dict[str, Any]:
         """RFC 8252, 7.3. Cognito allows plain HTTP only to `localhost`, at a registered port."""
         redirect, state = f"http://localhost:{port}/callback", secrets.token_urlsafe(24)
         query = {"response_type": "code", "redirect_uri": redirect, "state": state}
+        if consent:
+            query["prompt"] = "consent"
         url = httpx.URL(start).copy_merge_params({**self.asking, **query, **self._challenge()})
         answer = await self._await_return(str(url), port, state)
         # RFC 9207: a provider that names itself must be the one that was asked.

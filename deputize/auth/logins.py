@@ -108,7 +108,10 @@ class Logins:
             if browser or "device_authorization_endpoint" not in metadata:
                 start = endpoint(self._settings, metadata, "authorization_endpoint")
                 port = self._settings.oidc_login_port
-                reply = await flow.by_browser(start, issuer=metadata["issuer"], port=port)
+                consent = dialect.offline_needs_consent and "offline_access" in offer.scope.split()
+                reply = await flow.by_browser(
+                    start, issuer=metadata["issuer"], port=port, consent=consent
+                )
             else:
                 start = endpoint(self._settings, metadata, "device_authorization_endpoint")
                 reply = await flow.by_device(start, pkce=dialect.device_pkce)

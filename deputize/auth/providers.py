@@ -20,6 +20,8 @@ class Dialect:
 
     device_pkce = False
     """It may demand PKCE in the device flow, for which RFC 8628 has none."""
+    offline_needs_consent = True
+    """In a browser it ignores `offline_access` without `prompt=consent` (OpenID Connect, 11)."""
 
     def audience(self, settings: Settings, url: str) -> str:
         """The provider's name for the service at `url`."""
@@ -64,6 +66,8 @@ class Dialect:
 class _Auth0(Dialect):
     """Without `audience`, its access token is opaque."""
 
+    offline_needs_consent = False
+
     def is_access_token(self, claims: Fields, client_id: str | None) -> bool:
         names_client = bool(claims.keys() & {"azp", "client_id"})
         return names_client and super().is_access_token(claims, client_id)
@@ -80,6 +84,8 @@ class _Auth0(Dialect):
 
 class _Entra(Dialect):
     """The scopes name the service, and its registration decides the version of its tokens."""
+
+    offline_needs_consent = False
 
     def spellings(self, audience: str) -> list[str]:
         # A v2.0 token has the application's id, and a v1.0 token that or its URI.
@@ -108,6 +114,7 @@ class _Keycloak(Dialect):
     """A mapper of the client sets the audience."""
 
     device_pkce = True
+    offline_needs_consent = False
 
     def is_access_token(self, claims: Fields, client_id: str | None) -> bool:
         return claims.get("typ") == "Bearer"

@@ -174,7 +174,7 @@ async def test_a_login_that_is_denied_or_misdirected_stores_nothing(company, tmp
     assert not list(tmp_path.glob("login-*"))
 
 
-def test_a_login_can_use_this_machines_browser(company, tmp_path):
+async def test_a_login_in_this_machines_browser_is_refreshed_too(company, tmp_path):
     with reserve_port() as holder:
         env = {"DEPUTIZE_OIDC_CLIENT_ID": "desktop"}
         env["DEPUTIZE_OIDC_LOGIN_PORT"] = str(holder.getsockname()[1])
@@ -182,6 +182,10 @@ def test_a_login_can_use_this_machines_browser(company, tmp_path):
             login = home.start("login", "--browser")
             browse(login.expect(r"Open (\S+)\n")[1], "ada")
             assert "Signed in" in login.finish().stdout
+    logins = Logins(Settings(home=tmp_path))
+    first, _ = await logins.token(company.url)
+    second, _ = await logins.token(company.url, refused=first)
+    assert (claims_of(second)["sub"], second != first) == ("ada", True)
 
 
 def test_mcp_is_a_resource_of_its_own(company):

@@ -33,7 +33,9 @@ new Provider(`http://127.0.0.1:${port}`, {
       redirect_uris: ["http://localhost/callback", "http://127.0.0.1/callback"],
     },
   ],
-  issueRefreshToken: (_, client) => client.grantTypeAllowed("refresh_token"),
+  // The console does not ask for consent, without which the default is to give no refresh token.
+  issueRefreshToken: (_, client, grant) =>
+    client.clientId === "console" || grant.scopes.has("offline_access"),
   extraTokenClaims: (_, token) => ({ groups: GROUPS[token.accountId], name: NAMES[token.accountId] }),
   rotateRefreshToken: true,
   features: {
