@@ -26,9 +26,8 @@ from deputize.runtime import Host
 from deputize.schemas.base import Written
 
 from .health import Health
-from .store import AgentStore, Entry, Record
+from .store import AgentStore, Entry, Record, Uses
 from .vetting import Vetting
-from .workflows import declared_uses
 
 WORKER = "worker"
 OWN = ("planner", WORKER, "reviewer")
@@ -102,7 +101,7 @@ class Registrar:
             record = await self._vetting.first(fetched, keys=keys, origin=origin)
         given: dict[str, Any] = {"name": name, "auth": credentials.type, "pool": asked.pool}
         if caller.has(ADMIN):
-            given["uses"] = declared_uses(record.card)
+            given["uses"] = Uses.declared_in(record.card)
         new = Entry(record.model_copy(update=given), self._host.vault.seal(reveal(credentials)))
         old = await self._store.change(name, lambda old: _merge(old, new, asked, caller))
         self._health_of(name).registered()

@@ -19,8 +19,7 @@ from deputize.schemas.base import Schema
 from .registrar import Registrar, Registration, unknown_agent
 from .registry import Registry
 from .removed import count_open_tasks
-from .store import Entry, Record
-from .workflows import grant_warnings
+from .store import Entry, Record, Uses
 
 _FOUND_AGENTS = 10
 _FOUND_SKILLS = 20
@@ -130,7 +129,7 @@ def _summary(registry: Registry, entry: Entry, skills: list[Any] | None = None) 
         "last_error": health.last_error,
         "latency_ms": None if health.latency is None else round(health.latency * 1000, 1),
         "load": health.load,
-        "warnings": [*record.warnings, *_credential_warnings(record), *grant_warnings(record)],
+        "warnings": [*record.warnings, *_credential_warnings(record), *_grant_warnings(record)],
     }
 
 
@@ -141,6 +140,17 @@ def _credential_warnings(record: Record) -> list[str]:
     if record.address and origin_of(httpx.URL(record.address)) != origin_of(httpx.URL(record.url)):
         return [f"Its credentials go to {record.url}, which its card names."]
     return []
+
+
+def _grant_warnings(record: Record) -> list[str]:
+    declared, uses = Uses.declared_in(record.card), record.uses
+    missing = {*declared.agents} - {*uses.agents} | {*declared.skills} - {*uses.skills}
+    if not missing:
+        return []
+    return [
+        f"A client that is granted only this workflow cannot use {', '.join(sorted(missing)[:5])} "
+        "through it, until an administrator registers it again."
+    ]
 
 
 def _details(registry: Registry, entry: Entry) -> dict[str, Any]:

@@ -3,15 +3,18 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 from google.protobuf.json_format import ParseDict
+from pydantic import ValidationError
 
 from deputize.auth.vault import Vault
+from deputize.protocol import WORKFLOW
 from deputize.remote.cards.addresses import choose
 from deputize.remote.cards.reading import foreign_extensions
 from deputize.remote.credentials import CREDENTIALS, Credentials
@@ -26,6 +29,14 @@ class Uses(Schema):
 
     agents: tuple[str, ...] = ()
     skills: tuple[str, ...] = ()
+
+    @classmethod
+    def declared_in(cls, card: dict[str, Any]) -> Self:
+        for extension in card.get("capabilities", {}).get("extensions", ()):
+            if extension.get("uri") == WORKFLOW:
+                with suppress(ValidationError):
+                    return cls.model_validate(extension.get("params", {}))
+        return cls()
 
 
 class Record(Schema):

@@ -4,47 +4,20 @@ A workflow's card lists the agents and skills of its plan. An administrator's re
 that list into the registry, where no later card can change it.
 """
 
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
-
-from pydantic import ValidationError
-
 from deputize.auth.addresses import same_address
 from deputize.auth.caller import Caller
 from deputize.auth.records import ClientRecord
 from deputize.auth.store import Store
 from deputize.auth.verifier import Verifier
-from deputize.protocol import WORKFLOW
 
+from .registry import Registry
 from .store import Record, Uses
-
-if TYPE_CHECKING:
-    from .registry import Registry
-
-
-def declared_uses(card: dict[str, Any]) -> Uses:
-    for extension in card.get("capabilities", {}).get("extensions", ()):
-        if extension.get("uri") == WORKFLOW:
-            with suppress(ValidationError):
-                return Uses.model_validate(extension.get("params", {}))
-    return Uses()
-
-
-def grant_warnings(record: Record) -> list[str]:
-    declared, uses = declared_uses(record.card), record.uses
-    missing = {*declared.agents} - {*uses.agents} | {*declared.skills} - {*uses.skills}
-    if not missing:
-        return []
-    return [
-        f"A client that is granted only this workflow cannot use {', '.join(sorted(missing)[:5])} "
-        "through it, until an administrator registers it again."
-    ]
 
 
 class WorkflowVerifier:
     """Adds a workflow's agents to the caller for whom that workflow makes a request."""
 
-    def __init__(self, verifier: Verifier, registry: "Registry", store: Store) -> None:
+    def __init__(self, verifier: Verifier, registry: Registry, store: Store) -> None:
         self._verifier, self._registry, self._store = verifier, registry, store
 
     async def verify(self, token: str, resource: str = "") -> Caller:
