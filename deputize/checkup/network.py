@@ -40,7 +40,7 @@ async def _check_network(settings: Settings) -> list[Finding]:
         names = {agent["name"] for agent in agents}
         roles = dict.fromkeys((settings.planner, "worker", settings.reviewer))
         absent = [_absent(role) for role in roles if role not in names]
-        return [network, *absent, *(_judge(agent, _reported(agent)) for agent in agents)]
+        return [network, *absent, *map(_reported, agents)]
     # An orchestrator that has just started has called nobody yet, and its own agents are not up.
     outside = [agent for agent in agents if agent["name"] not in AGENTS]
     faults = await _probe([agent["url"] for agent in outside], settings)
@@ -53,11 +53,15 @@ def _absent(role: str) -> Finding:
     return Finding("agent", "warning", f"You can use no agent named {role}.", fix)
 
 
-def _reported(agent: dict[str, Any]) -> str | None:
-    return None if agent["healthy"] else agent.get("last_error") or "It is not healthy."
+def _reported(agent: dict[str, Any]) -> Finding:
+    if not agent["healthy"]:
+        return _judge(agent, agent.get("last_error") or "It is not healthy.")
+    # The registry calls an agent healthy until something fails, also if it never tried it.
+    heard_from = agent.get("latency_ms") is not None
+    return _judge(agent, None, "is up" if heard_from else "has not been tried yet")
 
 
-def _judge(agent: dict[str, Any], fault: str | None) -> Finding:
+def _judge(agent: dict[str, Any], fault: str | None, state: str = "is up") -> Finding:
     name, where = agent["name"], f"{agent['name']} at {agent['url']}"
     if fault:
         fix = f"Start it, or drop it with `deputize agents remove {name}`."
@@ -65,7 +69,7 @@ def _judge(agent: dict[str, Any], fault: str | None) -> Finding:
     if warnings := list(filter(None, [agent.get("last_error"), *agent.get("warnings", ())])):
         fix = f"See `deputize agents show {name}`."
         return Finding("agent", "warning", f"{where}: {warnings[0]}", fix)
-    return Finding("agent", "ok", f"{where} is up.")
+    return Finding("agent", "ok", f"{where} {state}.")
 
 
 async def _probe(urls: list[str], settings: Settings) -> list[str | None]:

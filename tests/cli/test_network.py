@@ -18,10 +18,11 @@ from a2a.types import a2a_pb2 as pb
 from deputize import Client
 from deputize.protocol import progress_of
 from deputize.schemas.progress import StepChanged
+from deputize.settings import Settings
 from support.commands import SECONDS, Home, until
 from support.providers import scan
 from support.scripted import network_model, one_step, simple_worker
-from support.services import Served
+from support.services import Served, reserve_port
 
 ROOT = Path(__file__).parents[2]
 TWO_STEPS = [
@@ -218,11 +219,20 @@ def test_the_caller_hears_what_an_agents_model_could_not_do(home, tmp_path):
     assert "Left out, since scripted has no room for it: big.pdf" in json.dumps(task)
 
 
-def test_doctor_finds_nothing_wrong_with_the_running_network_whatever_the_shell_says(home):
-    checks = home.json("doctor", env={"DEPUTIZE_MODEL": "local:absent.gguf"})["checks"]
+async def test_doctor_finds_nothing_wrong_with_the_running_network_whatever_the_shell_says(
+    network, home
+):
+    async with Client(network.url, settings=Settings(home=home.path)) as client:
+        with reserve_port() as closed:
+            url = f"http://127.0.0.1:{closed.getsockname()[1]}/"
+            await client.register({"name": "untried", "url": url, "protocolVersion": "0.3.0"})
+            checks = home.json("doctor", env={"DEPUTIZE_MODEL": "local:absent.gguf"})["checks"]
+        await client.request("DELETE", "/api/agents/untried")
     assert any(each["detail"].startswith("scripted called a tool") for each in checks)
     assert [each for each in checks if each["outcome"] != "ok"] == []
-    assert sum(each["check"] == "agent" for each in checks) == 4
+    agents = [each["detail"] for each in checks if each["check"] == "agent"]
+    assert (len(agents), agents[-1].endswith(" is up.")) == (5, True)
+    assert f"untried at {url} has not been tried yet." in agents
 
 
 async def test_the_manuals_example_runs(home, monkeypatch, capsys):
