@@ -16,7 +16,7 @@ from deputize.settings import Settings
 
 app = typer.Typer()
 
-TaskArgument = Annotated[str, typer.Argument(metavar="TASK", help="The task's id.")]
+TaskArgument = Annotated[str, typer.Argument(metavar="TASK", help="The task's whole id.")]
 QuestionArgument = Annotated[
     str | None, typer.Argument(metavar="QUESTION", help="Which one, if the task has several.")
 ]
@@ -72,7 +72,8 @@ async def _only_question(client: Client, task: str) -> str:
     match [each.question for each in await client.approvals(task=task)]:
         case []:
             raise ConfigError(
-                f"Nothing in task {task} waits for you. See `deputize approvals list`."
+                f"Nothing in task {task} waits for you. Give a task's whole id, as "
+                "`deputize approvals list` shows it."
             )
         case [only]:
             return only
