@@ -9,7 +9,7 @@ import httpx
 import psycopg
 import pytest
 
-from support.disk import limit_files, linux_only
+from support.disk import limit_files, linux_only, with_files_limited
 from support.services import START_SECONDS
 from support.subject import HOSTING, Subject
 from support.wire import eventually, message, progress, state, text
@@ -99,7 +99,7 @@ async def test_tasks_that_a_restart_on_a_full_disk_could_not_resume_go_on_later(
     held = [await subject.hold("hold", f"{tag}{number}") for number in range(3)]
     subject.kill()
     # There is room for SQLite's index of its log, and none at the end of that log.
-    subject.start(wait=False, preexec_fn=lambda: limit_files(0, 32_768))
+    subject.start(wait=False, under=with_files_limited(32_768))
 
     async def readiness():
         assert subject.process.poll() is None, subject.output()[-3000:]

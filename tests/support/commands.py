@@ -7,7 +7,6 @@ import os
 import pty
 import re
 import select
-import signal
 import struct
 import subprocess
 import sys
@@ -19,6 +18,7 @@ from pathlib import Path
 import psutil
 
 from support.forked import can_fork, fork
+from support.programs import after
 from support.services import environment
 
 SECONDS = 90
@@ -150,10 +150,12 @@ class Command:
             file.close()
 
 
-def _take_terminal():
-    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-    # A shell's background job, as CI may be, inherits a Ctrl-C that is ignored.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+# A shell's background job, as CI may be, inherits a Ctrl-C that is ignored.
+_TAKE_TERMINAL = """
+import fcntl, signal, termios
+fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+"""
 
 
 class Terminal:
@@ -164,13 +166,12 @@ class Terminal:
         fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("HHHH", 40, 120, 0, 0))
         env = {k: v for k, v in env.items() if k not in ("COLUMNS", "LINES", "NO_COLOR")}
         self.process = subprocess.Popen(
-            [*DEPUTIZE, *map(str, args)],
+            [*after(_TAKE_TERMINAL), *DEPUTIZE, *map(str, args)],
             env=env | {"TERM": "xterm-256color", "PYTHONUTF8": "1"},
             stdin=terminal,
             stdout=terminal,
             stderr=terminal,
             start_new_session=True,
-            preexec_fn=_take_terminal,
         )
         os.close(terminal)
         self.raw = b""

@@ -5,15 +5,25 @@ import sys
 
 import pytest
 
-from support.programs import require
+from support.programs import after, require
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 
 def limit_files(pid, size):
-    """Fail a process's writes past `size` bytes of any file, or with None, no longer. 0 is us."""
+    """Fail a process's writes past `size` bytes of any file, or with None, no longer."""
     limit = resource.RLIM_INFINITY if size is None else size
     resource.prlimit(pid, resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
+
+
+def with_files_limited(size):
+    """The start of a command that is under `limit_files` from the first."""
+    # Python 3.11 would cut bytecode short at the limit, and no later process could import it.
+    return after(f"""
+import resource
+resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, resource.RLIM_INFINITY))
+os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+""")
 
 
 def on_small_disk(folder, size):

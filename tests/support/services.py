@@ -72,20 +72,20 @@ class Served:
     def __exit__(self, *_):
         self.close()
 
-    def start(self, *, wait=True, **popen):
+    def start(self, *, wait=True, under=()):
+        """`under` is the start of a command that runs it."""
         command = ["serve", self.target, "--port", str(self.port), *self.args]
         where = {"env": self.env, "cwd": self.cwd}
-        if self.python == sys.executable and can_fork(self.env) and not popen:
+        if self.python == sys.executable and can_fork(self.env) and not under:
             streams = NOTHING, self._output.fileno(), self._output.fileno()
             self.process = fork(command, streams=streams, start=self._starts, **where)
         else:
             self.process = subprocess.Popen(
-                [self.python, "-m", "deputize", *command],
+                [*under, self.python, "-m", "deputize", *command],
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,
                 stderr=self._output,
                 **where,
-                **popen,
             )
         self._starts += 1
         return self.wait_ready() if wait else self
