@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+from collections import Counter
 from contextlib import aclosing
 
 import httpx
@@ -33,7 +34,8 @@ async def join(settings: Settings, join_url: str, own_url: str, *, name: str = "
     body = {"url": own_url, "auth": {"type": "none" if settings.no_auth else "network"}}
     if slug(name):
         body["name"] = slug(name)
-    auth, refusals, reported = sign_in(settings, join_url), 0, ""
+    auth, reported = sign_in(settings, join_url), ""
+    refusals: Counter[bool] = Counter()
     async with aclosing(Outbound(settings, allow=[join_url])) as outbound:
         for pause in backoff(0.2, 2):
             try:
@@ -45,8 +47,8 @@ async def join(settings: Settings, join_url: str, own_url: str, *, name: str = "
             except (BlockedError, httpx.HTTPError, RefusedError, RemoteError) as error:
                 if isinstance(error, BlockedError | RefusedError):
                     unread = isinstance(error, RefusedError) and error.status == _CARD_UNREAD
-                    refusals += 1
-                    if refusals >= (_UNREAD_CARDS_BORNE if unread else _REFUSALS_BORNE):
+                    refusals[unread] += 1
+                    if refusals[unread] >= (_UNREAD_CARDS_BORNE if unread else _REFUSALS_BORNE):
                         raise RemoteError(f"Cannot join {join_url}: {error}") from error
                 if str(error) != reported:
                     _log.warning("Waiting to join %s: %s", join_url, error)

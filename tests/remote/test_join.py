@@ -34,6 +34,10 @@ async def test_it_waits_for_the_orchestrator_and_then_for_its_own_proxy(monkeypa
     assert warned == ["No: 503.", "No: 401.", "No: 422."]
 
 
+async def test_the_wait_for_its_proxy_does_not_use_up_the_other_refusals(monkeypatch):
+    assert await join_through([422] * 29 + [401] * 4, monkeypatch) == "ours"
+
+
 @pytest.mark.parametrize("statuses", [[409] * 5, [422] * 30])
 async def test_a_refusal_that_lasts_stops_it(statuses, monkeypatch):
     with pytest.raises(RemoteError, match=f"Cannot join .*No: {statuses[0]}"):
