@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import httpx
 
-from deputize.auth.discovery import json_object
+from deputize.auth.discovery import ask, detail_of
 from deputize.errors import RefusedError, RemoteError
 
 _TOKEN = re.compile(r"[\x21-\x7e]+")
@@ -79,8 +79,7 @@ class GrantError(RefusedError):
 
     def __init__(self, url: str, reply: Mapping[str, Any]) -> None:
         self.code = str(reply["error"])[:100]
-        detail = str(reply.get("error_description") or "")[:300].rstrip(".")
-        reason = f"{self.code} ({detail})" if detail else self.code
+        reason = self.code + detail_of(reply)
         super().__init__(f"{url} refused to issue a token: {reason}.", status=401)
 
 
@@ -97,12 +96,8 @@ async def post_form(
         pair = ":".join(quote(half.strip(), safe="") for half in client)
         headers["Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
     fields = {name: value for name, value in form.items() if value}
-    try:
-        response = await http.post(url, data=fields, headers=headers, follow_redirects=False)
-    except httpx.HTTPError as error:
-        raise RemoteError(f"Cannot reach {url}: {str(error) or type(error).__name__}.") from error
-    reply = json_object(response)
-    if isinstance(reply.get("error"), str) and not response.is_server_error:
+    response, reply = await ask(http, "POST", url, data=fields, headers=headers)
+    if isinstance(reply.get("error"), str):
         raise GrantError(url, reply)
     if not response.is_success:
         raise RemoteError(f"{url} answered {response.status_code}.")

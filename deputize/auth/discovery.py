@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import ssl
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -24,6 +25,10 @@ _TIMEOUT_SECONDS = 10
 _STARTUP_SECONDS = 2
 
 
+class UnavailableError(RemoteError):
+    """An issuer is away or busy. It has refused nothing, and a later try may work."""
+
+
 def issuer_client(url: str) -> httpx.AsyncClient:
     """A client for an issuer. The operator chose it, so it is not behind the outbound guard."""
     return httpx.AsyncClient(verify=_tls(), timeout=_TIMEOUT_SECONDS, trust_env=not is_local(url))
@@ -42,8 +47,30 @@ def require_private(settings: Settings, url: str) -> None:
         )
 
 
-def json_object(response: httpx.Response) -> dict[str, Any]:
-    """The response's JSON object, or an empty one if it is anything else."""
+async def ask(
+    http: httpx.AsyncClient, method: str, url: str, **options: Any
+) -> tuple[httpx.Response, dict[str, Any]]:
+    """An issuer's answer with its JSON object, which is empty if it sent anything else."""
+    try:
+        response = await http.request(method, url, follow_redirects=False, **options)
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        reason = str(error) or type(error).__name__
+        raise UnavailableError(f"Cannot reach {url}: {reason}.") from error
+    document = _json_object(response)
+    # `slow_down` is part of the device flow (RFC 8628, 3.5), with whatever status it is sent.
+    busy = response.status_code == 429 and document.get("error") != "slow_down"
+    if busy or response.is_server_error:
+        raise UnavailableError(f"{url} answered {response.status_code}{detail_of(document)}.")
+    return response, document
+
+
+def detail_of(reply: Mapping[str, Any]) -> str:
+    """An OAuth error's description, to follow its code."""
+    detail = str(reply.get("error_description") or "")[:300].rstrip(".")
+    return f" ({detail})" if detail else ""
+
+
+def _json_object(response: httpx.Response) -> dict[str, Any]:
     try:
         document = response.json()
     except (ValueError, RecursionError):
@@ -53,13 +80,8 @@ def json_object(response: httpx.Response) -> dict[str, Any]:
 
 async def fetch(http: httpx.AsyncClient, url: str) -> dict[str, Any]:
     """The JSON object at `url`, or an empty one if nothing is there."""
-    try:
-        response = await http.get(url)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise RemoteError(f"Cannot reach {url}: {str(error) or type(error).__name__}.") from error
-    if response.is_server_error or response.status_code == 429:
-        raise RemoteError(f"{url} answered {response.status_code}.")
-    return json_object(response) if response.is_success else {}
+    response, document = await ask(http, "GET", url)
+    return document if response.is_success else {}
 
 
 async def provider_metadata(http: httpx.AsyncClient, issuer: str) -> dict[str, Any]:

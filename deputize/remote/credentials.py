@@ -10,6 +10,7 @@ import httpx
 from pydantic import AfterValidator, Field, SecretStr, TypeAdapter
 
 from deputize.auth.bearer import Bearer, GrantError, Obtained, post_form, read_token
+from deputize.auth.discovery import UnavailableError
 from deputize.errors import RemoteError
 from deputize.remote.cards.finding import spellings
 from deputize.remote.errors import BlockedError, CredentialError, NotDeliveredError
@@ -164,7 +165,7 @@ class _ClientGrant(Bearer):
                 raise
             except (GrantError, RemoteError) as error:
                 words = quote(str(error), [secret])
-                if re.search(r"^Cannot reach| answered (5\d\d|429)\.$", words):
+                if isinstance(error, UnavailableError):
                     raise NotDeliveredError(f"No token could be had. {words}") from None
                 refusals.append(words)
         raise CredentialError(f"Our OAuth2 client credentials were not accepted. {refusals[0]}")

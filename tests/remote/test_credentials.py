@@ -5,6 +5,7 @@ import pytest
 from aiohttp import web
 from pydantic import ValidationError
 
+from deputize.auth.bearer import GrantError, post_form
 from deputize.errors import explain
 from deputize.remote.credentials import CREDENTIALS, HopTokens, auth_for, reveal
 from deputize.remote.errors import CredentialError, NotDeliveredError
@@ -113,7 +114,17 @@ async def test_a_token_endpoint_that_refuses_is_told_from_one_that_is_down(agent
     other.pages["/token"] = http(503)
     with pytest.raises(NotDeliveredError):
         await outcome(peer, patience=0)
+    busy = {"error": "temporarily_unavailable", "error_description": "Wait, hunter2."}
+    other.pages["/token"] = http(429, json.dumps(busy))
+    with pytest.raises(NotDeliveredError, match=r"answered 429 \(Wait, \*\*\*\)"):
+        await outcome(peer, patience=0)
     assert agent.sends == 0
+
+
+async def test_slow_down_is_the_device_flows_answer_whatever_its_status(other, outbound):
+    other.pages["/token"] = http(429, json.dumps({"error": "slow_down"}))
+    with pytest.raises(GrantError, match="slow_down"):
+        await post_form(outbound.client, f"{other.url}/token", {})
 
 
 async def test_no_redirect_or_card_draws_credentials_elsewhere(agent, other, outbound):
