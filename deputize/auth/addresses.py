@@ -14,6 +14,12 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
+def authority(host: str, port: int | None) -> str:
+    """`host:port`, with an IPv6 address in brackets whether or not it came in them."""
+    host = host.strip("[]")
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
 def is_local(url: str) -> bool:
     return is_loopback(urlsplit(url).hostname or "")
 

@@ -4,7 +4,7 @@ import ipaddress
 import ssl
 from typing import Any
 
-from deputize.auth.addresses import is_local, is_loopback
+from deputize.auth.addresses import authority, is_local, is_loopback
 from deputize.auth.caller import SCOPES
 from deputize.auth.discovery import require_private
 from deputize.errors import ConfigError
@@ -42,8 +42,8 @@ def scheme(settings: Settings) -> str:
 
 def local_url(settings: Settings) -> str:
     """Where a command on this machine finds the service."""
-    host = "localhost" if settings.host in ("0.0.0.0", "::") else settings.host
-    return f"{scheme(settings)}://{f'[{host}]' if ':' in host else host}:{settings.port}"
+    host = "localhost" if settings.host.strip("[]") in ("0.0.0.0", "::") else settings.host
+    return f"{scheme(settings)}://{authority(host, settings.port)}"
 
 
 def uvicorn_options(settings: Settings) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from deputize.auth.addresses import authority
 from deputize.auth.card import declare_security, sign_card
 from deputize.hosting.addresses import CARD_PATHS
 from deputize.hosting.service import Service
@@ -47,8 +48,7 @@ def _served(own: pb.AgentCard, url: str, grpc_port: int | None) -> pb.AgentCard:
 
     addresses = {"JSONRPC": f"{url}/", "HTTP+JSON": url}
     if grpc_port is not None:
-        host = urlsplit(url).hostname or ""
-        addresses["GRPC"] = f"[{host}]:{grpc_port}" if ":" in host else f"{host}:{grpc_port}"
+        addresses["GRPC"] = authority(urlsplit(url).hostname or "", grpc_port)
     for version in ("1.0", "0.3"):
         for binding, address in addresses.items():
             card.supported_interfaces.add(

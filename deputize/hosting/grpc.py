@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from a2a.server.context import ServerCallContext
 
+from deputize.auth.addresses import authority
 from deputize.errors import ConfigError, RefusedError
 from deputize.hosting.handler import CallState, Handler
 from deputize.hosting.service import WebHost
@@ -52,9 +53,7 @@ class GrpcServer:
                 ("grpc.so_reuseport", 0),
             ],
         )
-        bound = settings.host.strip("[]")
-        address = f"[{bound}]" if ":" in bound else bound
-        address += f":{settings.grpc_port}"
+        address = authority(settings.host, settings.grpc_port)
         try:
             if settings.tls_cert is None:
                 self.port = self._server.add_insecure_port(address)

@@ -18,7 +18,7 @@ from jwt import PyJWKSet
 
 from deputize.auth.audit import AuditQuery, read_audit
 from deputize.auth.credentials import sign_in
-from deputize.auth.exposure import check_exposure
+from deputize.auth.exposure import check_exposure, local_url
 from deputize.errors import ConfigError, RefusedError
 from deputize.hosting.browsers import AllowedSites
 from deputize.settings import Settings
@@ -268,3 +268,11 @@ def test_an_unsafe_exposure_is_refused_before_listening(settings, problem):
     else:
         with pytest.raises(ConfigError, match=problem):
             check_exposure(Settings(**settings))
+
+
+@pytest.mark.parametrize(
+    ("host", "found"),
+    [("::1", "[::1]"), ("[::1]", "[::1]"), ("[::]", "localhost"), ("127.0.0.1", "127.0.0.1")],
+)
+def test_a_command_finds_a_service_however_its_host_was_spelt(host, found):
+    assert local_url(Settings(host=host, port=8400)) == f"http://{found}:8400"

@@ -6,6 +6,7 @@ from urllib.parse import SplitResult, urlsplit
 import httpx
 from a2a.types import a2a_pb2 as pb
 
+from deputize.auth.addresses import authority
 from deputize.remote.errors import CardError
 from deputize.remote.guard import is_loopback
 from deputize.remote.outbound import origin_of
@@ -107,8 +108,7 @@ def _split(text: str) -> SplitResult:
 
 
 def _on_host_of(home: SplitResult, url: SplitResult) -> str:
-    host = f"[{home.hostname}]" if ":" in (home.hostname or "") else home.hostname
-    return f"{url.scheme}://{host}:{url.port or 443}"
+    return f"{url.scheme}://{authority(home.hostname or '', url.port or 443)}"
 
 
 def under(address: str, advertised: str) -> str:
