@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import threading
 import time
 from collections.abc import Callable
 from typing import Protocol
@@ -41,16 +42,23 @@ class Store:
         self._settings = settings
         self._loaded: tuple[bytes, Records] | None = None
         self._loading = asyncio.Lock()
+        # Without it, a slow thread could put what it read in place of something newer.
+        self._reading = threading.Lock()
 
     async def current(self) -> Records:
         return await patiently(self._current)
 
     async def _current(self) -> Records:
-        if self._loaded is None or self._loading.locked() or self._document.changed():
-            async with self._loading:
-                if self._loaded is None or self._document.changed():
-                    return await asyncio.to_thread(self.load)
-        return self._loaded[1]
+        if records := self._unchanged():
+            return records
+        async with self._loading:
+            return self._unchanged() or await asyncio.to_thread(self.load)
+
+    def _unchanged(self) -> Records | None:
+        # In this order: a read makes `changed` false before it has put the records in place.
+        if self._document.changed() or self._reading.locked():
+            return None
+        return loaded[1] if (loaded := self._loaded) else None
 
     def last_read(self) -> Records:
         """The records that admitted the latest request, for code that cannot wait. May block."""
@@ -64,16 +72,17 @@ class Store:
 
     def find(self) -> Records | None:
         """Read the records if there are any. Blocks."""
-        loaded = self._loaded
-        try:
-            stored = self._document.read()
-            if stored is not None and (loaded is None or stored != loaded[0]):
-                loaded = (stored, self._parse(stored))
-        except Exception:
-            # Records that could not be confirmed must not admit a client that is gone.
-            self._loaded = None
-            raise
-        self._loaded = loaded = None if stored is None else loaded
+        with self._reading:
+            loaded = self._loaded
+            try:
+                stored = self._document.read()
+                if stored is not None and (loaded is None or stored != loaded[0]):
+                    loaded = (stored, self._parse(stored))
+            except Exception:
+                # Records that could not be confirmed must not admit a client that is gone.
+                self._loaded = None
+                raise
+            self._loaded = loaded = None if stored is None else loaded
         return loaded[1] if loaded else None
 
     def change(self, change: Change) -> Records:

@@ -1,11 +1,14 @@
+import asyncio
 import json
 import stat
 import subprocess
 import sys
+import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from deputize.auth import private_files
 from deputize.auth.audit import AuditQuery, audit, read_audit
 from deputize.auth.caller import Caller
 from deputize.auth.card import card_key_set
@@ -116,6 +119,34 @@ async def test_damaged_records_are_reported_and_never_replaced(tmp_path, damage)
     with pytest.raises(StorageError):
         store.change(lambda records: records)
     assert (tmp_path / "issuer.json").read_bytes() == damage
+
+
+async def test_a_slow_reader_neither_hides_nor_undoes_a_removal(tmp_path, monkeypatch):
+    elsewhere, store = Keys(tmp_path), Store(Settings(home=tmp_path))
+    await store.current()
+    elsewhere.add_client("gone")
+    read, has_read, may_go_on = private_files.read, threading.Event(), threading.Event()
+
+    def read_slowly_once(path):
+        monkeypatch.setattr(private_files, "read", read)
+        content = read(path)
+        has_read.set()
+        may_go_on.wait(30)
+        return content
+
+    monkeypatch.setattr(private_files, "read", read_slowly_once)
+    slow = asyncio.create_task(asyncio.to_thread(store.load))
+    await asyncio.to_thread(has_read.wait, 30)
+    before = asyncio.create_task(store.current())
+    await asyncio.sleep(0)
+    elsewhere.admin.remove_client("gone")
+    after = asyncio.create_task(store.current())
+    await asyncio.wait([after], timeout=0.1)  # Its chance to overtake the slow one.
+    may_go_on.set()
+    await slow
+    assert (await after).clients == (await store.current()).clients == {}
+    seen = await before
+    assert seen.clients or seen.revoked
 
 
 def test_the_audit_log_is_filtered_and_survives_a_torn_line(tmp_path):
