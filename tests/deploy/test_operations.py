@@ -90,7 +90,7 @@ async def test_a_home_is_backed_up_while_it_runs_and_restored(tmp_path, stack):
     backup, restore = blocks("operations.md", "SQLite")
     network = Network(tmp_path, stack)
     await network.begin()
-    network.shell(backup.replace("planner worker reviewer", "worker"))
+    network.shell(backup)
     later = await network.rpc.send("", plan(step("a", "say later", "worker")))
 
     network.kill()
