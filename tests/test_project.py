@@ -22,7 +22,7 @@ def test_generated_files_are_in_step_with_the_code():
 
 def test_every_page_is_in_the_readme_and_every_link_leads_somewhere():
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    for page in pages:
+    for page in [*pages, ROOT / "CHANGELOG.md", *ROOT.glob("examples/*/README.md")]:
         for link, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / link if link else page
             assert target.exists(), f"{page.name} links to {link}"
