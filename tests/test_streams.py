@@ -13,7 +13,7 @@ class Connection:
     def __init__(self, events, method="POST"):
         self.bodies, self.open, self.left = asyncio.Queue(), asyncio.Event(), asyncio.Event()
         self.open.set()
-        response = streams.EventStream(events, {"content-type": "text/event-stream"})
+        response = streams.EventStream(events)
         self.serving = asyncio.create_task(response({"method": method}, self._receive, self._send))
 
     async def _receive(self):

@@ -1,8 +1,8 @@
 """The JSON-RPC and HTTP+JSON bindings, for A2A 1.0 and 0.3."""
 
 import json
-from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable
-from typing import Any
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from typing import Any, cast
 
 from a2a.extensions.common import HTTP_EXTENSION_HEADER, get_requested_extensions
 from a2a.server.context import ServerCallContext
@@ -16,6 +16,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from deputize.hosting import json_rpc
 from deputize.hosting.addresses import PREFIX, local_path
 from deputize.hosting.card import requested_version
 from deputize.hosting.handler import CallState, Handler
@@ -35,7 +36,7 @@ def a2a_routes(handler: Handler) -> list[Route]:
     ]
     # The one that is not a Route mounts the rest under /{tenant}, and our cards name no tenant.
     return [
-        Route(route.path, _refusing(route.endpoint), methods=route.methods, name="a2a")
+        Route(route.path, _refusing(route.endpoint, handler), methods=route.methods, name="a2a")
         for route in routes
         if isinstance(route, Route)
     ]
@@ -58,28 +59,29 @@ class _ContextBuilder(ServerCallContextBuilder):
         return ServerCallContext(state=state, requested_extensions=extensions)
 
 
-def _refusing(endpoint: Endpoint) -> Endpoint:
+def _refusing(endpoint: Endpoint, handler: Handler) -> Endpoint:
     """Let a refusal reach the gate, which the SDK would report as an internal error."""
 
     async def serve(request: Request) -> Response:
         version = requested_version(request)
         call = request.scope["call"] = CallState(request.scope["caller"], version)
         call.address = request.path_params.get("address")
+        envelope, response = await _rpc_envelope(request), None
         try:
-            await _check_what_the_sdk_ignores(request)
+            await _check_what_the_sdk_ignores(request, envelope)
         except A2AError as error:
-            response = _error_response(request, error, (await _rpc_envelope(request)).get("id"))
-        else:
-            response = await endpoint(request)
-        first = None
+            response = _error_response(request, error, envelope.get("id"))
+        if response is None and version == "1.0":
+            response = await json_rpc.answer(handler, envelope, _ContextBuilder().build(request))
+        response = response or await endpoint(request)
         if isinstance(response, EventSourceResponse):
             # The SDK's 0.3 layer would send its 200 before it had called the handler at all.
-            first, events = await _started(response.body_iterator)
-            response = EventStream(events, response.headers)
+            events = cast(AsyncGenerator[Any], response.body_iterator)
+            response = await EventStream.once_begun(events)
         if call.refusal is not None:
             raise call.refusal
         if not call.understood:
-            response = _blame_request(request, response, first["data"] if first else response.body)
+            response = _blame_request(request, response)
         if response.status_code >= 400 and _path(request).startswith("/v1/"):
             return _legacy_error(response)
         if _path(request) != "/" and not isinstance(response, EventStream):
@@ -93,11 +95,11 @@ def _path(request: Request) -> str:
     return local_path(request.scope["path"])
 
 
-async def _check_what_the_sdk_ignores(request: Request) -> None:
+async def _check_what_the_sdk_ignores(request: Request, envelope: dict[str, Any]) -> None:
     if await request.body():
         checks.check_content_type(request.headers.get("content-type", ""))
     # The SDK reads a state that it does not know as none, which would list every task.
-    match _path(request), await _rpc_envelope(request):
+    match _path(request), envelope:
         case "/", {"method": "ListTasks", "params": {"status": str(status)}}:
             checks.check_state_name(status)
         case "/tasks", _:
@@ -127,8 +129,9 @@ def _error_response(request: Request, error: A2AError, request_id: Any) -> Respo
     return JSONResponse(payload, payload["error"]["code"])
 
 
-def _blame_request(request: Request, response: Response, body: Any) -> Response:
+def _blame_request(request: Request, response: Response) -> Response:
     """The SDK calls some requests that it cannot read an internal error, in Python's words."""
+    body = response.first["data"] if isinstance(response, EventStream) else bytes(response.body)
     answer = json.loads(body)
     given = answer.get("error", {})
     # 0.3 has no code for an unsupported version, so the SDK calls that an internal error too.
@@ -145,17 +148,3 @@ def _legacy_error(response: Response) -> Response:
     kind = A2A_REASON_TO_ERROR.get(next(reasons, None) or "", InternalError)
     body = {"error": error, "type": kind.__name__, "message": error["message"]}
     return JSONResponse(body, response.status_code)
-
-
-async def _started(stream: AsyncIterable[Any]) -> tuple[Any, AsyncGenerator[Any]]:
-    """A stream's first item, and the whole stream."""
-    items = aiter(stream)
-    first = await anext(items, None)
-
-    async def whole() -> AsyncGenerator[Any]:
-        if first is not None:
-            yield first
-        async for item in items:
-            yield item
-
-    return first, whole()

@@ -71,7 +71,7 @@ class TaskOperations:
                     fold.apply(pb.StreamResponse.FromString(change.entries[0].payload))
                     follower.start_after(1)
                 else:
-                    fold = await self._snapshot(change.record.id, follower)
+                    fold = await self._snapshot(follower, incoming.request.configuration)
                 first, address = None, change.record.address
                 if self._driver.direct or address:
                     seconds = _DIRECT_STREAM_SECONDS if streamed and address else None
@@ -241,9 +241,10 @@ class TaskOperations:
         finally:
             self._streams -= Counter([caller.owner])
 
-    async def _snapshot(self, task_id: str, follower: Follower) -> Fold:
-        read = partial(self._host.database.read, lambda db: reading.latest(db, task_id))
-        fold, seq = await until_stored(read)
+    async def _snapshot(self, follower: Follower, asked: pb.SendMessageConfiguration) -> Fold:
+        history = asked.history_length if asked.HasField("history_length") else None
+        read = partial(reading.latest, task_id=follower.task_id, history=history)
+        fold, seq = await until_stored(lambda: self._host.database.read(read))
         follower.start_after(seq)
         return fold
 

@@ -1,9 +1,9 @@
 """Sending a stream of server-sent events."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Any
+from typing import Any, Self
 
 from sse_starlette.event import ensure_bytes
 from starlette.responses import Response
@@ -13,6 +13,11 @@ from starlette.types import Receive, Scope, Send
 PING_SECONDS = 15.0
 _PING = b": ping\r\n\r\n"
 _BATCH_BYTES = 64 * 1024
+_HEADERS = {
+    "content-type": "text/event-stream; charset=utf-8",
+    "cache-control": "no-store",
+    "x-accel-buffering": "no",
+}
 
 
 class EventStream(Response):
@@ -21,13 +26,22 @@ class EventStream(Response):
     sse-starlette's response spends five tasks on a stream, and a system call on each event.
     """
 
-    def __init__(self, events: AsyncGenerator[Any], headers: Mapping[str, str]) -> None:
+    def __init__(self, events: AsyncGenerator[Any]) -> None:
         self.status_code = 200
-        self.init_headers(headers)
+        self.init_headers(_HEADERS)
+        self.first: Any = None
+        """An event that was taken from `events` already, until it is sent."""
         self._events = events
         self._batch: list[bytes] = []
         self._batch_bytes = 0
         self._due, self._taken = asyncio.Event(), asyncio.Event()
+
+    @classmethod
+    async def once_begun(cls, events: AsyncGenerator[Any]) -> Self:
+        """Wait for the first event, so that a refusal can still set the response's status."""
+        stream = cls(events)
+        stream.first = await anext(events, None)
+        return stream
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
@@ -55,6 +69,9 @@ class EventStream(Response):
 
     async def _read(self) -> None:
         async with aclosing(self._events):
+            if self.first is not None:
+                self._add(ensure_bytes(self.first, "\r\n"))
+                self.first = None
             async for event in self._events:
                 self._add(ensure_bytes(event, "\r\n"))
                 if self._batch_bytes >= _BATCH_BYTES:

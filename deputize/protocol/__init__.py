@@ -31,6 +31,7 @@ from deputize.protocol.parts import (
     to_part,
     valid_text,
 )
+from deputize.protocol.proto_json import to_dict
 
 __all__ = [
     "DONE",
@@ -64,6 +65,7 @@ __all__ = [
     "reply_in",
     "state_name",
     "text_of",
+    "to_dict",
     "to_part",
     "valid_text",
 ]

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from a2a.types import a2a_pb2 as pb
-from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
+from google.protobuf.json_format import ParseDict, ParseError
 
-from deputize.protocol.parts import to_part
+from deputize.protocol.parts import from_value, to_part
+from deputize.protocol.proto_json import to_dict
 
 TERMINAL = frozenset(
     {pb.TASK_STATE_COMPLETED, pb.TASK_STATE_FAILED, pb.TASK_STATE_CANCELED, pb.TASK_STATE_REJECTED}
@@ -24,6 +25,8 @@ REPLY_KEY = "urn:deputize:reply"
 DRAFT_KEY = "urn:deputize:draft"
 # Beside it, this marks text that its writer does not mean to take back.
 FIRM_KEY = "urn:deputize:firm"
+# In a task's metadata, it names the agent at whose address on the network the task was sent.
+ADDRESS_KEY = "urn:deputize:address"
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Events:
 
     def replied(self, message: pb.Message) -> pb.StreamResponse:
         event = self.status(pb.TASK_STATE_WORKING)
-        event.status_update.metadata[REPLY_KEY] = MessageToDict(self.addressed(message))
+        event.status_update.metadata[REPLY_KEY] = to_dict(self.addressed(message))
         return event
 
     def status(self, state: pb.TaskState, *contents: Any) -> pb.StreamResponse:
@@ -50,7 +53,7 @@ class Events:
         update.task_id, update.context_id = self.task_id, self.context_id
         update.status.state = state
         if contents:
-            update.status.message.CopyFrom(self.message(contents))
+            self._write_message(update.status.message, contents)
         return event
 
     def artifact(
@@ -61,7 +64,7 @@ class Events:
         update.task_id, update.context_id = self.task_id, self.context_id
         update.append, update.last_chunk = append, last
         update.artifact.artifact_id = update.artifact.name = name
-        update.artifact.parts.extend(to_part(content) for content in contents)
+        update.artifact.parts.extend(map(to_part, contents))
         return event
 
     def draft(self, name: str, text: str, *, append: bool, firm: bool = False) -> pb.StreamResponse:
@@ -72,19 +75,20 @@ class Events:
         return event
 
     def message(self, contents: Iterable[Any]) -> pb.Message:
-        return pb.Message(
-            message_id=str(uuid.uuid4()),
-            task_id=self.task_id,
-            context_id=self.context_id,
-            role=pb.ROLE_AGENT,
-            parts=[to_part(content) for content in contents],
-        )
+        message = pb.Message()
+        self._write_message(message, contents)
+        return message
 
     def addressed(self, message: pb.Message) -> pb.Message:
         copy = pb.Message()
         copy.CopyFrom(message)
         copy.task_id, copy.context_id = self.task_id, self.context_id
         return copy
+
+    def _write_message(self, message: pb.Message, contents: Iterable[Any]) -> None:
+        message.message_id, message.role = str(uuid.uuid4()), pb.ROLE_AGENT
+        message.task_id, message.context_id = self.task_id, self.context_id
+        message.parts.extend(map(to_part, contents))
 
 
 def now_ms() -> int:
@@ -94,11 +98,14 @@ def now_ms() -> int:
 class Fold:
     """Applies events to a task in place, each at a cost that does not grow with the task."""
 
-    def __init__(self, task: pb.Task | None = None) -> None:
+    def __init__(self, task: pb.Task | None = None, *, history: bool = True) -> None:
+        """Without `history`, no later message is added to it."""
         self.task = pb.Task()
         self.direct = False
         """The answer was a bare Message, which is then the status's."""
+        self._history = history
         self._artifacts: dict[str, pb.Artifact] = {}
+        self._has_drafts = False
         self._covered: dict[str, bytes] = {}
         """The artifacts in whose place a draft stands."""
         if task is not None:
@@ -123,18 +130,20 @@ class Fold:
     def _reset(self, task: pb.Task) -> None:
         self.task.CopyFrom(task)
         self._artifacts = {artifact.artifact_id: artifact for artifact in self.task.artifacts}
+        self._has_drafts = any(map(is_draft, self._artifacts.values()))
 
     def _apply_status(self, update: pb.TaskStatusUpdateEvent) -> None:
-        if self.task.status.HasField("message"):
-            self.task.history.append(self.task.status.message)
-        self.task.status.CopyFrom(update.status)
-        if update.status.state in SETTLED:
+        task, status = self.task, self.task.status
+        if self._history and status.HasField("message"):
+            task.history.append(status.message)
+        status.CopyFrom(update.status)
+        if self._has_drafts and status.state in SETTLED:
             self._take_back_drafts()
-        if (reply := reply_in(update)) is not None:
-            self.task.history.append(reply)
-        for key, value in update.metadata.fields.items():
+        for key in update.metadata.fields if update.HasField("metadata") else ():
             if key != REPLY_KEY:
-                self.task.metadata.fields[key].CopyFrom(value)
+                task.metadata.fields[key].CopyFrom(update.metadata.fields[key])
+            elif self._history and (reply := reply_in(update)) is not None:
+                task.history.append(reply)
 
     def _take_back_drafts(self) -> None:
         """Leave the task as the log has it, from which drafts are deleted."""
@@ -145,8 +154,10 @@ class Fold:
                 self._artifacts.pop(draft.artifact_id, None)
                 self.task.artifacts.remove(draft)
         self._covered.clear()
+        self._has_drafts = False
 
     def _apply_artifact(self, update: pb.TaskArtifactUpdateEvent) -> None:
+        self._has_drafts = self._has_drafts or is_draft(update.artifact)
         artifact = self._artifacts.get(update.artifact.artifact_id)
         if artifact is None:
             artifact = self._artifacts[update.artifact.artifact_id] = self.task.artifacts.add()
@@ -170,7 +181,7 @@ def reply_in(update: pb.TaskStatusUpdateEvent) -> pb.Message | None:
     if REPLY_KEY not in update.metadata.fields:
         return None
     try:
-        return ParseDict(MessageToDict(update.metadata.fields[REPLY_KEY]), pb.Message())
+        return ParseDict(from_value(update.metadata.fields[REPLY_KEY]), pb.Message())
     except (ParseError, TypeError, ValueError):
         return None
 

@@ -1,6 +1,7 @@
 """The content of messages and artifacts, between A2A's protobuf parts and plain Python."""
 
 import json
+import math
 import mimetypes
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -100,7 +101,8 @@ def data_of(parts: Iterable[pb.Part]) -> list[Any]:
 
 
 def files_of(parts: Iterable[pb.Part]) -> list[File]:
-    contents = (from_part(part).content for part in parts if not part.HasField("text"))
+    files = (part for part in parts if part.WhichOneof("content") in ("raw", "url"))
+    contents = (from_part(part).content for part in files)
     return [content for content in contents if isinstance(content, File)]
 
 
@@ -131,8 +133,9 @@ def valid_text(text: str) -> str:
 
 
 def from_struct(struct: Struct) -> dict[str, Any]:
+    fields = struct.fields
     # Protobuf maps have no order; sorting gives every process the same one.
-    return {key: from_value(struct.fields[key]) for key in sorted(struct.fields)}
+    return {key: from_value(fields[key]) for key in sorted(fields)}
 
 
 def from_value(value: Value) -> Any:
@@ -155,24 +158,23 @@ def from_value(value: Value) -> Any:
 def _fill(value: Value, data: Any, depth: int) -> None:
     if depth < 0:
         raise OverflowError
-    match data:
-        case str():
-            value.string_value = valid_text(data)
-        case bool():
-            value.bool_value = data
-        case int() if abs(data) > _EXACT_INTEGERS:
-            raise OverflowError
-        case int() | float():
-            if data - data != 0:  # NaN or infinity, which a data part cannot be written with.
-                raise OverflowError
-            value.number_value = data
-        case dict():
-            value.struct_value.SetInParent()
-            for key, item in data.items():
-                _fill(value.struct_value.fields[key], item, depth - 1)
-        case list():
-            value.list_value.SetInParent()
-            for item in data:
-                _fill(value.list_value.values.add(), item, depth - 1)
-        case _:
-            value.null_value = "NULL_VALUE"  # type: ignore[assignment]
+    if isinstance(data, str):
+        value.string_value = valid_text(data)
+    elif isinstance(data, dict):
+        value.struct_value.SetInParent()
+        fields = value.struct_value.fields
+        for key, item in data.items():
+            _fill(fields[key], item, depth - 1)
+    elif isinstance(data, list):
+        value.list_value.SetInParent()
+        values = value.list_value.values
+        for item in data:
+            _fill(values.add(), item, depth - 1)
+    elif isinstance(data, bool):
+        value.bool_value = data
+    elif data is None:
+        value.null_value = "NULL_VALUE"  # type: ignore[assignment]
+    elif abs(data) <= _EXACT_INTEGERS or (isinstance(data, float) and math.isfinite(data)):
+        value.number_value = data
+    else:
+        raise OverflowError  # A double cannot hold it, or JSON cannot.

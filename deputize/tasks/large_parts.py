@@ -15,9 +15,8 @@ from typing import Any
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import TaskNotFoundError
-from google.protobuf.json_format import MessageToDict
 
-from deputize.protocol import JSON, reply_in
+from deputize.protocol import JSON, reply_in, to_dict
 from deputize.protocol.events import REPLY_KEY
 from deputize.storage import upsert
 from deputize.tasks.tables import large_part_uses as uses
@@ -198,7 +197,7 @@ def _rewrite(payload: bytes, change: Callable[[Iterable[pb.Part]], None]) -> byt
         change(holder.parts)
     if (reply := reply_in(update)) is not None:
         change(reply.parts)
-        update.metadata[REPLY_KEY] = MessageToDict(reply)
+        update.metadata[REPLY_KEY] = to_dict(reply)
     return event.SerializeToString()
 
 

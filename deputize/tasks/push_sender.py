@@ -11,11 +11,10 @@ from typing import Any
 import httpx
 import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
-from google.protobuf.json_format import MessageToDict
 
 from deputize.auth.vault import Vault
 from deputize.errors import DeputizeError
-from deputize.protocol import is_draft
+from deputize.protocol import is_draft, to_dict
 from deputize.remote.outbound import Outbound, release
 from deputize.retry import backoff, until_stored
 from deputize.storage import REPLICAS, this_process
@@ -129,7 +128,7 @@ class PushSender:
                 return row, seq, None
             if row.legacy:
                 return row, seq, _legacy(reading.snapshot(connection, task_id, seq))
-            return row, seq, MessageToDict(event)
+            return row, seq, to_dict(event)
 
         return await until_stored(lambda: self._database.read(read))
 

@@ -53,7 +53,7 @@ def latest(
     connection: sa.Connection, task_id: str, last: int = 2**31 - 1, history: int | None = None
 ) -> tuple[Fold, int]:
     """What a task's events add up to, and the number of the last."""
-    fold, reached = Fold(), 0
+    fold, reached = Fold(history=history != 0), 0
     for seq, payload in connection.execute(
         _PAYLOADS, {"task_id": task_id, "after": 0, "last": last}
     ):

@@ -7,12 +7,12 @@ import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import TaskNotCancelableError, TaskNotFoundError
 from fastapi import APIRouter, Request, Response
-from google.protobuf.json_format import MessageToDict
 
 from deputize.auth.audit import audit
 from deputize.auth.caller import OPERATE, READ, Caller, subject_of
 from deputize.errors import RefusedError
 from deputize.hosting import NO_STORE, WebHost, caller_of, private_json, read_query
+from deputize.protocol import to_dict
 from deputize.schemas.usage import usage_csv
 
 from .listing import TaskQuery
@@ -97,7 +97,7 @@ def history_routes(host: WebHost, summarizer: Summarizer) -> APIRouter:
         task.metadata["caller"] = await read(lambda db: db.scalar(name)) or subject_of(owner)
         task.metadata["address"] = (await host.log.record(task.id, owner)).address or None
         audit(host, "task.read", operator, task=task.id, of=subject_of(owner))
-        return await asyncio.to_thread(lambda: private_json(MessageToDict(task)))
+        return await asyncio.to_thread(lambda: private_json(to_dict(task)))
 
     return router
 

@@ -292,3 +292,34 @@ async def test_a_body_that_is_not_declared_json_is_refused(agent):
 async def test_an_unknown_state_is_refused_and_does_not_list_everything(agent):
     assert await code_of(agent.rpc.call("ListTasks", status="completed")) == -32602
     assert (await agent.rpc.http.get("/tasks?status=completed")).status_code == 400
+
+
+@pytest.mark.parametrize("request_id", [0, -(2**70), 'a"%b\n\u2028é', None])
+@pytest.mark.parametrize("method", ["SendMessage", "SendStreamingMessage", "GetTask"])
+async def test_every_answer_has_its_requests_id(agent, method, request_id):
+    params = {"id": "unknown"} if method == "GetTask" else {"message": message("say x")}
+    body = {"jsonrpc": "2.0", "id": request_id, "method": method, "params": params}
+    lines = (await agent.rpc.http.post("/", json=body)).content.splitlines()
+    answers = [json.loads(line.removeprefix(b"data:")) for line in lines if line]
+    assert {(each["jsonrpc"], each.get("id")) for each in answers} == {("2.0", request_id)}
+    assert {"error" in each for each in answers} == {method == "GetTask"}
+
+
+@pytest.mark.parametrize(
+    ("fault", "code"),
+    [
+        ({"id": True}, -32600),
+        ({"jsonrpc": "1.0"}, -32600),
+        ({"extra": 1}, -32600),
+        ({"params": {"id": 5}}, -32602),
+        ({"params": {"id": "x", "historyLength": 1e30}}, -32602),
+        ({"params": {"id": "\ud800"}}, -32602),
+        ({"method": "SendMessage", "params": {"metadata": {"n": 10**400}}}, -32602),
+        ({"method": "SendMessage", "params": {"metadata": {"\ud800": 1}}}, -32602),
+    ],
+)
+async def test_a_request_that_is_not_well_formed_is_refused(agent, fault, code):
+    body = {"jsonrpc": "2.0", "id": 1, "method": "GetTask", "params": {"id": "x"}} | fault
+    assert (await agent.rpc.http.post("/", content=json.dumps(body))).json()["error"][
+        "code"
+    ] == code

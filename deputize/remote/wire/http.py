@@ -8,8 +8,9 @@ from urllib.parse import quote as escape
 
 import httpx
 from a2a.types import a2a_pb2 as pb
-from google.protobuf.json_format import MessageToDict
+from pydantic_core import to_json
 
+from deputize.protocol import to_dict
 from deputize.remote.errors import (
     BrokenAnswerError,
     CredentialError,
@@ -191,7 +192,7 @@ class JsonRpc(_Http):
         refusals = []
         for version in self._versions:
             if version == "1.0":
-                method, params = str(operation), MessageToDict(request)
+                method, params = str(operation), to_dict(request)
             else:
                 from deputize.remote.wire import legacy
 
@@ -217,14 +218,14 @@ class JsonRpc(_Http):
     async def list(self, request: pb.ListTasksRequest) -> pb.ListTasksResponse:
         if self._versions[0] != "1.0":
             raise UnsupportedError(f"{self.agent} speaks A2A 0.3, which has no task list.")
-        answer = self._post("ListTasks", MessageToDict(request), "1.0", False, False)
+        answer = self._post("ListTasks", to_dict(request), "1.0", False, False)
         async with aclosing(answer):
             return self._read(await anext(answer), _READER.tasks)
 
     def _post(
         self, method: str, params: Any, version: str, stream: bool, patient: bool
     ) -> AsyncGenerator[Any]:
-        body = _encode({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+        body = to_json({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
         return self._request(
             "POST", self._url, body, version=version, stream=stream, patient=patient
         )
@@ -260,7 +261,7 @@ class Rest(_Http):
     ) -> AsyncGenerator[pb.StreamResponse]:
         path, methods = _ROUTES[operation]
         if isinstance(request, pb.SendMessageRequest):
-            body = _encode(self._body(request))
+            body = to_json(self._body(request))
         else:
             # Dots are escaped so that an id of `..` stays one segment of the path.
             path, body = path.format(escape(request.id, safe="").replace(".", "%2E")), b"{}"
@@ -292,7 +293,7 @@ class Rest(_Http):
     async def list(self, request: pb.ListTasksRequest) -> pb.ListTasksResponse:
         if self._version != "1.0":
             raise UnsupportedError(f"{self.agent} speaks A2A 0.3, which has no task list.")
-        query = {key: value for key, value in MessageToDict(request).items() if key != "tenant"}
+        query = {key: value for key, value in to_dict(request).items() if key != "tenant"}
         url = httpx.URL(self._base + "/tasks", params=query)
         answer = self._request("GET", url, None, version="1.0", stream=False, patient=False)
         async with aclosing(answer):
@@ -300,14 +301,10 @@ class Rest(_Http):
 
     def _body(self, request: pb.SendMessageRequest) -> dict[str, Any]:
         if self._version == "1.0":
-            return MessageToDict(request)
+            return to_dict(request)
         from deputize.remote.wire import legacy
 
-        return MessageToDict(legacy.as_proto(request))
-
-
-def _encode(value: Any) -> bytes:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode()
+        return to_dict(legacy.as_proto(request))
 
 
 def _is_json(data: bytes) -> bool:

@@ -29,11 +29,6 @@ from .reply import Delta, Reply
 from .requests import NETWORK, ChatRequest
 from .turns import Action, Turns
 
-_STREAM_HEADERS = {
-    "Content-Type": "text/event-stream; charset=utf-8",
-    "Cache-Control": "no-store",
-    "X-Accel-Buffering": "no",
-}
 _READ_IN_PLACE_BYTES = 256 * 1024
 _MOST_TRIES = 3
 _OPENING = {"role": "assistant", "content": ""}
@@ -82,7 +77,7 @@ class ChatDoor:
             await error.response()(scope, receive, send)
             return
         may_return = request.idempotency_key or await http.is_disconnected()
-        await EventStream(completion.chunks(first, deltas), _STREAM_HEADERS)(scope, receive, send)
+        await EventStream(completion.chunks(first, deltas))(scope, receive, send)
         if completion.task_id and not (completion.finished or may_return):
             with suppress(TaskNotCancelableError):
                 await tasks.cancel(completion.task_id)
