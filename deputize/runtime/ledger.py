@@ -36,7 +36,7 @@ class Sent(Schema):
     """The remote task that a reply goes to."""
     context_id: str = ""
     """The remote context that a first message continues."""
-    answers: list[str] = []
+    answers: list[str] = Field(default_factory=list)
     """The questions whose replies it carries."""
     step_call: str | None = None
     """In a run, the call that it is part of. The planner's and the reviewer's are not steps."""
@@ -45,7 +45,7 @@ class Sent(Schema):
     background: bool = False
     """In a run, it carries the call's background. Older releases sent none."""
     idempotent: bool = False
-    done: list[Evidence] = []
+    done: list[Evidence] = Field(default_factory=list)
     """In a run, the earlier actions that the agent is told of."""
     registration: int = 0
     """In a run, the registry's revision. It says which agent had the name at the time."""

@@ -88,9 +88,9 @@ class Step(Written):
     """The message's text, with references such as `{{ goal }}` and `{{ steps.ID.text }}`."""
     tool: str | None = Field(None, pattern=r"^[\w-]{1,64}$")
     """In place of `input`: one of the agent's `callable_tools`, to call with no model."""
-    arguments: dict[str, JsonValue] = {}
+    arguments: dict[str, JsonValue] = Field(default_factory=dict)
     """The tool's. Each text is a template, and one that is a single reference keeps its type."""
-    needs: _Names = []
+    needs: _Names = Field(default_factory=list)
     timeout: float = Field(600, gt=0)
     """Seconds for each attempt."""
     retries: int = Field(0, ge=0, le=100)
@@ -150,7 +150,7 @@ class Step(Written):
 
     @cached_property
     def dependencies(self) -> list[str]:
-        named = (ref[1] for _, ref in self.references() if ref[0] == "steps" and len(ref) > 1)
+        named = (ref[1] for _, ref in self.references if ref[0] == "steps" and len(ref) > 1)
         return list(dict.fromkeys([*self.needs, *named]))
 
     @property
@@ -161,6 +161,7 @@ class Step(Written):
         names += self.votes if isinstance(self.votes, list) else []
         return list(dict.fromkeys(name for name in names if name))
 
+    @cached_property
     def references(self) -> list[tuple[str, Reference]]:
         """Each reference, with the key that holds it."""
         templates = [
@@ -251,7 +252,7 @@ class Plan(Written):
                 if need not in ids:
                     reason = f"step {step.id!r} needs unknown step {need!r}{suggest(need, ids)}"
                     raise MisplacedError(reason, "steps", index, "needs")
-            for key, reference in step.references():
+            for key, reference in step.references:
                 if fault := self._fault(reference, ids, _names_in(step, key)):
                     raise MisplacedError(f"step {step.id!r}: {fault}", "steps", index, key)
         for reference in references(self.answer or ""):

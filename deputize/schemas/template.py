@@ -1,7 +1,6 @@
 """The `{{ ... }}` references in a plan's text. What one inserts is never expanded again."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 
 Reference = tuple[str, ...]
@@ -30,21 +29,15 @@ def sole_reference(template: str) -> Reference | None:
     return tuple(match[1].split(".")) if match and match[1] else None
 
 
-def render(template: str, insert: Callable[[Reference], str]) -> str:
-    return _PATTERN.sub(
-        lambda match: insert(tuple(match[1].split("."))) if match[1] else "{{", template
-    )
-
-
-def rendered_size(template: str, insert: Callable[[Reference], str]) -> int:
-    """The bytes that `render` would give, without putting them together."""
-    uses = Counter(references(template))
-    inserted = sum(times * _size(insert(reference)) for reference, times in uses.items())
-    return _size(render(template, lambda _: "")) + inserted
-
-
-def _size(text: str) -> int:
-    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+def pieces(template: str, insert: Callable[[Reference], str]) -> list[str]:
+    """What joins up to the filled-in text. However often a text is inserted, it is held once."""
+    found = _PATTERN.split(template)
+    inserted: dict[str | None, str] = {None: "{{"}
+    for at in range(1, len(found), 2):
+        if (name := found[at]) not in inserted:
+            inserted[name] = insert(tuple(name.split(".")))
+        found[at] = inserted[name]
+    return found
 
 
 def literal(text: str) -> str:

@@ -28,6 +28,8 @@ class Usage(Schema):
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: Self) -> Self:
+        if not other.model_fields_set:
+            return self
         return type(self)(**{name: value + getattr(other, name) for name, value in self})
 
     def beyond(self, other: Self) -> Self:

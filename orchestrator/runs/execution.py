@@ -227,7 +227,7 @@ class Execution:
 
     def _further(self, step: Step) -> list[pb.Part]:
         # A planner cannot know which step will need the goal's files. A plan's author can say.
-        quotes_goal = any(reference == ("goal",) for _, reference in step.references())
+        quotes_goal = any(reference == ("goal",) for _, reference in step.references)
         parts = (
             list(self._attachments) if self._planned or quotes_goal or not step.dependencies else []
         )

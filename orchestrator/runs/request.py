@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import InvalidParamsError
-from pydantic import JsonValue, TypeAdapter, ValidationError
+from pydantic import Field, JsonValue, TypeAdapter, ValidationError
 
 from deputize.errors import explain
 from deputize.protocol import from_part, from_struct, label_of, text_of
@@ -27,9 +27,9 @@ class Options(Written):
     plan: Plan | None = None
     agent: str | None = None
     """Send the goal to this agent, with no planning."""
-    inputs: dict[str, JsonValue] = {}
+    inputs: dict[str, JsonValue] = Field(default_factory=dict)
     review: bool | None = None
-    acceptance: list[Acceptance] = []
+    acceptance: list[Acceptance] = Field(default_factory=list)
     budget: Budget | None = None
     approve_plan: bool = False
     plan_only: bool = False

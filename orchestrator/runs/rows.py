@@ -100,5 +100,5 @@ def _read(request: RunRequest, plan: Plan, most: int) -> AttachedRows:
 def _fields_used(plan: Plan, name: str) -> list[str]:
     """The columns that the maps over an input refer to. Without one, every item would fail."""
     maps = [step for step in plan.steps if sole_reference(step.for_each or "") == ("inputs", name)]
-    references = [reference for step in maps for _, reference in step.references()]
+    references = [reference for step in maps for _, reference in step.references]
     return [reference[1] for reference in references if reference[0] == "item" and reference[1:]]

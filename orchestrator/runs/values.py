@@ -15,7 +15,7 @@ from deputize.protocol import Part, data_of, label_of, text_of, to_part
 from deputize.runtime import as_text
 from deputize.schemas.evidence import Evidence
 from deputize.schemas.plan import Input, Plan, Step
-from deputize.schemas.template import Reference, render, rendered_size, sole_reference
+from deputize.schemas.template import Reference, pieces, sole_reference
 
 from .context import StepError
 
@@ -84,17 +84,10 @@ class Values:
         return replace(self, local={**self.local, **local})
 
     def render(self, template: str) -> str:
-        self.size(template)
-        return render(template, self._text)
+        return "".join(self._measure(template)[0])
 
     def size(self, template: str) -> int:
-        """The bytes of a template once it is filled in. StepError if no message could hold them."""
-        if (size := rendered_size(template, self._text)) > self.max_bytes:
-            raise StepError(
-                f"Filled in, {template[:40]!r} would take {size:,} bytes, and the limit is "
-                f"{self.max_bytes:,} (max_body_bytes)."
-            )
-        return size
+        return self._measure(template)[1]
 
     def evaluate(self, template: str) -> Any:
         """Like `render`, but a template that is one reference to data gives that data."""
@@ -126,6 +119,17 @@ class Values:
         if len(value) > limit:
             raise StepError(f"Its list has more than {limit} items (max_plan_steps).")
         return value
+
+    def _measure(self, template: str) -> tuple[list[str], int]:
+        """A filled-in template's pieces, and their bytes. StepError if no message can hold them."""
+        filled = pieces(template, self._text)
+        sizes = {text: _bytes_in(text) for text in set(filled)}
+        if (size := sum(map(sizes.__getitem__, filled))) > self.max_bytes:
+            raise StepError(
+                f"Filled in, {template[:40]!r} would take {size:,} bytes, and the limit is "
+                f"{self.max_bytes:,} (max_body_bytes)."
+            )
+        return filled, size
 
     def _filled(self, value: Any) -> Any:
         match value:
@@ -173,6 +177,10 @@ class Values:
     def _has_output(self, step: str) -> bool:
         output = self.outputs.get(step)
         return output is not None and bool(output.parts or not output.errors)
+
+
+def _bytes_in(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
 
 
 def json_in(text: str) -> Any:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from deputize.errors import ConfigError
 from deputize.schemas.plan import read_plan
-from deputize.schemas.template import literal, render
+from deputize.schemas.template import literal, pieces
 
 CLEAN = """\
 name: café
@@ -85,4 +85,4 @@ def test_aliases_that_multiply_are_refused(tmp_path):
 
 @given(st.lists(st.sampled_from(["{{", "}}", "{", " ", "goal", '"', "steps.a.text"])).map("".join))
 def test_any_text_can_be_written_as_a_template(text):
-    assert render(literal(text), lambda _: "EXPANDED") == text
+    assert "".join(pieces(literal(text), lambda _: "EXPANDED")) == text
