@@ -121,7 +121,15 @@ class Database:
 
     async def write(self, work: Work[T]) -> T:
         """Run `work` in a transaction, and return once it is committed."""
-        return await patiently(lambda: self._queue(work))
+        return await patiently(lambda: self.submit(work))
+
+    def submit(self, work: Work[T]) -> asyncio.Future[T]:
+        """One try at `write`."""
+        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._waiting.append((work, done))
+        if self._flushing is None:
+            self._flushing = asyncio.create_task(self._flush())
+        return done
 
     async def check(self) -> None:
         """Raise `StorageError` if it cannot be read, or has failed and still takes no write."""
@@ -182,13 +190,6 @@ class Database:
         if self._closed:
             raise StorageError("The service is stopping.")
         return engine.connect()
-
-    def _queue(self, work: Work[T]) -> asyncio.Future[T]:
-        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append((work, done))
-        if self._flushing is None:
-            self._flushing = asyncio.create_task(self._flush())
-        return done
 
     async def _flush(self) -> None:
         loop = asyncio.get_running_loop()

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import TaskNotFoundError
 
-from deputize.retry import until_stored
+from deputize.retry import patiently, until_stored
 from deputize.storage import Database
 from deputize.tasks import reading
 from deputize.tasks.record import Change, LogEntry, Received, TaskRecord, owned
@@ -113,14 +113,12 @@ class TaskLog:
                 self.database.announce(change.record.id)
             return change
 
-        async def commit() -> Change:
-            change = await self.database.write(announced)
-            self.offer(change.record, change.entries)
-            for listener in self.listeners:
-                listener(change)
-            return change
+        def commit() -> asyncio.Future[Change]:
+            committing = self.database.submit(announced)
+            committing.add_done_callback(self._tell_listeners)
+            return asyncio.shield(committing)
 
-        return await asyncio.shield(commit())
+        return await patiently(commit)
 
     async def change(self, task_id: str, decide: Callable[[Change], None]) -> Change:
         """Lock a task's row, and commit what `decide` does to it."""
@@ -193,3 +191,10 @@ class TaskLog:
         for followers in self._followers.values():
             for follower in followers:
                 follower.end()
+
+    def _tell_listeners(self, committing: asyncio.Future[Change]) -> None:
+        if committing.exception() is None:
+            change = committing.result()
+            self.offer(change.record, change.entries)
+            for listener in self.listeners:
+                listener(change)
