@@ -4,6 +4,7 @@ import asyncio
 import json
 import secrets
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any
 
 from a2a.types import a2a_pb2 as pb
@@ -36,6 +37,7 @@ class TurnWriter:
         """No turn of the task has written an event."""
         self._log = log
         self._task_id, self._epoch, self._stamp = record.id, record.epoch, record.stamp
+        self._new_stamps = count(secrets.randbits(62))
         self._written: set[str] = set()
         self._edits: list[LogEntry | Edit] = []
         self._results: dict[str, Any] = {}
@@ -61,6 +63,9 @@ class TurnWriter:
 
     def wrote(self, key: str) -> bool:
         return key in self._written
+
+    def keys_written(self) -> int:
+        return len(self._written)
 
     def edit(self, edit: LogEntry | Edit) -> None:
         """Queue a change to the task's row, committed with the events queued around it."""
@@ -104,7 +109,7 @@ class TurnWriter:
         await self._commit(edits, json.dumps(results, separators=(",", ":")) if results else "")
 
     async def _commit(self, edits: Sequence[LogEntry | Edit], results: str) -> None:
-        stamp = secrets.randbits(63)
+        stamp = next(self._new_stamps)
 
         def apply(change: Change) -> None:
             record = change.record

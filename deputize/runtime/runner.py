@@ -16,6 +16,7 @@ from deputize.storage import Membership, this_process
 from deputize.tasks import Change, Received, TaskRecord
 
 _UNWIND_SECONDS = 1
+_MAX_STAYING = 32
 
 
 class TurnRunner:
@@ -33,6 +34,7 @@ class TurnRunner:
         self._never_hands_over = driver.delegates and needs_callers_token(host.settings)
         self._running: dict[str, Turn] = {}
         self._starting: dict[str, tuple[TaskRecord, list[Received] | None]] = {}
+        self._may_stay: set[Turn] = set()
         self._background: set[asyncio.Task[Any]] = set()
         self._workflows: set[asyncio.Task[Any]] = set()
         self._closing = False
@@ -40,8 +42,9 @@ class TurnRunner:
         host.log.listeners.append(self._changed)
 
     def running(self) -> int:
-        """How many turns this process is running or about to."""
-        return len(self._running) + len(self._starting)
+        """How many turns this process is working on or about to."""
+        staying = sum(turn.staying for turn in list(self._may_stay))
+        return len(self._running) + len(self._starting) - staying
 
     def holds(self, task_id: str) -> bool:
         return task_id in self._running or task_id in self._starting
@@ -72,6 +75,8 @@ class TurnRunner:
     async def close(self, drain_seconds: float) -> None:
         """Give running turns a moment, and leave the rest to be resumed."""
         self.draining = True
+        for turn in self._running.values():
+            turn.leave()
         if self._workflows:
             await asyncio.wait(self._workflows, timeout=drain_seconds)
         self._closing = True
@@ -98,6 +103,12 @@ class TurnRunner:
         else:
             # A new task's first turn need not read back what was written a moment ago.
             self._start(record, [change.received] if change.new and change.received else None)
+
+    def _find_room(self, turn: Turn) -> bool:
+        """Let a turn stay, unless the reply must start one wherever it brings its token."""
+        if len(self._may_stay) < _MAX_STAYING and not self._never_hands_over:
+            self._may_stay.add(turn)
+        return turn in self._may_stay and not self.draining
 
     def _start(self, record: TaskRecord, received: list[Received] | None = None) -> None:
         self._starting[record.id] = record, received
@@ -141,7 +152,9 @@ class TurnRunner:
             record, received, recovered = claimed, None, claimed.epoch != queued_at + 1
         else:
             return None
-        turn = Turn(self._host, record, received or [], recovered=recovered)
+        turn = Turn(
+            self._host, record, received or [], recovered=recovered, find_room=self._find_room
+        )
         if previous := self._running.get(task_id):
             previous.yield_to(record)
         self._running[task_id] = turn
@@ -170,6 +183,7 @@ class TurnRunner:
                 work.result()
         finally:
             turn.stop()
+            self._may_stay.discard(turn)
             if self._running.get(record.id) is turn:
                 del self._running[record.id]
             if work.cancel():

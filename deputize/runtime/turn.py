@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import NoReturn
@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 
 from deputize.auth.caller import ORCHESTRATOR, Caller
+from deputize.protocol import INTERRUPTED
 from deputize.retry import until_stored
 from deputize.runtime.activity import Activity
 from deputize.runtime.host import Host
@@ -22,6 +23,9 @@ from deputize.tasks import Change, LogEntry, Received, TaskRecord, reading
 
 # No replica is taken for dead within this time of its last sign of life.
 _SURE_SECONDS = 1
+# Twenty approved steps write so many events, and running those again doubles the cost of a reply.
+_EVENTS_TO_STAY = 100
+_STAY_SECONDS = 300
 
 
 class Turn:
@@ -34,6 +38,7 @@ class Turn:
         received: Sequence[Received],
         *,
         recovered: bool,
+        find_room: Callable[["Turn"], bool] = lambda _: False,
     ) -> None:
         self.host = host
         self.record = record
@@ -46,12 +51,18 @@ class Turn:
         self.usage = Usage()
         self.needs_clean_up = False
         """Set by a driver that would leave something running elsewhere if the task ended now."""
+        self.may_stay = False
+        """Set by a driver whose work can be kept in memory while the task waits for a person."""
+        self.staying = False
         self.stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.displaced = False
         """It was stopped because someone else claimed this same turn."""
         self.received: list[Received] = []
         self.verbatim: dict[str, pb.StreamResponse] = {}
         """By a question's id, an outside agent's own status, which asks it in place of ours."""
+        self._find_room = find_room
+        self._waiting: asyncio.Event | None = None
+        """It exists while the task's status has its open questions, and is set as that ends."""
         self._sure_at = record.updated_at / 1000
         self._reported_usage = self.usage
         self._replies: dict[str, Reply] = {}
@@ -94,6 +105,7 @@ class Turn:
         if self.usage is not self._reported_usage and self.usage != self._reported_usage:
             event.status_update.metadata["usage"] = self.usage.model_dump()
             self._reported_usage = self.usage
+        self._stop_waiting()
         return self.writer.add(event, key)
 
     def report(self, progress: Progress, key: str | None) -> bool:
@@ -123,20 +135,16 @@ class Turn:
         self.writer.edit(finish)
         await self._close()
 
-    async def release(self, handled: int, waiting: pb.StreamResponse | None = None) -> None:
+    async def release(self, handled: int) -> None:
         """End the turn but not the task. A message that it has not seen starts the next one."""
-        questions = self.open_questions
 
         def let_go(change: Change) -> None:
             record = change.record
             record.handled = handled
             if record.received > handled and not record.ended:
                 record.next_turn()
-                return
-            record.pending = False
-            if waiting is not None:
-                record.open_questions = questions
-                change.append(LogEntry.of(waiting))
+            else:
+                record.pending = False
 
         self.writer.edit(let_go)
         await self._close()
@@ -218,8 +226,40 @@ class Turn:
         """The caller's message that held a reply."""
         return next(each.request.message for each in self.received if reply in each.replies)
 
-    async def _pause(self, seen: int) -> NoReturn:
-        """Leave the task waiting for its open questions. Until a reply, it is only rows."""
+    def leave(self) -> None:
+        """Have a turn that stays end as any other does."""
+        self.may_stay = False
+        self._stop_waiting()
+
+    async def _pause(self, seen: int) -> None:
+        """Leave the task waiting for its open questions. Every branch that waits comes here.
+
+        The turn ends, and a reply runs the task again from the top. That takes longer the more it
+        has done, so a long one stays for a while, and this returns if a reply comes by then.
+        """
+        if self._waiting is None:
+            self._waiting = asyncio.Event()
+            self._show_questions(seen)
+            if self.may_stay and self.writer.keys_written() >= _EVENTS_TO_STAY:
+                self.staying = self._find_room(self)
+        if not self.staying:
+            await self.release(seen)
+            self.stop()
+            raise asyncio.CancelledError
+        waiting = self._waiting
+        await self.writer.flush()
+        try:
+            async with asyncio.timeout(_STAY_SECONDS):
+                await waiting.wait()
+        except TimeoutError:
+            self.leave()
+
+    def _stop_waiting(self) -> None:
+        if self._waiting is not None:
+            self._waiting.set()
+            self._waiting, self.staying = None, False
+
+    def _show_questions(self, seen: int) -> None:
         questions = self.open_questions
         auth = bool(questions) and all(question.kind == "auth" for question in questions)
         waiting = self.events.status(
@@ -231,9 +271,17 @@ class Turn:
         waiting.status_update.metadata["usage"] = self.usage.model_dump()
         if len(questions) == 1:
             waiting = self.verbatim.get(questions[0].id, waiting)
-        await self.release(seen, waiting)
-        self.stop()
-        raise asyncio.CancelledError
+
+        def show(change: Change) -> None:
+            record = change.record
+            if record.received > seen or record.ended:
+                return
+            before, record.open_questions = record.questions, questions
+            # A turn that stayed comes here again as it leaves, or after a crash.
+            if record.state not in INTERRUPTED or record.questions != before:
+                change.append(LogEntry.of(waiting))
+
+        self.writer.edit(show)
 
     async def catch_up(self) -> None:
         """Learn what others have done to the task: sent it messages, or taken it away."""
@@ -253,6 +301,8 @@ class Turn:
 
     def _take(self, received: Sequence[Received]) -> None:
         self.received.extend(received)
+        if received:
+            self._stop_waiting()
         for reply in (reply for message in received for reply in message.replies):
             self._replies[reply.question] = reply
             if (asked := self._asked.pop(reply.question, None)) and not asked[1].done():

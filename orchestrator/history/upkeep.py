@@ -21,7 +21,7 @@ from deputize.auth.decisions import person_of
 from deputize.auth.records import Records
 from deputize.auth.store import Store
 from deputize.errors import RefusedError
-from deputize.protocol import TERMINAL
+from deputize.protocol import SETTLED
 from deputize.storage import Database, upsert
 from deputize.tasks import TaskRecord, gists, tasks
 
@@ -39,7 +39,7 @@ _NOTHING = [0] * len(AMOUNTS)
 _DUE = sa.select(tasks.c.id).where(
     tasks.c.summarized == sa.false(),
     ~tasks.c.pending
-    | tasks.c.state.in_(sorted(TERMINAL))
+    | tasks.c.state.in_(sorted(SETTLED))
     | ~sa.exists().where(summaries.c.task_id == tasks.c.id),
 )
 

@@ -9,6 +9,7 @@ from deputize.remote.peer import Peer
 from deputize.runtime import FunctionDriver, Host, OpenDelegation, TaskContext, Turn, current_turn
 
 from ..registry import Registry
+from .byte_limit import SMALL_BYTES
 from .context import RunContext, Slots
 from .conversation import Conversation
 from .forward import admit_forward, forward
@@ -18,10 +19,13 @@ from .reuse import FinishedCalls, inherit
 from .rows import check_inputs, with_rows
 from .run import Run, check_agents
 
+_RECENT_REQUESTS = 64
+
 
 class RunDriver(FunctionDriver):
     def __init__(self) -> None:
         super().__init__(self._run, connect=self._peer)
+        self._recent: dict[bytes, RunRequest] = {}
 
     def open(self, host: Host, registry: Registry) -> None:
         """Called once, before any task runs."""
@@ -30,7 +34,7 @@ class RunDriver(FunctionDriver):
     async def admit(self, request: pb.SendMessageRequest, caller: Caller) -> str | None:
         settings, registry = self._host.settings, self._registry
         try:
-            asked = RunRequest.read(request, settings.max_plan_steps)
+            asked = self._read(request, settings.max_plan_steps)
             asked.check_depth(settings.max_depth)
             if asked.options.retry is not None:
                 return await self._admit_retry(asked.options.retry, request.message, caller)
@@ -55,6 +59,17 @@ class RunDriver(FunctionDriver):
         else:
             await super().drive(turn)
 
+    def _read(self, request: pb.SendMessageRequest, max_steps: int | None = None) -> RunRequest:
+        """A request is read when it comes, when its run starts, and again at each reply."""
+        if request.ByteSize() > SMALL_BYTES:
+            return RunRequest.read(request, max_steps)
+        key = request.SerializeToString(deterministic=True)
+        found = None if max_steps else self._recent.pop(key, None)
+        self._recent[key] = found = found or RunRequest.read(request, max_steps)
+        if len(self._recent) > _RECENT_REQUESTS:
+            del self._recent[next(iter(self._recent))]
+        return found
+
     async def _admit_retry(self, task_id: str, message: pb.Message, caller: Caller) -> str:
         """The id of the task that goes on with the work: a new one, or a retry that exists."""
         old = await self._host.log.record(task_id, caller.owner)
@@ -75,7 +90,7 @@ class RunDriver(FunctionDriver):
 
     async def _run(self, task: TaskContext) -> None:
         turn = current_turn(task)
-        request = RunRequest.read(turn.received[0].request)
+        request = self._read(turn.received[0].request)
         plan, finished, conversation = request.given_plan, FinishedCalls(), Conversation()
         actions = []
         if request.options.retry is not None:
@@ -87,6 +102,8 @@ class RunDriver(FunctionDriver):
             conversation.clarifications += inheritance.clarifications
         context = RunContext(turn, request, self._registry, self._slots)
         context.actions.all += actions
+        # A time limit would go on running while the task waits.
+        turn.may_stay = context.budget.seconds is None
         await conversation.read(context, task)
         context.request = await with_rows(turn, request)
         run = Run(context, conversation, finished)

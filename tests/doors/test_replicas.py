@@ -18,7 +18,7 @@ from support.postgres import Postgres
 from support.services import Served
 from support.stage import RUNS, plan, step, unique
 from support.tokens import Keys, bearer
-from support.wire import Rpc, eventually, progress, state
+from support.wire import Rpc, eventually, progress, questions, state
 
 
 @pytest.fixture(scope="module")
@@ -124,3 +124,21 @@ def test_a_chat_goes_on_at_either_replica(pair):
         [choice] = pair.http.post("/v1/chat/completions", json=asked, headers=key).json()["choices"]
         messages.append(choice["message"])
         assert choice["message"]["content"] == answer
+
+
+async def test_a_long_run_that_stays_on_one_takes_replies_that_come_to_either(pair):
+    async def balance(request):
+        pair.balance(request)
+
+    rpc = Rpc(pair.url, headers=pair.admin)
+    rpc.http.event_hooks = {"request": [balance]}
+    each = step("pay", "say {{ item }}", for_each="{{ goal }}", approve="each")
+    task = await rpc.send("\n".join("x" * 60), plan(each))
+    for left, approve in ((60, True), (59, True), (58, False)):
+        asked = questions(task)
+        assert len(asked) == left
+        chosen = asked[:1] if approve else asked
+        replies = [{"data": {"question": one["id"], "approve": approve}} for one in chosen]
+        task = await rpc.send(*replies, taskId=task["id"])
+    done = [event["step"] for event in progress(task) if event.get("state") == "completed"]
+    assert (state(task), done) == ("failed", ["pay[0]", "pay[1]"])
