@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 import uvicorn
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from deputize.auth.addresses import authority
 from deputize.auth.discovery import identify_issuer
 from deputize.auth.exposure import check_exposure, scheme, uvicorn_options
 from deputize.errors import ConfigError
@@ -35,6 +36,20 @@ class _Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         """Uvicorn would close the streams at once, while their tasks are still draining."""
         yield
+
+    async def stop(self, serving: asyncio.Task[None]) -> None:
+        """Uvicorn's own way sleeps for up to 0.2 s, which only a request in progress needs."""
+        if self.started and not serving.done():
+            for server in self.servers:
+                server.close()
+            for connection in list(self.server_state.connections):
+                connection.shutdown()
+            await asyncio.sleep(0)  # The idle connections close.
+            if not self.server_state.connections and not self.server_state.tasks:
+                serving.cancel()
+                return
+        self.should_exit = True
+        await serving
 
 
 async def serve(service: Service, settings: Settings, *, join: str | None = None) -> None:
@@ -72,8 +87,7 @@ async def serve(service: Service, settings: Settings, *, join: str | None = None
             gc.set_threshold(20_000)
             logger.info("Serving %s at %s", service.name, url)
             await _until(stop, _join(settings, join, url, service.card.name) if join else None)
-        server.should_exit = True
-        await serving
+        await server.stop(serving)
 
 
 async def _join(settings: Settings, network: str, url: str, name: str) -> None:
@@ -123,8 +137,7 @@ def public_url(settings: Settings, port: int) -> str:
     host = settings.host.strip("[]")
     if _is_wildcard(host):
         host = socket.gethostname().lower()
-    host = f"[{host}]" if ":" in host else host
-    return f"{scheme(settings)}://{host}:{port}"
+    return f"{scheme(settings)}://{authority(host, port)}"
 
 
 def _is_wildcard(host: str) -> bool:
