@@ -20,6 +20,7 @@ from deputize.protocol import (
     questions_of,
     text_of,
 )
+from deputize.protocol.events import ADDRESS_KEY
 from deputize.schemas.evidence import Citation, Evidence, citations
 from deputize.schemas.progress import Asked, Progress, StepChanged
 from deputize.schemas.questions import Question
@@ -129,6 +130,9 @@ class Task:
 
     @property
     def review(self) -> Verdict | None:
+        # At an agent's address every artifact is the agent's, which cannot vouch for itself.
+        if ADDRESS_KEY in self._task.metadata:
+            return None
         try:
             return Verdict.model_validate(self.artifacts["review"][0])
         except (LookupError, ValidationError):

@@ -18,7 +18,7 @@ from deputize.protocol import (
     progress_of,
     questions_of,
 )
-from deputize.protocol.events import REPLY_KEY
+from deputize.protocol.events import ADDRESS_KEY, REPLY_KEY
 from deputize.remote.concealing import Concealer
 from deputize.remote.errors import BrokenAnswerError, TooLargeError
 from deputize.remote.frameworks import USED_SINCE
@@ -26,7 +26,7 @@ from deputize.runtime.turn import Turn
 from deputize.schemas.progress import Asked
 
 # These keys of a task's metadata are notes of our own, about the remote task.
-_NOT_COPIED = (REPLY_KEY, USED_SINCE)
+_NOT_COPIED = (ADDRESS_KEY, REPLY_KEY, USED_SINCE)
 
 
 class Mirror:

@@ -13,6 +13,7 @@ from google.protobuf.message import DecodeError
 
 from deputize.auth.caller import Caller
 from deputize.protocol import state_name
+from deputize.protocol.events import ADDRESS_KEY
 from deputize.schemas.questions import Question, Reply
 from deputize.tasks.capacity import check_capacity
 from deputize.tasks.record import REPLIES, Change, LogEntry, Received, TaskRecord, owned
@@ -108,7 +109,10 @@ class Incoming:
         record = TaskRecord(task_id, context_id, owner, self.caller.model_dump_json())
         record.trace, record.address = self.trace, self.address
         change = Change(record, new=True)
-        change.append(_readable(record.events.submitted(message)))
+        submitted = record.events.submitted(message)
+        if self.address:
+            submitted.task.metadata[ADDRESS_KEY] = self.address
+        change.append(_readable(submitted))
         record.created_at = record.updated_at
         return change
 
