@@ -20,7 +20,8 @@ from deputize.remote.errors import (
 )
 from deputize.remote.peer import Peer
 from deputize.remote.tracker import Completed, Failed, Heard, Progressed, Update, Waiting
-from deputize.runtime.delegation import Answers, Delegation, Exchange
+from deputize.runtime.delegation import Answers, Delegation
+from deputize.runtime.exchange import Exchange
 from deputize.runtime.ledger import Ended, Sent, pack, unpack
 from deputize.runtime.mirror import Mirror
 from deputize.runtime.relay import Relayed, questions_in

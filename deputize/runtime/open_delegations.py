@@ -17,7 +17,7 @@ from deputize.remote.errors import (
 )
 from deputize.remote.patience import Patience, until_delivered
 from deputize.remote.peer import Peer
-from deputize.runtime.delegation import SETTLE_SECONDS
+from deputize.runtime.exchange import SETTLE_SECONDS
 from deputize.runtime.host import Host
 from deputize.runtime.ledger import Ledger, OpenDelegation, open_delegations
 from deputize.runtime.turn import Turn
