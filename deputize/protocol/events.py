@@ -27,6 +27,8 @@ DRAFT_KEY = "urn:deputize:draft"
 FIRM_KEY = "urn:deputize:firm"
 # In a task's metadata, it names the agent at whose address on the network the task was sent.
 ADDRESS_KEY = "urn:deputize:address"
+# In a waiting status's message, it counts the questions of a list too long to keep in the history.
+LONG_LIST_KEY = "urn:deputize:long-list"
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,12 @@ class Events:
         message.parts.extend(map(to_part, contents))
 
 
+def _empty_list(waiting: pb.Message) -> None:
+    """Leave only what came with the questions. Each has an earlier message of its own."""
+    del waiting.parts[:2]
+    waiting.parts.insert(0, to_part({"questions": []}))
+
+
 def now_ms() -> int:
     return time.time_ns() // 1_000_000
 
@@ -135,6 +143,8 @@ class Fold:
     def _apply_status(self, update: pb.TaskStatusUpdateEvent) -> None:
         task, status = self.task, self.task.status
         if self._history and status.HasField("message"):
+            if status.state in INTERRUPTED and LONG_LIST_KEY in status.message.metadata.fields:
+                _empty_list(status.message)
             task.history.append(status.message)
         status.CopyFrom(update.status)
         if self._has_drafts and status.state in SETTLED:

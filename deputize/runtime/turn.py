@@ -12,6 +12,7 @@ from a2a.types import a2a_pb2 as pb
 
 from deputize.auth.caller import ORCHESTRATOR, Caller
 from deputize.protocol import INTERRUPTED
+from deputize.protocol.events import LONG_LIST_KEY
 from deputize.retry import until_stored
 from deputize.runtime.activity import Activity
 from deputize.runtime.host import Host
@@ -26,6 +27,8 @@ _SURE_SECONDS = 1
 # Twenty approved steps write so many events, and running those again doubles the cost of a reply.
 _EVENTS_TO_STAY = 100
 _STAY_SECONDS = 300
+# Each reply lists the rest again, so a history with every list grows as the square of their number.
+_LONG_LIST = 20
 
 
 class Turn:
@@ -269,7 +272,9 @@ class Turn:
             *(part for question in questions for part in self._attachments[question.id]),
         )
         waiting.status_update.metadata["usage"] = self.usage.model_dump()
-        if len(questions) == 1:
+        if len(questions) > _LONG_LIST:
+            waiting.status_update.status.message.metadata[LONG_LIST_KEY] = len(questions)
+        elif len(questions) == 1:
             waiting = self.verbatim.get(questions[0].id, waiting)
 
         def show(change: Change) -> None:

@@ -11,7 +11,7 @@ from deputize.tasks import TaskRecord
 from support import thinking
 from support.stage import open_stage, plan, step, unique
 from support.thinking import close_tasks  # noqa: F401
-from support.wire import eventually, questions, state, text
+from support.wire import eventually, progress, questions, state, text
 
 MANY = 60
 
@@ -63,6 +63,16 @@ async def test_replies_to_a_long_run_go_to_the_turn_that_asked(stage):
     assert text(task).splitlines() == [f"{tag} n{n}" for n in range(MANY)]
     assert len(stage.calls(tag)) == MANY
     assert (await row(stage, task)).turn == 1
+
+
+async def test_the_history_does_not_repeat_a_long_list_of_questions(stage):
+    task, _ = await start(stage, 21)
+    task = await approve(stage, await approve(stage, task))
+    data = [part.get("data", {}) for each in task["history"] for part in each["parts"]]
+    assert [len(each["questions"]) for each in data if "questions" in each] == [0, 20]
+    assert (len(progress(task, "asked")), len(questions(task))) == (21, 19)
+    assert await stage.rpc.get(task["id"]) == task
+    await stage.rpc.call("CancelTask", id=task["id"])
 
 
 @pytest.mark.parametrize(("items", "options"), [(3, {}), (MANY, {"budget": {"seconds": 600}})])
