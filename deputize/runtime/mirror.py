@@ -13,10 +13,12 @@ from deputize.protocol import (
     SETTLED,
     TERMINAL,
     Fold,
+    data_of,
     is_draft,
     is_json,
     progress_of,
     questions_of,
+    to_part,
 )
 from deputize.protocol.events import ADDRESS_KEY, REPLY_KEY
 from deputize.remote.concealing import Concealer
@@ -27,6 +29,7 @@ from deputize.schemas.progress import Asked
 
 # These keys of a task's metadata are notes of our own, about the remote task.
 _NOT_COPIED = (ADDRESS_KEY, REPLY_KEY, USED_SINCE)
+_NO_VERDICT = {"progress": {"kind": "note", "text": "The agent reports a review of its own."}}
 
 
 class Mirror:
@@ -126,6 +129,9 @@ class Mirror:
             ours.message_id, ours.role = ours.message_id or str(uuid.uuid4()), pb.ROLE_AGENT
             known = filter(None, map(self._references.get, message.reference_task_ids))
             ours.reference_task_ids[:] = known
+            # It would pass for the word of this network's reviewer.
+            for part in filter(_is_verdict, ours.parts):
+                part.CopyFrom(to_part(_NO_VERDICT))
         for key, value in metadata.fields.items():
             if key not in _NOT_COPIED:
                 update.metadata.fields[key].CopyFrom(value)
@@ -180,3 +186,10 @@ class Mirror:
             json = False
         if not json:
             raise BrokenAnswerError(f"{self._agent} sent NaN, infinity or data nested too deeply.")
+
+
+def _is_verdict(part: pb.Part) -> bool:
+    match data_of([part]):
+        case [{"progress": {"kind": "reviewed"}}]:
+            return True
+    return False
