@@ -1,4 +1,4 @@
-"""A2A's operations, the same on every binding. a2a-sdk turns each into and out of the wire."""
+"""A2A's operations, the same on every binding."""
 
 import logging
 import uuid

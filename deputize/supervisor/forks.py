@@ -172,7 +172,11 @@ def _become(request: Mapping[str, Any], descriptors: Sequence[int]) -> None:
 
 
 def _exit() -> NoReturn:
-    """End as a fork of multiprocessing does. To free each object would copy every shared page."""
+    """End without freeing each object, which would copy every shared page.
+
+    The two private calls are the first steps of Python's own exit. They have no public form, and
+    multiprocessing ends its forks with them too.
+    """
     threading._shutdown()  # type: ignore[attr-defined]
     atexit._run_exitfuncs()
     sys.stdout.flush()

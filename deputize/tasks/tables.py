@@ -33,7 +33,8 @@ tasks = sa.Table(
     sa.Column("waited", sa.BigInteger, nullable=False),
     # The number of its last event.
     sa.Column("seq", sa.Integer, nullable=False),
-    # A turn is one DBOS workflow. `pending` says that the current one has yet to end.
+    # A turn is one DBOS workflow. `pending` says that the current one has yet to end. It does not
+    # say that the task is at work, since a long run's turn stays for a while as it waits.
     sa.Column("turn", sa.Integer, nullable=False),
     sa.Column("pending", sa.Boolean, nullable=False),
     # Raised whenever the right to write changes hands, which shuts the last writer out.
