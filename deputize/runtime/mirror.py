@@ -20,7 +20,7 @@ from deputize.protocol import (
     questions_of,
     to_part,
 )
-from deputize.protocol.events import ADDRESS_KEY, REPLY_KEY
+from deputize.protocol.events import ADDRESS_KEY, LONG_LIST_KEY, REPLY_KEY
 from deputize.remote.concealing import Concealer
 from deputize.remote.errors import BrokenAnswerError, TooLargeError
 from deputize.remote.frameworks import USED_SINCE
@@ -102,8 +102,10 @@ class Mirror:
         return self._status(task.status.state, message, self._changed(task.metadata)).status_update
 
     def _is_news(self, message: pb.Message) -> bool:
+        if questions_of(message) or LONG_LIST_KEY in message.metadata.fields:
+            return False
         self._concealer.apply(copy := pb.Message(parts=message.parts), output=True)
-        return not questions_of(message) and all(copy.parts != each.parts for each in self.asked)
+        return all(copy.parts != each.parts for each in self.asked)
 
     def _say(self, messages: list[pb.Message], metadata: Struct) -> None:
         # A question is asked by our own task, once it can be answered here.

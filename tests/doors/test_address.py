@@ -93,6 +93,15 @@ async def test_an_agent_cannot_vouch_for_itself_to_the_client(front, outside):
     assert done["metadata"] == {"urn:deputize:address": agent.name}
 
 
+async def test_what_is_left_of_a_long_list_of_questions_is_no_progress(front, outside):
+    agent = await outside()
+    left = spoken([{"data": {"questions": []}}], "left", metadata={"urn:deputize:long-list": 21})
+    history = [left, spoken([{"text": "Paying."}])]
+    agent.on(STREAM, [{"task": task("completed", history=history)}])
+    done = await at(front, agent.name).send("x")
+    assert [each["parts"] for each in done["history"][1:]] == [[{"text": "Paying."}]]
+
+
 async def test_an_agent_that_is_polled_or_cut_off_adds_each_thing_once(front, outside):
     agent = await outside()
 
