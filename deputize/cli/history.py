@@ -9,6 +9,7 @@ from google.protobuf.json_format import ParseDict
 from deputize.cli.follow import SHORTEST_PREFIX, find_task
 from deputize.cli.routes import route_of
 from deputize.client import Client, Task
+from deputize.client.task import STATES
 from deputize.errors import ConfigError, RefusedError
 from deputize.remote.errors import CredentialError
 
@@ -27,6 +28,17 @@ async def search(
         if not (cursor := page["next"]):
             break
     return found
+
+
+def as_listed(row: dict[str, Any]) -> dict[str, Any]:
+    """A row that a search found, in the form of A2A's list, with the rest in its metadata."""
+    rest = dict(row)
+    status = {
+        "state": pb.TaskState.Name(STATES[rest.pop("state")]),
+        "timestamp": rest.pop("updated_at"),
+    }
+    task = {"id": rest.pop("id"), "contextId": rest.pop("context_id"), "status": status}
+    return task | {"metadata": {"goal": rest.pop("title"), **rest}}
 
 
 async def find_anyones(client: Client, name: str) -> tuple[Task, str | None]:

@@ -14,7 +14,7 @@ from deputize.cli.connect import connect, reach
 from deputize.cli.downloads import report_files
 from deputize.cli.follow import TaskReporter, find_task
 from deputize.cli.goal import read_json, read_words
-from deputize.cli.history import cancel_anothers, find_anyones, search
+from deputize.cli.history import as_listed, cancel_anothers, find_anyones, search
 from deputize.cli.options import DetachFlag, FinalJsonFlag, OutputOption
 from deputize.cli.terminal import JsonFlag, note, one_line, print_json, print_table, say
 from deputize.cli.view.display import can_draw, print_tree
@@ -249,7 +249,7 @@ def _list_found(limit: int, everyones: bool, filters: dict[str, str | None], as_
 
     found, now = asyncio.run(read()), datetime.now(UTC)
     if as_json:
-        print_json({"tasks": found})
+        print_json({"tasks": list(map(as_listed, found))})
     elif found:
         rows = [
             {

@@ -161,6 +161,14 @@ def test_one_of_several_approvals_must_be_named(home, tmp_path):
     assert (denied.status, denied.stdout) == (0, "denied: not today\n")
 
 
+def test_a_denial_is_not_called_an_error(home, tmp_path):
+    step = {"id": "a", "agent": "desk", "input": "hello", "approve": True}
+    task = home.run("run", "--plan", write_plan(tmp_path, step), "--detach").stdout.strip()
+    assert home.run("tasks", "watch", task).status == 3
+    denied = home.run("tasks", "deny", task)
+    assert denied.status == 0 and f"\nTask {task} was denied: " in f"\n{denied.stderr}"
+
+
 def test_a_retry_reuses_the_finished_steps_and_a_follow_up_shares_the_context(home, tmp_path):
     (tmp_path / "first").touch()
     steps = write_plan(

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from datetime import datetime
 from urllib.parse import quote
 
 import pytest
@@ -184,7 +185,12 @@ def test_the_commands_list_show_and_cancel_anyones_task(stage, command):
     assert first.split()[:3] == [waiting, maria.name, "input-required"]
     assert "Pay \\x1b[2J" in second and "broke on try 1" in second
     [row] = json.loads(command(maria, "tasks", "list", "--search", "cafe", "--json"))["tasks"]
-    assert row["id"] == waiting
+    plain = json.loads(command(maria, "tasks", "list", "--json"))["tasks"][0]
+    del plain["status"]["message"]
+    for each in (row, plain):
+        each["status"]["timestamp"] = datetime.fromisoformat(each["status"]["timestamp"])
+    assert row | {"metadata": {}} == plain | {"metadata": {}} and row["id"] == waiting
+    assert (row["metadata"]["goal"], row["metadata"]["caller"]) == ("Café", maria.name)
     assert f"Caller   {maria.name}\n" in command(operator, "tasks", "show", failed[:8])
     with pytest.raises(ConfigError, match="There is no task"):
         command(Member(stage), "tasks", "show", failed)

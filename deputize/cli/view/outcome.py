@@ -40,9 +40,9 @@ def print_outcome(task: Task) -> None:
             note(f"Best attempt, not approved: {one_line(task.answer, 500)}")
         print_support(task)
         ending = {"canceled": "was canceled", "rejected": "was rejected"}.get(task.state, "failed")
-        ending = "was denied" if task.denied else ending
+        start, ending = ("", "was denied") if task.denied else ("Error: ", ending)
         reason = f": {one_line(task.reason)}" if task.reason else "."
-        note(f"Error: Task {one_line(task.id)} {ending}{reason}")
+        note(f"{start}Task {one_line(task.id)} {ending}{reason}")
 
 
 def print_support(task: Task) -> None:
