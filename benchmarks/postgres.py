@@ -1,11 +1,13 @@
 """What a five-call run costs PostgreSQL and the orchestrator, with one replica and with three.
 
 python benchmarks/postgres.py
+
+Three orchestrators with a database each show how much of the difference is only that they share
+the machine's cores.
 """
 
 import asyncio
 import itertools
-import secrets
 import sys
 import time
 from contextlib import ExitStack, suppress
@@ -22,6 +24,10 @@ from support.postgres import Postgres
 
 RUNS = 480
 IDLE_SECONDS = 5
+# The database of each orchestrator.
+SET_UPS = {"One replica": "a", "Three replicas": "aaa", "Three that share nothing": "abc"}
+# The address of their load balancer, whose work the client does here.
+BALANCER = "http://127.0.0.1:8400"
 
 # The statistics views lag by seconds. These two counters do not.
 _COUNTERS = """
@@ -49,7 +55,7 @@ def read_meters(database: psycopg.Connection[Any], replicas: list[Server]) -> di
 
 
 async def measure(five: FiveCalls, replicas: list[Server], url: str) -> tuple[float, list[str]]:
-    """The orchestrator's CPU-ms a run, and the lines of a report."""
+    """The orchestrator's CPU-ms a run, and the lines of a report. The size is of `url` alone."""
     turns = itertools.cycle(replicas)
     concurrency = CONCURRENCY * len(replicas)
     with psycopg.connect(url, autocommit=True) as database:
@@ -62,7 +68,7 @@ async def measure(five: FiveCalls, replicas: list[Server], url: str) -> tuple[fl
         await asyncio.sleep(IDLE_SECONDS)
         rested, idle = read_meters(database, replicas), time.monotonic() - began
     cost = {name: (after[name] - before[name]) / RUNS for name in after}
-    lines = [f"Replicas: {len(replicas)}, with {CONCURRENCY} runs open on each"]
+    lines = []
     for name, figure in cost.items():
         at_rest = (rested[name] - after[name]) / idle
         lines.append(f"  {name:<20}{figure:6.1f} a run,{at_rest:6.1f} an idle second")
@@ -73,28 +79,27 @@ async def measure(five: FiveCalls, replicas: list[Server], url: str) -> tuple[fl
 
 def main() -> None:
     report, costs = [], []
-    for count in (1, 3):
+    for title, databases in SET_UPS.items():
         with (
             new_home() as home,
             Postgres() as postgres,
             five_calls(home) as five,
             ExitStack() as stack,
         ):
-            settings = {
-                "database_url": postgres.url,
-                "secret_key": secrets.token_urlsafe(32),
-                # The address of their load balancer, whose work the client does here.
-                "public_url": "http://127.0.0.1:8400",
-            }
-            replicas = [
-                stack.enter_context(five.orchestrator(home, **settings)) for _ in range(count)
-            ]
-            cost, lines = asyncio.run(measure(five, replicas, postgres.url))
+            replicas = []
+            for name in databases:
+                shared = postgres.settings(name)
+                url, key = shared["DEPUTIZE_DATABASE_URL"], shared["DEPUTIZE_SECRET_KEY"]
+                settings = {"database_url": url, "secret_key": key, "public_url": BALANCER}
+                replicas.append(stack.enter_context(five.orchestrator(home, **settings)))
+            cost, lines = asyncio.run(measure(five, replicas, url))
             costs.append(cost)
-            report += lines
+            report += [f"{title}, with {CONCURRENCY} runs open on each", *lines]
     # Last, below all that PostgreSQL prints.
     print(*report, sep="\n")
-    judge("CPU a run with three replicas, to that with one", costs[1] / costs[0], 1.25)
+    one, three, apart = costs
+    judge("CPU a run with three replicas, to that with one", three / one, 1.25)
+    print(f"The same, to that with three that share nothing: {three / apart:.3g} times")
 
 
 if __name__ == "__main__":
