@@ -89,7 +89,8 @@ async def waiting(orchestrator: Server, http: aiohttp.ClientSession) -> None:
     await idle(orchestrator, "No waiting tasks")
     held = plan([(0, [])], approve_plan=True)
     await repeat(lambda: orchestrator.finish(http, held, ends="INPUT_REQUIRED"), WAITING, 64)
-    await idle(orchestrator, f"{WAITING:,} waiting tasks")
+    # The next round of upkeep summarizes the last of them, once.
+    await idle(orchestrator, f"{WAITING:,} waiting tasks", IDLE_SECONDS + 15)
 
 
 async def approvals(orchestrator: Server, http: aiohttp.ClientSession) -> None:

@@ -15,6 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import sqlalchemy as sa
 from a2a.types import a2a_pb2 as pb
 from five_calls import FiveCalls, five_calls
 from harness import Server, client, judge, new_home
@@ -23,10 +24,12 @@ from deputize.settings import Settings
 from deputize.storage.database import Database
 from deputize.tasks import reading
 from deputize.tasks.record import Change, LogEntry, TaskRecord
+from deputize.tasks.tables import tasks
 
 FEW, MANY = 1_000, 100_000
 SAMPLES = 100
 _BATCH = 1_000
+_AS_SUMMARIZED = tasks.update().where(tasks.c.summarized == sa.false()).values(summarized=True)
 
 # Each gives a request's method and parameters, for one of the stored tasks.
 REQUESTS: dict[str, Callable[[TaskRecord], tuple[str, dict[str, Any]]]] = {
@@ -53,6 +56,8 @@ async def fill(five: FiveCalls, server: Server, home: Path, size: int) -> list[T
                 for _ in range(min(left, _BATCH)):
                     change = _copy(original, entries, age=size - len(records))
                     records.append(change.save(connection).record)
+                # Else the orchestrator would be summarizing the copies while it is timed.
+                connection.execute(_AS_SUMMARIZED)
     return records
 
 
@@ -78,9 +83,9 @@ async def compare(stores: dict[int, tuple[Server, list[TaskRecord]]]) -> None:
                     began = time.perf_counter()
                     found = await server.call(http, method, **params)
                     times[name, size].append((time.perf_counter() - began) * 1000)
-                    tasks = found.get("tasks", [found])
-                    if len(tasks) != (1 if params.keys() & {"id", "contextId"} else 50):
-                        raise RuntimeError(f"{name} found {len(tasks)} tasks.")
+                    listed = found.get("tasks", [found])
+                    if len(listed) != (1 if params.keys() & {"id", "contextId"} else 50):
+                        raise RuntimeError(f"{name} found {len(listed)} tasks.")
     for name in REQUESTS:
         few, many = (statistics.median(times[name, size]) for size in (FEW, MANY))
         judge(f"{name}, {few:.1f} ms with {FEW:,} and {many:.1f} with {MANY:,}", many / few, 2)
