@@ -20,8 +20,6 @@ _ENCODINGS = (
     *(f"cp{page}" for page in (866, 874, 932, 949, *range(1250, 1259))),
     *("iso8859-2", "iso8859-5", "koi8-r", "koi8-u", "gb18030", "big5hkscs", "euc_jis_2004"),
 )
-# Most cards and settings are, which spares a process the loading of chardet.
-_PLAIN_ASCII = re.compile(rb"[ -~\t\r\n]*")
 _CLUTTER = (".", "~$", "__pycache__", "__MACOSX", "node_modules")
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -45,7 +43,7 @@ def decode(raw: bytes, *, strict: bool = False) -> str:
 
     With `strict`, binary data raises ValueError.
     """
-    encoding = "ascii" if _PLAIN_ASCII.fullmatch(raw) else encoding_of(raw)
+    encoding = encoding_of(raw)
     text = raw.decode(encoding or "utf-8", errors="replace")
     # chardet also names no encoding for a log with colours, which is text all the same.
     if strict and not encoding and {"\0", "\ufffd"} & set(text.rstrip("\0\r\n")):
