@@ -27,7 +27,7 @@ from deputize.auth.tokens import is_hop
 from deputize.errors import RefusedError, StorageError
 from deputize.hosting.addresses import CardsAt
 from deputize.hosting.card import Cards
-from deputize.hosting.operations import TaskOperations
+from deputize.hosting.operations import TaskOperations, history_asked
 from deputize.protocol import Fold, checks, is_draft
 from deputize.tasks import Incoming, PushConfigs
 
@@ -111,9 +111,8 @@ class Handler(RequestHandler):
     async def on_get_task(self, params: pb.GetTaskRequest, context: ServerCallContext) -> pb.Task:
         with self._operation(params, context, _to_read(context)) as call:
             validate_history_length(params)
-            history = params.history_length if params.HasField("history_length") else None
             await self._check_address(params.id, call)
-            return await self._tasks.get(params.id, call.caller, history)
+            return await self._tasks.get(params.id, call.caller, history_asked(params))
 
     async def on_list_tasks(
         self, params: pb.ListTasksRequest, context: ServerCallContext

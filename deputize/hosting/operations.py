@@ -153,7 +153,7 @@ class TaskOperations:
                 records[:size],
                 page,
                 artifacts=request.include_artifacts,
-                history=request.history_length if request.HasField("history_length") else None,
+                history=history_asked(request),
             )
             if done < len(records):
                 cursor = f"{records[done - 1].updated_at} {records[done - 1].id}"
@@ -242,8 +242,7 @@ class TaskOperations:
             self._streams -= Counter([caller.owner])
 
     async def _snapshot(self, follower: Follower, asked: pb.SendMessageConfiguration) -> Fold:
-        history = asked.history_length if asked.HasField("history_length") else None
-        read = partial(reading.latest, task_id=follower.task_id, history=history)
+        read = partial(reading.latest, task_id=follower.task_id, history=history_asked(asked))
         fold, seq = await until_stored(lambda: self._host.database.read(read))
         follower.start_after(seq)
         return fold
@@ -261,6 +260,13 @@ class TaskOperations:
             except TimeoutError:
                 await until_stored(lambda: self._log.change(follower.task_id, _make_task))
         return await follower.next()
+
+
+def history_asked(
+    request: pb.GetTaskRequest | pb.ListTasksRequest | pb.SendMessageConfiguration,
+) -> int | None:
+    """How many of a task's last messages a request wants. None is all, and 0 is none."""
+    return request.history_length if request.HasField("history_length") else None
 
 
 def _make_task(change: Change) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from deputize.auth.addresses import authority
 from deputize.errors import ConfigError
 from deputize.retry import backoff
 from deputize.supervisor.child import Child, until_ready
@@ -136,8 +137,7 @@ class Services:
 
 
 def _url_of(listener: socket.socket) -> str:
-    host, port = address_of(listener)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return f"http://{authority(*address_of(listener))}"
 
 
 def _describe(status: int, child: Child) -> str:

@@ -86,9 +86,6 @@ class Values:
     def render(self, template: str) -> str:
         return "".join(self._measure(template)[0])
 
-    def size(self, template: str) -> int:
-        return self._measure(template)[1]
-
     def evaluate(self, template: str) -> Any:
         """Like `render`, but a template that is one reference to data gives that data."""
         reference = sole_reference(template)
@@ -102,7 +99,8 @@ class Values:
         return as_text({"tool": step.tool, "arguments": self._filled(step.arguments)})
 
     def size_of(self, step: Step) -> int:
-        if (size := sum(map(self.size, step.work_templates))) > self.max_bytes:
+        size = sum(self._measure(template)[1] for template in step.work_templates)
+        if size > self.max_bytes:
             raise StepError(
                 f"Filled in, its arguments would take {size:,} bytes, and the limit is "
                 f"{self.max_bytes:,} (max_body_bytes)."

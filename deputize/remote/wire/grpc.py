@@ -14,6 +14,7 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-untyped]
 
+from deputize.auth.addresses import authority
 from deputize.errors import RemoteError
 from deputize.remote.errors import (
     BrokenAnswerError,
@@ -152,8 +153,8 @@ class Grpc:
             ("grpc.max_receive_message_length", self._outbound.max_task_bytes),
         ]
         for address in addresses:
-            family, place = ("ipv6", f"[{address}]") if ":" in address else ("ipv4", address)
-            target = f"dns:///{place}:{port}" if proxy else f"{family}:{place}:{port}"
+            family, place = "ipv6" if ":" in address else "ipv4", authority(address, port)
+            target = f"dns:///{place}" if proxy else f"{family}:{place}"
             if scheme == "https":
                 channel = grpc.aio.secure_channel(target, grpc.ssl_channel_credentials(), options)
             else:
