@@ -1,6 +1,6 @@
 """The JSON-RPC methods of A2A 1.0 that answer with a task or its events.
 
-a2a-sdk serves these too, and spends several times as long on writing each answer. It is left every
+a2a-sdk serves these too, and spends about twice as long on writing each answer. It is left every
 request that is not well formed, and so words the error.
 """
 

@@ -1,7 +1,7 @@
 """A2A's messages in their JSON form, which is ProtoJSON.
 
-Protobuf's `MessageToDict` works out each field's kind again for every value, in Python. That made
-it the largest single cost of a run. Here each field is looked at once.
+Protobuf's `MessageToDict` works out each field's kind again for every value, in Python, which
+takes twice as long. Here each field is looked at once.
 """
 
 import base64

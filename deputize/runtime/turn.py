@@ -24,7 +24,7 @@ from deputize.tasks import Change, LogEntry, Received, TaskRecord, reading
 
 # No replica is taken for dead within this time of its last sign of life.
 _SURE_SECONDS = 1
-# Twenty approved steps write so many events, and running those again doubles the cost of a reply.
+# Twenty approved steps write so many events. Running those again makes a reply cost half more.
 _EVENTS_TO_STAY = 100
 _STAY_SECONDS = 300
 # Each reply lists the rest again, so a history with every list grows as the square of their number.
