@@ -130,8 +130,11 @@ def _serve(control: socket.socket) -> tuple[dict[str, Any], list[int]]:
                 inherited.close()
             return request, handed
         channels[pid] = channel
-        try:
+        # Either may run first, so both set the group. Once the fork has started a new program,
+        # this call is refused (POSIX, setpgid, EACCES). Any other failure is the fork's to report.
+        with suppress(OSError):
             os.setpgid(pid, request["group"])
+        try:
             channel.sendall(b"%d\n" % pid)
         except OSError:  # Whoever asked for it has given up.
             os.kill(pid, signal.SIGKILL)
@@ -145,6 +148,10 @@ def _become(request: Mapping[str, Any], descriptors: Sequence[int]) -> None:
     for standard, stream in enumerate(descriptors[:3]):
         os.dup2(stream, standard)
         os.close(stream)
+    try:
+        os.setpgid(0, request["group"])
+    except OSError as error:
+        sys.exit(f"Error: Cannot join the process group {request['group']}: {error.strerror}.")
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _HELD_BACK)

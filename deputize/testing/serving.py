@@ -74,7 +74,10 @@ async def served(
             for wait in waits:
                 wait.cancel()
         if child.ended.done():
-            raise ConfigError(child.complaint() or f"{target} did not start. See its output.")
+            raise ConfigError(
+                child.complaint()
+                or f"{target} did not start (exit status {child.ended.result()}). See its output."
+            )
         settings = Settings.model_construct(home=home)
         yield await stack.enter_async_context(
             Client(f"http://{LOOPBACK}:{port}", settings=settings)

@@ -7,15 +7,18 @@ import socket
 import subprocess
 import sys
 import threading
+from contextlib import closing
 
 import pytest
 
 from deputize.home import running_at
 from deputize.settings import Settings
+from deputize.supervisor.forks import ForkServer
 from deputize.supervisor.launch import Launch
 from deputize.supervisor.services import RestartPauses
 from deputize.testing import served
 from support.commands import SECONDS, Home, until
+from support.forked import Forked
 from support.scripted import network_model, simple_worker
 from support.services import Served, reserve_port
 
@@ -208,17 +211,34 @@ async def test_a_service_that_is_stopped_finishes_its_threads_and_exit_handlers(
     assert (tmp_path / "printed").read_text() == "thread handler."
 
 
-async def test_on_macos_a_service_starts_in_an_interpreter_of_its_own(tmp_path, monkeypatch):
+@pytest.mark.parametrize("late", ["parent", "child"])
+async def test_on_macos_a_service_starts_in_an_interpreter_of_its_own(tmp_path, monkeypatch, late):
     monkeypatch.setattr("deputize.supervisor.forks._SHARES_IMPORTS", False)
     (tmp_path / "sitecustomize.py").write_text(
-        "import sys\nif 'deputize.supervisor.forks' in sys.orig_argv: sys.platform = 'darwin'\n"
+        "import os, sys, time\n"
+        "if 'deputize.supervisor.forks' in sys.orig_argv:\n"
+        "    sys.platform = 'darwin'\n"
+        f"    os.register_at_fork(after_in_{late}=lambda: time.sleep(0.5))\n"
     )
     (tmp_path / "probe.py").write_text(
-        "import sys, deputize\n"
+        "import os, sys, psutil, deputize\n"
         "@deputize.Agent\n"
         "async def agent(task):\n"
-        "    'Says how its interpreter was started.'\n"
-        "    return ' '.join(sys.orig_argv[1:])\n"
+        "    'Says how its interpreter was started, and what leads its process group.'\n"
+        "    return ' '.join([*sys.orig_argv[1:], psutil.Process(os.getpgrp()).cmdline()[0]])\n"
     )
     async with served("probe:agent", cwd=tmp_path, env={"PYTHONPATH": str(tmp_path)}) as client:
-        assert (await client.run("How?")).answer == "-P -m deputize serve probe:agent"
+        assert (await client.run("How?")).answer == "-P -m deputize serve probe:agent /bin/sh"
+
+
+def test_a_fork_whose_process_group_is_gone_ends_without_running_its_command(tmp_path):
+    leader = subprocess.Popen(["true"], process_group=0)
+    leader.wait()
+    with (tmp_path / "output").open("w+") as output, closing(ForkServer()) as forks:
+        streams = (output.fileno(),) * 3
+        fork = Forked(
+            forks.run(["--version"], env=os.environ, cwd="/", streams=streams, group=leader.pid)
+        )
+        assert fork.pid > 0
+        assert fork.wait(SECONDS) == 1
+    assert (tmp_path / "output").read_text().startswith("Error: Cannot join the process group")
