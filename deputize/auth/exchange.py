@@ -1,7 +1,8 @@
 """Lets a served agent call a further agent on its caller's behalf (RFC 8693)."""
 
 import asyncio
-from collections.abc import Hashable
+
+from cachetools import LRUCache
 
 from deputize.auth.addresses import same_address
 from deputize.auth.bearer import Bearer, Obtained, post_form, read_token
@@ -19,14 +20,11 @@ ACCESS_TOKEN_TYPE = "urn:ietf:params:oauth:token-type:access_token"
 _CALLERS_KEPT = 10_000
 
 # No token is stored with a task. Each caller's latest one is held in this process's memory.
-_latest: dict[Hashable, str] = {}
+_latest: LRUCache[Caller, str] = LRUCache(_CALLERS_KEPT)
 
 
 def remember(caller: Caller, token: str) -> None:
-    _latest.pop(caller, None)
     _latest[caller] = token
-    if len(_latest) > _CALLERS_KEPT:
-        del _latest[next(iter(_latest))]
 
 
 def needs_callers_token(settings: Settings) -> bool:

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable, Hashable
 
+from cachetools import LRUCache
+
 _KEYS_KEPT = 50_000
 
 
@@ -15,7 +17,7 @@ class Throttle:
         self._cost = seconds / burst
         self._credit = max(0, seconds - self._cost)
         self._clock = clock
-        self._paid_until: dict[Hashable, float] = {}
+        self._paid_until: LRUCache[Hashable, float] = LRUCache(_KEYS_KEPT)
 
     def wait(self, key: Hashable) -> float:
         """Seconds until `key` may spend again; 0 if it may now."""
@@ -29,7 +31,5 @@ class Throttle:
         if wait := self.wait(key):
             return wait
         now = self._clock()
-        self._paid_until[key] = max(now, self._paid_until.pop(key, now)) + self._cost
-        if len(self._paid_until) > _KEYS_KEPT:
-            del self._paid_until[next(iter(self._paid_until))]
+        self._paid_until[key] = max(now, self._paid_until.get(key, now)) + self._cost
         return 0

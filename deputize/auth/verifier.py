@@ -4,6 +4,8 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from cachetools import LRUCache
+
 from deputize.auth.caller import Caller
 from deputize.auth.decisions import is_signed
 from deputize.auth.store import Store
@@ -39,7 +41,7 @@ class TokenVerifier:
         self._settings = settings
         self._audiences = audiences
         self._issuers = issuers
-        self._verified: dict[tuple[str, str], _Verified] = {}
+        self._verified: LRUCache[tuple[str, str], _Verified] = LRUCache(_CACHED_TOKENS)
 
     async def verify(self, token: str, resource: str = "") -> Caller:
         known = self._verified.get((token, resource))
@@ -47,8 +49,6 @@ class TokenVerifier:
             return known.caller
         self._verified.pop((token, resource), None)
         verified = await self._judge(Token.parse(token), resource)
-        if len(self._verified) >= _CACHED_TOKENS:
-            del self._verified[next(iter(self._verified))]
         self._verified[token, resource] = verified
         return verified.caller
 

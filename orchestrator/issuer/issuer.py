@@ -6,6 +6,8 @@ from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from deputize.auth.caller import ORCHESTRATOR, Caller
 from deputize.auth.decisions import sign
 from deputize.auth.minting import Minter, with_actor
@@ -36,7 +38,7 @@ class Issuer:
         self.agent_at: Callable[[str], Awaitable[str | None]] = _no_agent
         """The registered name of the agent at an address."""
         self._seconds = settings.hop_token_seconds
-        self._hops: dict[tuple[Caller, str], _Hop] = {}
+        self._hops: LRUCache[tuple[Caller, str], _Hop] = LRUCache(_CACHED_HOPS)
         # A wrong secret key should stop the start, not the first run.
         self.minter.signing_key(records)
 
@@ -44,15 +46,13 @@ class Issuer:
         """A short-lived token for one agent, on behalf of a task's stored caller."""
         records = await self.store.current()
         records.check_standing(caller)
-        hop = self._hops.pop((caller, audience), None)
+        hop = self._hops.get((caller, audience))
         if fresh or hop is None or hop.records is not records or hop.renew_at <= time.time():
             acting = with_actor(caller, ORCHESTRATOR)
             token = self.minter.mint(records, acting, audience, self._seconds)
             # Its receiver may exchange it, so it is handed out only while most of it is left.
             hop = _Hop(token, records, int(time.time()) + self._seconds / 5)
-        self._hops[caller, audience] = hop
-        if len(self._hops) > _CACHED_HOPS:
-            del self._hops[next(iter(self._hops))]
+            self._hops[caller, audience] = hop
         return hop.token
 
     async def sign_decision(self, digest: str) -> str:

@@ -12,6 +12,7 @@ from urllib.parse import quote
 from weakref import WeakKeyDictionary
 
 import httpx
+from cachetools import LRUCache
 
 from deputize.auth.addresses import same_address
 from deputize.auth.caller import Caller
@@ -53,7 +54,7 @@ class Registry:
         self._host, self._vetting, self._hop_token = host, vetting, hop_token
         self._health: dict[str, Health] = defaultdict(Health)
         self.upkeep = Upkeep(host, store, vetting, self.health)
-        self._peers: WeakKeyDictionary[Entry, dict[Caller | None, Peer]] = WeakKeyDictionary()
+        self._peers: WeakKeyDictionary[Entry, LRUCache[Caller | None, Peer]] = WeakKeyDictionary()
         self._routes = Routes({})
         self._index: tuple[object, SkillIndex] | None = None
         self._indexing = asyncio.Lock()
@@ -156,13 +157,11 @@ class Registry:
 
     def _peer(self, entry: Entry, caller: Caller, health: Health) -> Peer:
         name = entry.record.name
-        peers = self._peers.setdefault(entry, {})
+        peers = self._peers.setdefault(entry, LRUCache(_PEERS_PER_AGENT))
         key = caller if entry.record.auth == "network" else None
         if key not in peers:
             if objection := self._objection(entry):
                 raise UnroutableError(f"{name} cannot be used. {objection}")
-            if len(peers) >= _PEERS_PER_AGENT:
-                del peers[next(iter(peers))]
             auth = self._auth(entry, caller)
             peers[key] = WatchedPeer(entry, self._host.outbound, auth, health)
         return peers[key]

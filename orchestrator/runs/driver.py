@@ -2,6 +2,7 @@
 
 from a2a.types import a2a_pb2 as pb
 from a2a.utils.errors import InvalidParamsError
+from cachetools import LRUCache
 
 from deputize.auth.caller import Caller
 from deputize.protocol import state_name
@@ -25,7 +26,7 @@ _RECENT_REQUESTS = 64
 class RunDriver(FunctionDriver):
     def __init__(self) -> None:
         super().__init__(self._run, connect=self._peer)
-        self._recent: dict[bytes, RunRequest] = {}
+        self._recent: LRUCache[bytes, RunRequest] = LRUCache(_RECENT_REQUESTS)
 
     def open(self, host: Host, registry: Registry) -> None:
         """Called once, before any task runs."""
@@ -64,11 +65,9 @@ class RunDriver(FunctionDriver):
         if request.ByteSize() > SMALL_BYTES:
             return RunRequest.read(request, max_steps)
         key = request.SerializeToString(deterministic=True)
-        found = None if max_steps else self._recent.pop(key, None)
-        self._recent[key] = found = found or RunRequest.read(request, max_steps)
-        if len(self._recent) > _RECENT_REQUESTS:
-            del self._recent[next(iter(self._recent))]
-        return found
+        if max_steps or key not in self._recent:
+            self._recent[key] = RunRequest.read(request, max_steps)
+        return self._recent[key]
 
     async def _admit_retry(self, task_id: str, message: pb.Message, caller: Caller) -> str:
         """The id of the task that goes on with the work: a new one, or a retry that exists."""
