@@ -8,7 +8,7 @@ from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import infer_provider_class
 
 from deputize.errors import ConfigError
-from deputize.models.routes import COMPATIBLE, PROVIDERS, Route, require_key
+from deputize.models.routes import COMPATIBLE, PROVIDERS, Route, needs_extra, require_key
 from deputize.remote.proxy import proxy_options
 from deputize.settings import Settings
 
@@ -18,8 +18,7 @@ def connect(name: str, route: Route, settings: Settings) -> Model:
     try:
         model = _known(route, settings) if known else infer_model(f"{route.provider}:{route.model}")
     except ImportError as error:
-        extra = f"deputize[{known.extra}]" if known else f"pydantic-ai-slim[{route.provider}]"
-        raise ConfigError(f"The model {name} needs an extra: pip install '{extra}'.") from error
+        raise ConfigError(needs_extra(name, route)) from error
     except (UserError, ValueError) as error:
         require_key(name, route)
         if needed := re.search(r"`(\w+_API_KEY)`", str(error)):

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from urllib.parse import parse_qs, urlsplit
 
 from deputize.errors import ConfigError
@@ -22,6 +23,8 @@ class Provider:
     hosts: str = ""
     """A pattern for the hosts by which it is known in `model_url`."""
     extra: str = "openai"
+    sdk: str = "openai"
+    """The module that its extra installs."""
     self_hosted: bool = False
 
 
@@ -31,13 +34,18 @@ PROVIDERS = {
         "OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1", r"api\.openai\.com"
     ),
     "anthropic": Provider(
-        "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com", extra="anthropic"
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_BASE_URL",
+        "https://api.anthropic.com",
+        extra="anthropic",
+        sdk="anthropic",
     ),
     "google": Provider(
         "GOOGLE_API_KEY",
         "GOOGLE_GEMINI_BASE_URL",
         "https://generativelanguage.googleapis.com",
         extra="google",
+        sdk="google.genai",
     ),
     "openrouter": Provider(
         "OPENROUTER_API_KEY", "", "https://openrouter.ai/api/v1", r"(.+\.)?openrouter\.ai"
@@ -110,6 +118,17 @@ def require_key(name: str, route: Route) -> None:
     if variable := _missing_variable(route):
         what = "a key" if variable.endswith("_KEY") else "an address"
         raise ConfigError(f"The model {name} needs {what}: set {variable}.")
+
+
+def lacks_extra(route: Route) -> bool:
+    """Whether a provider's SDK is known to be missing."""
+    return route.provider in PROVIDERS and find_spec(PROVIDERS[route.provider].sdk) is None
+
+
+def needs_extra(name: str, route: Route) -> str:
+    known = PROVIDERS.get(route.provider)
+    extra = f"deputize[{known.extra}]" if known else f"pydantic-ai-slim[{route.provider}]"
+    return f"The model {name} needs an extra: pip install '{extra}'."
 
 
 def _missing_variable(route: Route) -> str | None:

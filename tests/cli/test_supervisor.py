@@ -117,6 +117,18 @@ def test_up_says_that_the_models_server_is_down(home):
         up.expect(f"Warning: the model's server at {address} is not running.\n")
 
 
+def test_up_names_the_extra_of_each_model_whose_sdk_is_missing(home, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys\nsys.modules['anthropic'] = sys.modules['google.genai'] = None\n"
+    )
+    env = {f"{each}_API_KEY": "unused" for each in ("ANTHROPIC", "GOOGLE", "OPENAI")}
+    env |= {"PYTHONPATH": str(tmp_path), "DEPUTIZE_MODEL_FALLBACKS": "openai:b,gemini:c"}
+    assert home.up("--model", "anthropic:a", env=env).stderr.splitlines() == [
+        "Warning: The model anthropic:a needs an extra: pip install 'deputize[anthropic]'.",
+        "Warning: The model gemini:c needs an extra: pip install 'deputize[google]'.",
+    ]
+
+
 def test_a_service_that_cannot_start_stops_the_command_with_its_reason(home):
     home.path.mkdir()
     (home.path / "orchestrator.db").write_text("This is not a database, whatever its name says.")
