@@ -10,6 +10,7 @@ import time
 from collections.abc import Coroutine
 from typing import Any, NoReturn
 
+from deputize.auth.addresses import is_loopback
 from deputize.remote.proxy import exempt_loopback
 from deputize.settings import Settings
 from deputize.telemetry.content import record_content
@@ -30,7 +31,7 @@ def prepare(settings: Settings) -> None:
     handler.setFormatter(JsonFormatter() if settings.log_format == "json" else TextFormatter())
     record_content(settings.record_content)
     # A container's terminal may be collected like any log, and a container does not bind loopback.
-    show_errors(sys.stderr.isatty() and settings.host in ("127.0.0.1", "::1", "localhost"))
+    show_errors(sys.stderr.isatty() and is_loopback(settings.host))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("deputize").setLevel(settings.log_level.upper())
     # Some libraries turn their own logger up to DEBUG when they are imported.

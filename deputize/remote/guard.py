@@ -80,7 +80,8 @@ class Guard:
         )
 
 
-def is_loopback(host: str) -> bool:
+def may_be_loopback(host: str) -> bool:
+    """Wider than `auth.addresses.is_loopback`, which must be sure, since it lets secrets pass."""
     name = host.lower().strip("[]").rstrip(".")
     try:
         return _unwrap(name).is_loopback

@@ -10,7 +10,7 @@ from urllib.request import getproxies
 import httpx
 
 from deputize.remote.errors import BlockedError, BrokenAnswerError, NotDeliveredError
-from deputize.remote.guard import Guard, is_loopback
+from deputize.remote.guard import Guard, may_be_loopback
 from deputize.remote.transport import PinnedTransport
 from deputize.settings import Settings
 
@@ -51,7 +51,7 @@ class Outbound:
     ) -> None:
         configured = filter(None, (settings.url, settings.issuer, *settings.agents))
         self._guard = Guard(
-            [*settings.outbound_allow, *configured, *allow], loopback=is_loopback(settings.host)
+            [*settings.outbound_allow, *configured, *allow], loopback=may_be_loopback(settings.host)
         )
         self._proxy = settings.outbound_proxy
         # What is configured may well be outside, so only the allow-list itself bypasses the proxy.

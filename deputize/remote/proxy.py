@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from deputize.remote.guard import Guard, is_loopback
+from deputize.remote.guard import Guard, may_be_loopback
 from deputize.settings import Settings
 
 
@@ -17,7 +17,7 @@ def proxy_options(settings: Settings, url: str) -> dict[str, Any]:
     address = httpx.URL(url)
     host, secure = address.raw_host.decode(), address.scheme == "https"
     # Servers print 0.0.0.0 as their address, and to connect to it is to connect to loopback.
-    if not is_loopback(host) and host not in ("0.0.0.0", "::"):
+    if not may_be_loopback(host) and host not in ("0.0.0.0", "::"):
         if settings.outbound_proxy is None:
             return {}
         guard = Guard(settings.outbound_allow, loopback=False)

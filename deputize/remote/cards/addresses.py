@@ -8,7 +8,7 @@ from a2a.types import a2a_pb2 as pb
 
 from deputize.auth.addresses import authority
 from deputize.remote.errors import CardError
-from deputize.remote.guard import is_loopback
+from deputize.remote.guard import may_be_loopback
 from deputize.remote.outbound import origin_of
 
 _WILDCARDS = ("0.0.0.0", "::", "0")
@@ -23,7 +23,7 @@ def settle(interface: pb.AgentInterface, address: str | None, warnings: list[str
     if home and advertised.startswith("/"):
         interface.url = f"{home.scheme}://{home.netloc}{advertised}"
     elif "://" not in advertised and not (grpc and home is None):
-        local = is_loopback(_split(f"http://{advertised}").hostname or "")
+        local = may_be_loopback(_split(f"http://{advertised}").hostname or "")
         interface.url = f"{home.scheme if home else 'http' if local else 'https'}://{advertised}"
     url = _split(interface.url if "://" in interface.url else f"grpc://{interface.url}")
     if url.scheme not in (_SCHEMES if grpc else ("http", "https")):
@@ -31,9 +31,9 @@ def settle(interface: pb.AgentInterface, address: str | None, warnings: list[str
     if url.username is not None:
         raise CardError("url must not hold a user name or a password")
     host = url.hostname or ""
-    elsewhere = home is not None and not is_loopback(home.hostname or "")
-    if host not in _WILDCARDS and not (elsewhere and is_loopback(host)):
-        if home and not grpc and is_loopback(host) and url.port != home.port:
+    elsewhere = home is not None and not may_be_loopback(home.hostname or "")
+    if host not in _WILDCARDS and not (elsewhere and may_be_loopback(host)):
+        if home and not grpc and may_be_loopback(host) and url.port != home.port:
             # It may be right, but more often it is a framework's default that nobody changed.
             warnings.append(
                 f"It was found at {home.netloc}, and asks to be called at {url.netloc}."
@@ -92,7 +92,8 @@ def obstacle(interface: pb.AgentInterface) -> str | None:
 def _http_url(url: str) -> str:
     """gRPC's addresses may be `host:port` or `grpc://`; this scheme says whether to use TLS."""
     if "://" not in url:
-        return ("http://" if is_loopback(urlsplit(f"//{url}").hostname or "") else "https://") + url
+        local = may_be_loopback(urlsplit(f"//{url}").hostname or "")
+        return ("http://" if local else "https://") + url
     scheme, _, rest = url.partition("://")
     return f"{_SCHEMES[scheme.lower()]}://{rest}"
 

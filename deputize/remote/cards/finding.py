@@ -9,7 +9,7 @@ import httpx
 from deputize.remote.cards.reading import parse_card
 from deputize.remote.cards.upgrading import Json
 from deputize.remote.errors import BrokenAnswerError, CardError, NotDeliveredError
-from deputize.remote.guard import is_loopback
+from deputize.remote.guard import may_be_loopback
 from deputize.remote.outbound import Outbound, origin_of, read_body
 from deputize.remote.wire.faults import read_retry_after
 
@@ -59,7 +59,7 @@ def spellings(typed: str) -> list[str]:
         raise CardError(f"{text.rpartition('@')[2][:80]!r} is not an http(s) address.")
     if url.username is not None:
         raise CardError("Leave the user name and password out of the address; give credentials.")
-    schemes = ["http", "https"] if is_loopback(url.hostname or "") else ["https", "http"]
+    schemes = ["http", "https"] if may_be_loopback(url.hostname or "") else ["https", "http"]
     url = url._replace(fragment="")
     return [
         url._replace(scheme=each).geturl() for each in ([url.scheme] if url.scheme else schemes)

@@ -14,7 +14,7 @@ from deputize.remote.cards.addresses import choose, under
 from deputize.remote.cards.finding import find_card
 from deputize.remote.cards.reading import read_card
 from deputize.remote.errors import BlockedError, NotDeliveredError
-from deputize.remote.guard import is_loopback
+from deputize.remote.guard import may_be_loopback
 from deputize.remote.outbound import Outbound, origin_of
 
 _SECONDS = 2
@@ -27,7 +27,7 @@ def other_port(card: pb.AgentCard, address: str) -> str | None:
         return None
     _, host, port = origin_of(httpx.URL(interface.url))
     _, home, home_port = origin_of(httpx.URL(address))
-    same_host = host == home or (is_loopback(host) and is_loopback(home))
+    same_host = host == home or (may_be_loopback(host) and may_be_loopback(home))
     return interface.url if same_host and port != home_port else None
 
 
