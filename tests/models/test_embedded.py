@@ -1,11 +1,13 @@
 """The embedded model's real download, conversion and process, on a tiny random model."""
 
+import asyncio
 import errno
 import hashlib
 import json
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from types import SimpleNamespace
 from urllib.parse import unquote
@@ -18,7 +20,8 @@ import psutil
 import pytest
 
 from deputize.errors import ConfigError, ModelError
-from deputize.models.embedded.state import read_state
+from deputize.models.embedded.launch import Launcher
+from deputize.models.embedded.state import State, read_state, write_state
 from deputize.models.embedded.weights import EMBEDDED, obtain
 from support.canned import canned
 from support.services import TESTS, environment
@@ -366,3 +369,29 @@ def test_a_model_that_cannot_be_had_is_one_line(user, tmp_path):
     assert ask(user(f"local:{tmp_path}/notes.gguf"))[-1].endswith("is not a GGUF file.")
     (tmp_path / "cut.gguf").write_bytes(b"GGUF\x03\0\0\0")
     assert "Cannot load" in ask(user(f"local:{tmp_path}/cut.gguf"))[-1]
+
+
+async def test_nobody_is_given_the_last_servers_address_while_another_user_starts_one(
+    tmp_path, monkeypatch
+):
+    write_state(tmp_path, State(url="http://gone.invalid", key="old"))
+    (tmp_path / "notes.gguf").write_text("hello")
+    starting = threading.Event()
+
+    def write_late(folder, state):
+        starting.set()
+        time.sleep(0.5)
+        write_state(folder, state)
+
+    async def report(_):
+        pass
+
+    def use():
+        arguments = [str(tmp_path / "notes.gguf"), str(tmp_path), "512"]
+        with pytest.raises(ModelError, match="is not a GGUF file"):
+            asyncio.run(Launcher(tmp_path, arguments).ready(report))
+
+    monkeypatch.setattr("deputize.models.embedded.launch.write_state", write_late)
+    first = asyncio.create_task(asyncio.to_thread(use))
+    await asyncio.to_thread(starting.wait)
+    await asyncio.gather(first, asyncio.to_thread(use))

@@ -7,6 +7,8 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from deputize.errors import ModelError
@@ -35,16 +37,14 @@ class Launcher:
         shown_at = 0.0
         started: subprocess.Popen[bytes] | None = None
         while True:
-            lock = open_private(self._folder / files.SERVER_LOCK)
-            try:
+            with self._open(files.START_LOCK) as starting, self._open(files.SERVER_LOCK) as lock:
+                await _lock(starting, fcntl.LOCK_EX)
                 if _try_lock(lock, fcntl.LOCK_EX):
                     error = read_state(self._folder).error
                     if started or (seen_alive and error):
                         log = self._folder / files.LOG
                         raise ModelError(error or f"The embedded model stopped. See {log}.")
                     started = self._start(lock)
-            finally:
-                os.close(lock)
             seen_alive = True
             state = read_state(self._folder)
             if state.url:
@@ -61,8 +61,15 @@ class Launcher:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._hold = open_private(self._folder / files.USERS_LOCK)
         # Only a model process that is ending holds it alone.
-        while not _try_lock(self._hold, fcntl.LOCK_SH):  # noqa: ASYNC110
-            await asyncio.sleep(_POLL)
+        await _lock(self._hold, fcntl.LOCK_SH)
+
+    @contextmanager
+    def _open(self, name: str) -> Iterator[int]:
+        descriptor = open_private(self._folder / name)
+        try:
+            yield descriptor
+        finally:
+            os.close(descriptor)
 
     def _start(self, lock: int) -> "subprocess.Popen[bytes]":
         """The child inherits the lock, so no second one can start while it imports."""
@@ -81,6 +88,11 @@ class Launcher:
             )
         threading.Thread(target=process.wait, daemon=True).start()
         return process
+
+
+async def _lock(descriptor: int, kind: int) -> None:
+    while not _try_lock(descriptor, kind):  # noqa: ASYNC110
+        await asyncio.sleep(_POLL)
 
 
 def _try_lock(descriptor: int, kind: int) -> bool:

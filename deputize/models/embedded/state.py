@@ -1,6 +1,6 @@
 """The files through which the model's process and its users find each other.
 
-Both locks are `flock`s, which the kernel releases however their holder dies.
+The locks are `flock`s, which the kernel releases however their holder dies.
 """
 
 import os
@@ -12,6 +12,8 @@ from deputize.schemas.progress import Loading
 
 SERVER_LOCK = "server.lock"
 """Held by the model's process for as long as it lives."""
+START_LOCK = "start.lock"
+"""Held from trying the server's lock until the last server's state has been cleared."""
 USERS_LOCK = "users.lock"
 """Shared by every process that has used the model. Once it is free, the model's process ends."""
 LOG = "server.log"
