@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import partial
-from importlib.util import find_spec
 
 from rich.filesize import decimal
 
@@ -135,7 +134,7 @@ def _retirement(backend: ProviderBackend) -> Iterator[Finding]:
 
 def _check_local(name: str, backend: Backend, settings: Settings) -> Finding:
     other = "or set DEPUTIZE_MODEL to a hosted model."
-    if not all(map(find_spec, ("xllamacpp", "gguf", "huggingface_hub"))):
+    if backend.missing_extra():
         fix = f"Run pip install 'deputize[local]', {other}"
         return Finding("model", "failed", f"{backend.name} needs the `local` extra.", fix)
     source = weights.resolve(name.partition(":")[2].strip() or EMBEDDED)

@@ -16,7 +16,6 @@ from deputize.cli.terminal import note, one_line, say
 from deputize.errors import ConfigError
 from deputize.models.choice import ROLES, choose
 from deputize.models.provider import ProviderBackend
-from deputize.models.routes import lacks_extra, needs_extra
 from deputize.models.sources import open_backend
 from deputize.settings import Settings
 from deputize.supervisor.control import Claim, Running, claim
@@ -56,12 +55,12 @@ def _check_model(settings: Settings) -> None:
     choices = [choose(None, settings, role) for role in ROLES]
     names = (name for each in choices for name in (each.name, *(each.fallbacks or ())))
     backends = [open_backend(name, settings) for name in dict.fromkeys(names)]
+    for missing in filter(None, (each.missing_extra() for each in backends)):
+        note(f"Warning: {missing}")
     if not (hosted := [each for each in backends if isinstance(each, ProviderBackend)]):
         return
     for backend in hosted:
         backend.require_key()
-        if lacks_extra(backend.route):
-            note(f"Warning: {needs_extra(backend.name, backend.route)}")
     if settings.model_url and (url := urlsplit(settings.model_url)).port:
         with suppress(OSError):  # Other faults may not be those of a request through a proxy.
             try:

@@ -97,6 +97,10 @@ class Backend:
     small = False
     context = 128_000
 
+    def missing_extra(self) -> str | None:
+        """What to install before it can be used, if that is known without an import."""
+        return None
+
     async def prepare(self) -> None:
         """Learn the model's context and what it takes, where that needs an import or a request."""
 

@@ -14,7 +14,7 @@ from deputize.models.features import FILES, STREAM, Feature, blamed, without
 from deputize.models.messages import Backend, Completion, ContextError, Report, Request
 from deputize.models.pictures import PDF, files_in
 from deputize.models.replies import Visible, end_of_thinking, without_thinking
-from deputize.models.routes import COMPATIBLE, require_key, route_of
+from deputize.models.routes import COMPATIBLE, lacks_extra, needs_extra, require_key, route_of
 from deputize.models.servers import Served, ask_server
 from deputize.models.tokens import size_of_request
 
@@ -53,6 +53,9 @@ class ProviderBackend(Backend):
     def require_key(self) -> None:
         """This imports no SDK."""
         require_key(self.name, self.route)
+
+    def missing_extra(self) -> str | None:
+        return needs_extra(self.name, self.route) if lacks_extra(self.route) else None
 
     async def prepare(self) -> None:
         if self._model is None:

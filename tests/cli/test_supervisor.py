@@ -119,13 +119,15 @@ def test_up_says_that_the_models_server_is_down(home):
 
 def test_up_names_the_extra_of_each_model_whose_sdk_is_missing(home, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
-        "import sys\nsys.modules['anthropic'] = sys.modules['google.genai'] = None\n"
+        "import sys\nsys.modules |= dict.fromkeys(['anthropic', 'google.genai', 'xllamacpp'])\n"
     )
     env = {f"{each}_API_KEY": "unused" for each in ("ANTHROPIC", "GOOGLE", "OPENAI")}
-    env |= {"PYTHONPATH": str(tmp_path), "DEPUTIZE_MODEL_FALLBACKS": "openai:b,gemini:c"}
+    env |= {"PYTHONPATH": str(tmp_path), "DEPUTIZE_MODEL_FALLBACKS": "openai:b,gemini:c,local"}
     assert home.up("--model", "anthropic:a", env=env).stderr.splitlines() == [
         "Warning: The model anthropic:a needs an extra: pip install 'deputize[anthropic]'.",
         "Warning: The model gemini:c needs an extra: pip install 'deputize[google]'.",
+        "Warning: The embedded model needs an extra: pip install 'deputize[local]'. "
+        "Or choose another model with --model.",
     ]
 
 

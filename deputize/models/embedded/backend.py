@@ -53,12 +53,17 @@ class EmbeddedBackend(Backend):
         folder = settings.home / "models" / hashlib.sha256(source.encode()).hexdigest()[:12]
         self._launcher = Launcher(folder, [source, str(cache), str(self.context)])
 
+    def missing_extra(self) -> str | None:
+        if all(map(find_spec, ("xllamacpp", "gguf", "huggingface_hub"))):
+            return None
+        return (
+            "The embedded model needs an extra: pip install 'deputize[local]'. "
+            "Or choose another model with --model."
+        )
+
     async def complete(self, request: Request, report: Report) -> Completion:
-        if not all(map(find_spec, ("xllamacpp", "gguf", "huggingface_hub"))):
-            raise ConfigError(
-                "The embedded model needs an extra: pip install 'deputize[local]'. "
-                "Or choose another model with --model."
-            )
+        if missing := self.missing_extra():
+            raise ConfigError(missing)
         if request.tools:
             raise ConfigError("A local: model takes the json or hermes call format, not native.")
         server = await self._launcher.ready(report)
