@@ -109,12 +109,19 @@ class Child:
             self._output.close()
 
     def complaint(self) -> str | None:
-        """The one-line error that it ended with, if it gave one."""
+        """The one-line error that it ended with, if it gave one and no signal ended it."""
+        if self.ended.result() < 0:
+            return None
         self._output.read()
         for line in reversed(self._output.last.decode(errors="replace").splitlines()):
             if line.startswith("Error: "):
                 return line.removeprefix("Error: ")
         return None
+
+    def ending(self) -> str:
+        if (status := self.ended.result()) < 0:
+            return f"was ended by signal {-status} ({signal.strsignal(-status)})"
+        return f"stopped with status {status}"
 
 
 def _give_up(channel: socket.socket) -> None:

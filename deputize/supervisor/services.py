@@ -1,7 +1,6 @@
 """Starting the services, and starting them again when they die."""
 
 import asyncio
-import signal
 import socket
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -118,9 +117,9 @@ class Services:
             )
             if not done:
                 return 0, f"was not ready after {_START_SECONDS} s. See {child.log}."
-            status = await exited
+            await exited
             lived = time.monotonic() - probe.result() if probe.done() else 0
-            return lived, _describe(status, child)
+            return lived, _describe(child)
         finally:
             probe.cancel()
             exited.cancel()
@@ -140,9 +139,7 @@ def _url_of(listener: socket.socket) -> str:
     return f"http://{authority(*address_of(listener))}"
 
 
-def _describe(status: int, child: Child) -> str:
-    if status < 0:
-        return f"was ended by signal {-status} ({signal.strsignal(-status)})."
+def _describe(child: Child) -> str:
     if complaint := child.complaint():
         return f"stopped: {complaint}"
-    return f"stopped with status {status}. See {child.log}."
+    return f"{child.ending()}. See {child.log}."

@@ -75,8 +75,7 @@ async def served(
                 wait.cancel()
         if child.ended.done():
             raise ConfigError(
-                child.complaint()
-                or f"{target} did not start (exit status {child.ended.result()}). See its output."
+                child.complaint() or f"{target} did not start: it {child.ending()}. See its output."
             )
         settings = Settings.model_construct(home=home)
         yield await stack.enter_async_context(

@@ -11,6 +11,7 @@ from contextlib import closing
 
 import pytest
 
+from deputize.errors import ConfigError
 from deputize.home import running_at
 from deputize.settings import Settings
 from deputize.supervisor.forks import ForkServer
@@ -223,6 +224,20 @@ async def test_a_service_that_is_stopped_finishes_its_threads_and_exit_handlers(
     async with served("tidy:agent", cwd=tmp_path):
         pass
     assert (tmp_path / "printed").read_text() == "thread handler."
+
+
+@pytest.mark.parametrize(
+    ("code", "ending"),
+    [
+        ("print('Error: No cause.', flush=True); os.kill(os.getpid(), 9)", "was ended by signal 9"),
+        ("os._exit(7)", "stopped with status 7"),
+    ],
+)
+async def test_an_agent_that_dies_as_it_is_imported_is_named_with_its_end(tmp_path, code, ending):
+    (tmp_path / "dies.py").write_text(f"import os; {code}")
+    with pytest.raises(ConfigError, match=f"^dies:agent did not start: it {ending}"):
+        async with served("dies:agent", cwd=tmp_path):
+            pass
 
 
 @pytest.mark.parametrize("late", ["parent", "child"])
