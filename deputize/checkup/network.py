@@ -64,7 +64,10 @@ def _reported(agent: dict[str, Any]) -> Finding:
 def _judge(agent: dict[str, Any], fault: str | None, state: str = "is up") -> Finding:
     name, where = agent["name"], f"{agent['name']} at {agent['url']}"
     if fault:
-        fix = f"Start it, or drop it with `deputize agents remove {name}`."
+        fix = (
+            "Start it if it is down, add it again with --auth if it wants credentials, "
+            f"or drop it with `deputize agents remove {name}`."
+        )
         return Finding("agent", "failed", f"{where}: {fault}", fix)
     if warnings := list(filter(None, [agent.get("last_error"), *agent.get("warnings", ())])):
         fix = f"See `deputize agents show {name}`."

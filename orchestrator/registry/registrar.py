@@ -181,7 +181,7 @@ def _merge(old: Entry | None, new: Entry, asked: Registration, caller: Caller) -
     if not _is_at(before, new.record):
         raise RefusedError(
             f"The name {name!r} already belongs to the agent at {before.url}. "
-            "Give another name, or remove that agent first.",
+            f"Give another name, or first run `deputize agents remove {name}`.",
             status=409,
         )
     if before.own:  # Configuration and its own card describe it; only its pool can be set.

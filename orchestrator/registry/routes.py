@@ -135,8 +135,9 @@ def _summary(registry: Registry, entry: Entry, skills: list[Any] | None = None) 
 
 def _credential_warnings(record: Record) -> list[str]:
     if record.auth == "none":
-        wanted = record.card.get("securityRequirements")
-        return ["Its card asks for credentials, and none are registered."] if wanted else []
+        if not record.card.get("securityRequirements"):
+            return []
+        return ["Its card asks for credentials, and none are registered. Add it again with --auth."]
     if record.address and origin_of(httpx.URL(record.address)) != origin_of(httpx.URL(record.url)):
         return [f"Its credentials go to {record.url}, which its card names."]
     return []
