@@ -7,8 +7,6 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from deputize.errors import ModelError
@@ -37,14 +35,17 @@ class Launcher:
         shown_at = 0.0
         started: subprocess.Popen[bytes] | None = None
         while True:
-            with self._open(files.START_LOCK) as starting, self._open(files.SERVER_LOCK) as lock:
-                await _lock(starting, fcntl.LOCK_EX)
-                if _try_lock(lock, fcntl.LOCK_EX):
+            with (
+                os.fdopen(open_private(self._folder / files.START_LOCK), "rb") as starting,
+                os.fdopen(open_private(self._folder / files.SERVER_LOCK), "rb") as lock,
+            ):
+                await _lock(starting.fileno(), fcntl.LOCK_EX)
+                if _try_lock(lock.fileno(), fcntl.LOCK_EX):
                     error = read_state(self._folder).error
                     if started or (seen_alive and error):
                         log = self._folder / files.LOG
                         raise ModelError(error or f"The embedded model stopped. See {log}.")
-                    started = self._start(lock)
+                    started = self._start(lock.fileno())
             seen_alive = True
             state = read_state(self._folder)
             if state.url:
@@ -62,14 +63,6 @@ class Launcher:
             self._hold = open_private(self._folder / files.USERS_LOCK)
         # Only a model process that is ending holds it alone.
         await _lock(self._hold, fcntl.LOCK_SH)
-
-    @contextmanager
-    def _open(self, name: str) -> Iterator[int]:
-        descriptor = open_private(self._folder / name)
-        try:
-            yield descriptor
-        finally:
-            os.close(descriptor)
 
     def _start(self, lock: int) -> "subprocess.Popen[bytes]":
         """The child inherits the lock, so no second one can start while it imports."""
