@@ -133,9 +133,14 @@ def decisions(task):
     return [each for each in data if isinstance(each, dict) and "decision" in each]
 
 
-def audited(team, task_id):
-    entries = read_audit(team.keys.settings, AuditQuery(event="approval", limit=1000))
-    return [each for each in entries if each["task"] == task_id]
+async def audited(team, task_id):
+    """An entry follows its decision, and on PostgreSQL a thread of the service writes it."""
+
+    def written():
+        entries = read_audit(team.keys.settings, AuditQuery(event="approval", limit=1000))
+        return [each for each in entries if each["task"] == task_id]
+
+    return await eventually(written)
 
 
 # How an approval arises: where the work is sent, what is sent, and where the role decides it.
@@ -205,7 +210,7 @@ async def test_who_may_see_and_decide(team, way):
     [said] = decisions(task)
     assert (said["text"], said["decision"]["name"]) == ("Fine.", "maria")
     assert len(team.stage.calls(tag)) == 1
-    [entry] = audited(team, approval["task"])
+    [entry] = await audited(team, approval["task"])
     assert (entry["subject"], entry["approve"], entry["reason"]) == ("maria", True, "Fine.")
     assert entry["name"] == "maria"
 
@@ -350,7 +355,7 @@ async def test_an_approval_that_expires_counts_as_denied(team, approver):
     )
     late = await Person(team, **MANAGERS).decide({"task": task["id"], "question": said["question"]})
     assert late.status_code == (409 if approver else 404)
-    assert [each["event"] for each in audited(team, task["id"])] == ["approval.expired"]
+    assert [each["event"] for each in await audited(team, task["id"])] == ["approval.expired"]
     assert not team.stage.calls(tag)
 
 
