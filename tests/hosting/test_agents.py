@@ -5,7 +5,7 @@ import asyncio
 import psutil
 import pytest
 
-from support.wire import message, progress, reason, state, text
+from support.wire import eventually, message, progress, reason, state, text
 
 
 @pytest.mark.parametrize("verb", ["crash", "exit"])
@@ -37,7 +37,12 @@ async def test_a_task_outlives_the_connection_that_started_it(agent, tag):
 
 async def test_a_question_is_streamed_at_once_and_a_running_step_is_not_interrupted(agent, tag):
     task_id = await agent.hold("ask-while", tag)
-    await asyncio.sleep(0.3)
+
+    async def asked():
+        return progress(await agent.rpc.get(task_id), "asked")
+
+    await eventually(asked)
+    await asyncio.sleep(0.3)  # A turn that took itself for idle would have ended by now.
     task = await agent.rpc.get(task_id)
     assert (state(task), len(progress(task, "asked"))) == ("working", 1)
     agent.open(tag)
