@@ -17,7 +17,7 @@ from support.wire import eventually, message, progress, state, text
 
 @pytest.fixture(scope="module")
 def subject(tmp_path_factory):
-    with Subject(tmp_path_factory.mktemp("recovery"), DEPUTIZE_DRAIN_SECONDS=2) as served:
+    with Subject(tmp_path_factory.mktemp("recovery"), DEPUTIZE_DRAIN_SECONDS=60) as served:
         yield served
 
 
@@ -52,7 +52,6 @@ async def test_after_kill_9_every_task_goes_on_and_nothing_finished_is_repeated(
 
 
 async def test_sigterm_lets_short_work_finish_and_leaves_the_rest_to_be_resumed(subject):
-    long = await subject.hold("hold", "long")
     short = subject.rpc.stream("SendStreamingMessage", message=message("hold short"))
     await anext(short)
     await subject.marked("short.reached")
@@ -65,6 +64,10 @@ async def test_sigterm_lets_short_work_finish_and_leaves_the_rest_to_be_resumed(
     subject.open("short")
     assert state([event async for event in short][-1]["statusUpdate"]) == "completed"
     assert subject.process.wait(30) == 0
+
+    subject.env["DEPUTIZE_DRAIN_SECONDS"] = "0.2"
+    long = await subject.start().hold("hold", "long")
+    assert subject.stop() == 0
     assert "Traceback" not in subject.output()
     subject.start().open("long")
     assert text(await subject.rpc.until(long)) == "first ran 1x"

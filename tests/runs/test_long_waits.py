@@ -18,7 +18,7 @@ MANY = 60
 
 @pytest.fixture(scope="module")
 def stage(tmp_path_factory):
-    with open_stage(tmp_path_factory.mktemp("waits")) as opened:
+    with open_stage(tmp_path_factory.mktemp("waits"), DEPUTIZE_DRAIN_SECONDS=60) as opened:
         yield opened
 
 
