@@ -75,11 +75,15 @@ async def test_each_tick_starts_one_run_through_kills_and_a_restart(three):
         found = await ticks(owner)
         return found if {state for _, state in found} == {"completed"} else None
 
+    def announced():
+        return set(three.sql("SELECT status FROM workflow_status WHERE name = 'tick'"))
+
     await eventually(all_started)
+    # The scheduler starts a new schedule's ticks itself, whether or not DBOS has announced one.
+    until(lambda: "SUCCESS" in announced())
     three.act(trigger, "pause")
     three.act(alone, "pause")
     started = [tick for tick, _ in await eventually(all_completed)]
     assert sorted(tick for tick in started if first <= tick <= last) == sorted(expected)
     assert len(await ticks(three.owner)) == 1
-    announced = set(three.sql("SELECT status FROM workflow_status WHERE name = 'tick'"))
-    assert "SUCCESS" in announced and "ERROR" not in announced
+    assert "ERROR" not in announced()
