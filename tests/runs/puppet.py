@@ -21,7 +21,9 @@ NAME = os.environ.get("PUPPET_NAME", "puppet")
 
 def calls(folder):
     path = folder / "calls.jsonl"
-    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+    # What follows the last newline is still being written.
+    lines = path.read_text().split("\n")[:-1] if path.exists() else []
+    return [json.loads(line) for line in lines]
 
 
 def _shown(part):

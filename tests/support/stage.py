@@ -70,7 +70,8 @@ class Stage:
 
     def calls(self, mentioning):
         path = self.folder / "calls.jsonl"
-        lines = path.read_text().splitlines() if path.exists() else []
+        # What follows the last newline is still being written.
+        lines = path.read_text().split("\n")[:-1] if path.exists() else []
         return [json.loads(line) for line in lines if mentioning in line]
 
     async def called(self, mentioning, times=1):

@@ -121,7 +121,8 @@ class Network:
     def calls(self, mentioning):
         """The parts of each message that the puppet was sent."""
         path = self.folder / "calls.jsonl"
-        lines = path.read_text().splitlines() if path.exists() else []
+        # What follows the last newline is still being written.
+        lines = path.read_text().split("\n")[:-1] if path.exists() else []
         return [json.loads(line)["parts"] for line in lines if mentioning in line]
 
     def age(self, trigger, column, seconds):
