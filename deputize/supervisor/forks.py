@@ -48,9 +48,13 @@ def python(module: str, *arguments: str) -> list[str]:
 
 
 class ForkServer:
-    """It starts with the first command, in that one's environment, and ends with its owner."""
+    """It starts with the first command, in that one's environment, and ends with its owner.
 
-    def __init__(self) -> None:
+    It and each fork keep the descriptors in `held` open, until they end or start a new program.
+    """
+
+    def __init__(self, held: Sequence[int] = ()) -> None:
+        self._held = held
         self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
     def run(
@@ -70,7 +74,7 @@ class ForkServer:
         """
         if self._running is None or self._running[0].poll() is not None:
             self.close()
-            self._running = _start(env, streams[2])
+            self._running = _start(env, streams[2], self._held)
         ours, theirs = socket.socketpair()
         with theirs:
             handed = [theirs.fileno(), *streams, *([] if listener is None else [listener])]
@@ -90,17 +94,20 @@ class ForkServer:
             process.wait()
 
 
-def _start(env: Mapping[str, str], output: int) -> tuple[subprocess.Popen[bytes], socket.socket]:
+def _start(
+    env: Mapping[str, str], output: int, held: Sequence[int]
+) -> tuple[subprocess.Popen[bytes], socket.socket]:
     ours, theirs = socket.socketpair()
     with theirs:
+        descriptors = [theirs.fileno(), *held]
         process = subprocess.Popen(
-            python(__name__, str(theirs.fileno())),
+            python(__name__, *map(str, descriptors)),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
             # setproctitle would otherwise write over what /proc shows of the environment.
             env={**env, "SPT_NOENV": "1"},
-            pass_fds=[theirs.fileno()],
+            pass_fds=descriptors,
             process_group=0,
         )
     return process, ours
@@ -194,6 +201,8 @@ def _exit() -> NoReturn:
 if __name__ == "__main__":
     # systemd signals every process at once, and the services' ends must still be reported.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    for descriptor in sys.argv[2:]:
+        os.set_inheritable(int(descriptor), False)
     gc.disable()
     for name in _PRELOADED if _SHARES_IMPORTS else ():
         with suppress(ImportError):  # A fork that needs it fails, and says so in its own log.

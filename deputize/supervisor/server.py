@@ -78,7 +78,9 @@ class Supervisor:
         if self._services is None:
             sockets = listen(folder_of(self._home), launch.host, launch.port)
             listeners = self._sockets.enter_context(sockets)
-            self._services = Services(self._home, listeners, self._report, tls=launch.tls)
+            self._services = Services(
+                self._home, listeners, self._report, tls=launch.tls, lock=self._claim.lock
+            )
             local = self._services.urls[ORCHESTRATOR]
             # Commands need not go through a proxy, but a certificate holds only the public name.
             self._url = local if is_plain_loopback(local) else launch.public_url or local

@@ -40,6 +40,7 @@ class Services:
         report: Callable[[str], None],
         *,
         tls: bool,
+        lock: int,
     ) -> None:
         self.logs = home / "logs"
         self.urls = {name: _url_of(listener) for name, listener in listeners.items()}
@@ -47,7 +48,9 @@ class Services:
             self.urls[ORCHESTRATOR] = self.urls[ORCHESTRATOR].replace("http:", "https:")
         self._listeners = listeners
         self._report = report
-        self._forks = ForkServer()
+        # The services of a killed supervisor outlive it by a moment, and keep their ports. With its
+        # lock they keep the next one waiting, which would otherwise start them on other ports.
+        self._forks = ForkServer(held=[lock])
         self._keepers: dict[str, tuple[asyncio.Task[None], asyncio.Event]] = {}
 
     def start(self, names: Iterable[str], launch: Launch) -> None:

@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from deputize.auth.private_files import locked
 from deputize.home import running_at
 from deputize.settings import Settings
 from deputize.supervisor.launch import Launch
@@ -47,6 +48,9 @@ def test_commands_share_a_network_that_outlives_its_starter_and_its_supervisor(t
         assert (early.finish().status, early.stdout) == (0, f"Done: {goal}\n")
         assert home.services() == services
 
+        # Whichever ends last, the next supervisor cannot start before their ports are free.
+        lock = str(path / "network" / "lock")
+        assert all(lock in (file.path for file in each.open_files()) for each in services.values())
         services["supervisor"].kill()
         until(lambda: not set(services.values()) & set(home.processes()), "the services to end")
         gates[other].set()
@@ -142,11 +146,12 @@ def test_a_service_that_cannot_start_stops_the_command_with_its_reason(home):
 
 @pytest.mark.parametrize("end", ["terminate", "kill"])
 def test_up_leaves_nothing_behind_when_it_is_ended_as_it_starts(home, end):
-    up = home.start("up", "--port", "0")
-    until(lambda: len(home.services()) == 4)
-    getattr(up.process, end)()
-    up.finish()
-    until(lambda: not home.processes(), "the services to end")
+    with locked(home.path / "issuer.json"):  # The orchestrator cannot get ready without its keys.
+        up = home.start("up", "--port", "0")
+        until(lambda: len(home.services()) == 4)
+        getattr(up.process, end)()
+        up.finish()
+        until(lambda: not home.processes(), "the services to end")
     assert up.stdout + up.stderr == ""
 
 
