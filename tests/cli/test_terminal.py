@@ -20,8 +20,7 @@ def test_a_question_is_asked_and_answered_at_the_terminal(at_desk):
 
 
 def test_only_a_plain_yes_typed_after_the_question_approves(at_desk):
-    terminal = at_desk.terminal("run", "confirm Pay the bill?")
-    terminal.type("yes\n")
+    terminal = at_desk.terminal("run", "confirm Pay the bill?", typed="yes\n")
     terminal.expect(r"needs approval: Pay the bill\?\n +amount: 40\nApprove\? \[y/n\] ")
     terminal.type("yes if it is cheap\n")
     terminal.expect(r"Approve\?")

@@ -64,8 +64,9 @@ class Home:
     def json(self, *args, **options):
         return json.loads(self.run(*args, "--json", **options).stdout)
 
-    def terminal(self, *args, env=None):
-        self._commands.append(Terminal(args, self.env | (env or {})))
+    def terminal(self, *args, env=None, typed=""):
+        """`typed` is typed before the command starts."""
+        self._commands.append(Terminal(args, self.env | (env or {}), typed))
         return self._commands[-1]
 
     def up(self, *args, **options):
@@ -161,9 +162,10 @@ signal.signal(signal.SIGINT, signal.SIG_DFL)
 class Terminal:
     """A command whose controlling terminal is a pseudo-terminal, so Ctrl-C is the real thing."""
 
-    def __init__(self, args, env):
+    def __init__(self, args, env, typed):
         self._master, terminal = pty.openpty()
         fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("HHHH", 40, 120, 0, 0))
+        self.type(typed)
         env = {k: v for k, v in env.items() if k not in ("COLUMNS", "LINES", "NO_COLOR")}
         self.process = subprocess.Popen(
             [*after(_TAKE_TERMINAL), *DEPUTIZE, *map(str, args)],
