@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from support.commands import Home
+from support.commands import Home, until
 from support.manual import ROOT, blocks
 from support.postgres import Postgres
 from support.programs import require
@@ -125,7 +125,8 @@ def test_a_command_uses_the_network_on_its_database_and_starts_no_other(tmp_path
             assert operator.run("console").stdout.startswith(f"{orchestrator.url}/console#link=")
             assert operator.json("agents", "list") == {"agents": []}
             assert not (operator.path / "logs").exists()
-        assert "No network is running" in operator.run("console").stderr
+        # PostgreSQL lists a killed process's connections until it has seen them close.
+        until(lambda: "No network is running" in operator.run("console").stderr)
 
 
 async def test_both_kinds_of_key_are_rotated_under_running_tasks(tmp_path, stack):
