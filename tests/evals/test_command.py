@@ -76,12 +76,17 @@ async def test_targets_side_by_side_after_a_kill_and_scored_again(command, tmp_p
     assert len(model.requests) == 4
 
 
-def test_a_question_that_takes_too_long_counts_as_unanswered(command):
-    rows = [{"question": "9999", "answer": "lift-off"}, {"question": "soon", "answer": "never"}]
+@pytest.mark.parametrize(
+    ("question", "seconds", "ending"), [("9999", "0.1", "timed-out"), ("soon", "60", "rejected")]
+)
+def test_a_question_that_takes_too_long_or_is_rejected_counts_as_unanswered(
+    command, question, seconds, ending
+):
+    rows = [{"question": question, "answer": "lift-off"}]
     target = f"{HELLO.with_name('streaming.py')}:countdown"
-    out, err = finish(command(rows, "--agent", target, "--timeout", "3", "--json"))
-    assert "timed-out" in err and "rejected" in err
-    assert json.loads(out)["targets"][0]["unanswered"] == 2
+    out, err = finish(command(rows, "--agent", target, "--timeout", seconds, "--json"))
+    assert ending in err
+    assert json.loads(out)["targets"][0]["unanswered"] == 1
 
 
 def test_the_network_reports_the_wrong_answers_that_it_approved(command):

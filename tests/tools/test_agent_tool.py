@@ -11,6 +11,7 @@ import pytest
 
 from deputize import AgentTool, Toolbox
 from deputize.runtime import FunctionDriver, Ledger, Sent
+from deputize.runtime.exchange import Exchange
 from deputize.settings import Settings
 from deputize.tools.agents import connect_tool
 from support.archive import FOLDER, stand_in
@@ -87,13 +88,23 @@ async def test_a_call_to_a_third_party_is_never_repeated_unasked(rpc, theirs):
     assert theirs.sends == 1
 
 
-async def test_a_call_runs_out_of_time_only_in_the_way_that_cancels_the_remote_task(theirs):
+async def test_a_call_runs_out_of_time_only_in_the_way_that_cancels_the_remote_task(
+    theirs, monkeypatch
+):
+    take = Exchange._take
+
+    async def take_and_let_the_time_pass(exchange, update):
+        exchange._deadline.reschedule(exchange._deadline.when() - 500)
+        return await take(exchange, update)
+
+    # There is nothing to cancel until the agent has named its task.
+    monkeypatch.setattr(Exchange, "_take", take_and_let_the_time_pass)
     theirs.on(SEND, [{"task": task("working")}, HANG])
-    toolset, caller = AgentTool(theirs.url, timeout=1), new_task("When?")
+    toolset, caller = AgentTool(theirs.url, timeout=500), new_task("When?")
     async with toolset.running(caller.settings):
         [tool] = await toolset.tools(caller)
         evidence = await Toolbox(caller, [tool]).call(tool.name, {"task": "When?"})
-    assert evidence.result.endswith("within 1 s. It may or may not have taken effect.")
+    assert evidence.result.endswith("within 500 s. It may or may not have taken effect.")
     assert theirs.calls["CancelTask"] == [{"id": "t1"}]
     # A limit on the whole call would also count the wait for a reply, and cancel nothing.
     assert tool.timeout == math.inf

@@ -24,13 +24,17 @@ ADDRESS = {
 }
 
 
+def tell_apart(seconds: float):
+    """Set how long a question waits for the other calls to end."""
+    open_calls._TELL_APART_SECONDS = seconds
+
+
 def create():
-    open_calls._TELL_APART_SECONDS = 1
     servers = {
         name: {"command": sys.executable, "args": [str(TESTS / "support" / file)]}
         for name, file in {"new": "mcp_server.py", "old": "mcp_older_server.py"}.items()
     }
-    return Agent(obey, name="lab", tools=[McpServers(servers)])
+    return Agent(obey, name="lab", tools=[McpServers(servers), tell_apart])
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +102,8 @@ async def test_a_call_that_is_kept_open_is_not_sent_again(lab, tmp_path, schema,
 
 
 async def test_a_question_goes_to_its_own_caller_or_to_nobody(lab, tmp_path):
-    for crowded in (False, True):
+    for crowded, seconds in ((True, 0.1), (False, 60)):
+        await lab.one("tell_apart", seconds=seconds)
         began = tmp_path / f"began {crowded}"
         other = await lab.start(order(("old__later", {"log": str(began)})))
         await eventually(began.exists)
