@@ -15,6 +15,7 @@ from deputize.client.task import Task
 from deputize.errors import ConfigError
 from deputize.mcp_server import forms
 from deputize.mcp_server.network import NetworkAccess
+from deputize.schemas.progress import Progress
 
 # Clients fail a call that asks for input more than ten times.
 _MAX_ROUNDS = 8
@@ -29,13 +30,13 @@ class Following:
         self._progress = count(1)
 
     async def follow(
-        self, task: Task, rounds: int = 0, *, new: bool = False
+        self, task: Task, rounds: int = 0, *, known: int
     ) -> Task | types.InputRequiredResult:
         """The task once it ends, the time is up, or a question is left for the model to relay.
 
-        Progress is reported from now on, or for a `new` task from its start.
+        Progress is reported after the first `known` events, though `task` may have more already.
         """
-        task = await self._wait(task, new=new)
+        task = await self._wait(task, known)
         questions = forms.askable(task)
         wanted = self._seconds > 0 and rounds < _MAX_ROUNDS
         if not (questions and wanted and forms.shows_forms(self._session.client_capabilities)):
@@ -69,18 +70,22 @@ class Following:
     ) -> Task | types.InputRequiredResult:
         # While the form was open, the question may have been answered at another door.
         task = await self._network.get_for_reply(task_id)
+        known = len(task.progress)
         replies = [forms.reply_in(filled.get(each.id), each) for each in forms.askable(task)]
         for reply in filter(None, replies):
             task = await self._network.reply(
                 task_id, reply.text, question=reply.question, approve=reply.approve, data=None
             )
         # A user who has put a form aside is not shown it again in this call.
-        return await self.follow(task, rounds if all(replies) else _MAX_ROUNDS)
+        return await self.follow(task, rounds if all(replies) else _MAX_ROUNDS, known=known)
 
-    async def _wait(self, task: Task, *, new: bool) -> Task:
-        if task.ended or task.waiting or not self._seconds:
+    async def _wait(self, task: Task, known: int) -> Task:
+        if not self._seconds:
             return task
-        known = 0 if new else len(task.progress)
+        if task.ended or task.waiting:
+            for missed in task.progress[known:]:
+                await self._report(missed)
+            return task
         with suppress(TimeoutError):
             async with asyncio.timeout(self._seconds):
                 async with aclosing(self._network.events(task.id)) as events:
@@ -88,6 +93,8 @@ class Following:
                         if isinstance(event, Task):
                             return event
                         if (known := known - 1) < 0:
-                            number = next(self._progress)
-                            await self._session.report_progress(number, message=str(event))
+                            await self._report(event)
         return await self._network.get(task.id)
+
+    async def _report(self, event: Progress) -> None:
+        await self._session.report_progress(next(self._progress), message=str(event))

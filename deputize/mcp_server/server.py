@@ -20,7 +20,7 @@ from deputize.errors import DeputizeError, explain
 from deputize.mcp_server.following import Following
 from deputize.mcp_server.network import NetworkAccess
 from deputize.mcp_server.reports import Report, TaskReport
-from deputize.mcp_server.tools import TOOLS, SubmitGoal, Tool, Waiting
+from deputize.mcp_server.tools import TOOLS, AnswerQuestion, SubmitGoal, Tool, Waiting
 from deputize.protocol import File
 
 logger = logging.getLogger(__name__)
@@ -79,7 +79,13 @@ async def _run(
     following = Following(context, network, tool.wait_seconds)
     if params.request_state is not None:
         return await following.resume(params.request_state, params.input_responses or {})
-    return await following.follow(await tool.run(network), new=isinstance(tool, SubmitGoal))
+    if isinstance(tool, AnswerQuestion):
+        # The task that a reply gives back may have gone on already.
+        known = len((await network.get_for_reply(tool.task_id)).progress)
+        return await following.follow(await tool.run(network), known=known)
+    task = await tool.run(network)
+    known = 0 if isinstance(tool, SubmitGoal) else len(task.progress)
+    return await following.follow(task, known=known)
 
 
 def _describe(tool: type[Tool]) -> types.Tool:

@@ -5,7 +5,7 @@ import base64
 import json
 import subprocess
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 import httpx
 import httpx2
@@ -15,6 +15,8 @@ from mcp.client.auth.extensions.client_credentials import ClientCredentialsOAuth
 from mcp.client.streamable_http import streamable_http_client
 from mcp_types import ElicitResult
 
+from deputize import Client as Network
+from deputize.mcp_server.server import make_server
 from support.commands import DEPUTIZE, Home, until
 from support.scripted import network_model
 from support.services import Served, environment, reserve_port
@@ -113,6 +115,39 @@ async def test_a_user_answers_in_forms_within_one_call(front, door, mode):
     assert user.shown == ["Which size?", 'Run stamp {"paper": "form 9"}?']
     assert progress[0] == "Plan: size (puppet), stamp (clerk)"
     assert progress.count("[stamp] stamp returned: stamped form 9") == 1
+
+
+class Quick(Network):
+    """It comes back with a task only once that has ended or waits."""
+
+    async def submit(self, *args, **options):
+        return await self.wait((await super().submit(*args, **options)).id)
+
+    async def reply(self, *args, **options):
+        return await self.wait((await super().reply(*args, **options)).id)
+
+    get_for_reply = Network.get
+
+
+async def test_no_progress_is_lost_when_a_task_outruns_the_call(front):
+    progress = []
+
+    async def note(_done, _total, message):
+        progress.append(message)
+
+    options = {"mode": "legacy", "elicitation_callback": User({"text": "9"}, "cancel")}
+    async with (
+        Quick(front.url, token=front.token) as network,
+        Client(make_server(lambda _: nullcontext(network)), **options) as client,
+    ):
+        arguments = {"goal": "Order it", "plan": ORDER}
+        asked = await client.call_tool("submit_goal", arguments, progress_callback=note)
+        ours = {"task_id": asked.structured_content["task_id"]}
+        await client.call_tool("answer_question", ours | {"approve": True}, progress_callback=note)
+        await client.call_tool("get_task", ours, progress_callback=note)
+        done = await network.get(ours["task_id"])
+    assert done.answer == "stamped form 9"
+    assert progress == list(map(str, done.progress))
 
 
 async def test_a_form_put_aside_leaves_the_question_open_and_a_refusal_denies(front):
