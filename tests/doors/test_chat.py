@@ -106,6 +106,18 @@ async def test_the_network_is_a_model_and_only_its_reviewed_answer_is_content(fr
     assert planning["earlier"] == [{"id": "turn-1", "input": "Hello", "output": "Hi."}]
 
 
+async def test_a_stream_begins_with_what_the_task_has_done_already(front, connect):
+    client, gate = connect(), unique()
+    keyed = {"extra_headers": {"Idempotency-Key": "k"}}
+    goal, first, second = f"write one hold {gate} two", *(Chat(client, **keyed) for _ in range(2))
+    written = asyncio.Event()
+    saying = asyncio.create_task(first.say(goal, lambda so_far: so_far and written.set()))
+    await written.wait()
+    assert await second.say(goal, lambda so_far: so_far and front.release(gate)) == "one two "
+    assert await saying == "one two "
+    assert second.reasoning == first.reasoning != ""
+
+
 async def test_an_agents_output_streams_as_it_is_written(front, connect):
     gate = unique()
     answer = await Chat(connect()).say(

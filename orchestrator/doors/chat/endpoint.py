@@ -96,6 +96,8 @@ class ChatDoor:
         async with aclosing(tasks.follow(action.task_id)) as events:
             reply = Reply((await anext(events)).task, self._host.url, self._conceal, agents)
             yield _OPENING
+            for delta in reply.catch_up(action.message_id) if request.stream else ():
+                yield delta
             async for event in events:
                 for delta in reply.take(event, live=request.stream):
                     yield delta

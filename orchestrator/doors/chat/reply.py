@@ -26,7 +26,7 @@ from deputize.protocol import (
     state_name,
     text_of,
 )
-from deputize.schemas.progress import Asked, StepChanged
+from deputize.schemas.progress import Asked, Progress, StepChanged
 from deputize.schemas.questions import Question
 from deputize.schemas.usage import Usage
 
@@ -60,39 +60,34 @@ class Reply:
         self._conceal, self._one_agent = conceal, bool(agents)
         earlier = map(progress_of, [*task.history, task.status.message])
         self._agents = {*agents, *(each.agent for each in earlier if isinstance(each, StepChanged))}
-        self._firm = self._firm_so_far()
+        self._firm = ""
         self._drafting: str | None = None
 
     @property
     def usage(self) -> Usage:
         return Usage.model_validate(from_struct(self._fold.task.metadata).get("usage", {}))
 
+    def catch_up(self, after: str) -> Iterator[Delta]:
+        """What the task did between the message with this id and the start of its stream."""
+        task = self._fold.task
+        messages = [*task.history, task.status.message]
+        ids = [each.message_id for each in messages]
+        for message in messages[ids.index(after) :] if after and after in ids else ():
+            if message.role == pb.ROLE_AGENT and (progress := progress_of(message)):
+                yield from self._progressed(progress)
+        for draft in filter(is_draft, task.artifacts):
+            if text_of(draft.parts, ""):  # One that was taken back must not keep the floor.
+                yield from self._drafted(draft, append=False)
+
     def take(self, event: pb.StreamResponse, *, live: bool) -> Iterator[Delta]:
         self._fold.apply(event)
         update, progress = event.artifact_update, progress_of(event.status_update.status.message)
         if isinstance(progress, StepChanged):
             self._agents.add(progress.agent)
-        if not live:
-            return
-        if is_draft(update.artifact):
-            text = text_of(update.artifact.parts, "")
-            if self._one_agent and FIRM_KEY in update.artifact.metadata.fields:
-                self._firm = self._firm + text if update.append else text
-                # After a restart the text begins again, and passes what was sent in time.
-                if self._firm.startswith(self.content):
-                    yield from self._say(self._firm[len(self.content) :])
-            elif not self.content and self._drafting in (None, update.artifact.artifact_id):
-                again = self._drafting is not None and not update.append
-                self._drafting = update.artifact.artifact_id
-                yield {"reasoning_content": "\n\n" * again + text}
-        elif progress and not self.content:
-            # Steps that write at once would be unreadable, so one has the floor until it ends.
-            if self._drafting and isinstance(progress, StepChanged):
-                if progress.step == self._drafting:
-                    self._drafting = None
-                    yield {"reasoning_content": "\n\n"}
-            elif not (self._drafting or isinstance(progress, Asked)):
-                yield {"reasoning_content": self._conceal(f"{progress}\n\n", self._agents)}
+        if live and is_draft(update.artifact):
+            yield from self._drafted(update.artifact, append=update.append)
+        elif live and progress:
+            yield from self._progressed(progress)
 
     def finish(self) -> tuple[list[Delta], Ending]:
         """The rest of the content. Raises ChatError if the task has neither answer nor question."""
@@ -119,14 +114,33 @@ class Reply:
         rest = text[len(self.content) :] if text.startswith(self.content) else f"\n\n{text}"
         return list(self._say(rest if text.strip() != self.content.strip() else "")), ending
 
+    def _drafted(self, draft: pb.Artifact, *, append: bool) -> Iterator[Delta]:
+        text = text_of(draft.parts, "")
+        if self._one_agent and FIRM_KEY in draft.metadata.fields:
+            self._firm = self._firm + text if append else text
+            # After a restart the text begins again, and passes what was sent in time.
+            if self._firm.startswith(self.content):
+                yield from self._say(self._firm[len(self.content) :])
+        elif not self.content and self._drafting in (None, draft.artifact_id):
+            again = self._drafting is not None and not append
+            self._drafting = draft.artifact_id
+            yield {"reasoning_content": "\n\n" * again + text}
+
+    def _progressed(self, progress: Progress) -> Iterator[Delta]:
+        if self.content:
+            return
+        # Steps that write at once would be unreadable, so one has the floor until it ends.
+        if self._drafting and isinstance(progress, StepChanged):
+            if progress.step == self._drafting:
+                self._drafting = None
+                yield {"reasoning_content": "\n\n"}
+        elif not (self._drafting or isinstance(progress, Asked)):
+            yield {"reasoning_content": self._conceal(f"{progress}\n\n", self._agents)}
+
     def _say(self, text: str) -> Iterator[Delta]:
         if text:
             self.content += text
             yield {"content": text}
-
-    def _firm_so_far(self) -> str:
-        drafts = (each for each in self._fold.task.artifacts if FIRM_KEY in each.metadata.fields)
-        return text_of(next(drafts, pb.Artifact()).parts, "")
 
     def _where_to_approve(self, question: Question) -> str:
         if question.approver:
