@@ -17,12 +17,12 @@ from support.wire import Rpc, state
 STAMP = 'Run stamp {"paper": "form 9"}?'
 
 
-def with_real_client(front, goal, options, payloads=None):
+def with_real_client(front, goal, options, payloads=None, gate=None):
     command = node_command(
         SCRIPTS / "ag_ui_client.mjs", npm_packages("ag-ui", ["@ag-ui/client@1.0.5"])
     )
     job = {"url": f"{front.url}/ag-ui", "token": front.token, "goal": goal, "options": options}
-    job["payloads"] = payloads
+    job |= {"payloads": payloads, "gate": gate and str(front.folder / gate)}
     done = subprocess.run([*command, json.dumps(job)], capture_output=True, text=True)
     # It warns of whatever it had to strip or could not apply.
     assert done.returncode == 0 and not done.stderr, done.stderr
@@ -118,7 +118,9 @@ def test_the_real_client_follows_a_review_that_sends_a_step_back(front):
 
 
 def test_the_real_client_gets_a_steps_words_as_state_and_the_answer_once(front):
-    seen = with_real_client(front, "write one two three four", {"agent": "puppet"})
+    gate = unique()
+    goal = f"write one two hold {gate} three four"
+    seen = with_real_client(front, goal, {"agent": "puppet"}, gate=gate)
     changes = [each["delta"][0] for each in of_type(seen["runs"][0], "STATE_DELTA")]
     first, *later = [each["value"] for each in changes if "/draft" in each["path"]]
     assert "".join(first + later) == "one two three four "
