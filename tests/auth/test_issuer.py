@@ -18,13 +18,14 @@ from deputize.auth.exchange import ACCESS_TOKEN_TYPE, EXCHANGE_GRANT
 from deputize.auth.store import Store
 from deputize.auth.verifier import open_verifier
 from deputize.errors import RefusedError
+from deputize.orchestrator.issuer.issuer import Issuer
 from deputize.orchestrator.issuer.trust import network_verifier
 from deputize.settings import Settings
 from support.services import Served
 from support.tokens import Keys, bearer, claims_of
 from support.wire import Rpc, RpcError, artifact, eventually, reason, state
 
-HOP_SECONDS = 3
+HOP_SECONDS = 120
 
 
 class Network:
@@ -186,6 +187,20 @@ async def test_each_hop_has_a_token_of_its_own(network):
     assert caller["scopes"] == ["tasks:run", "tasks:read"]
 
 
+async def test_a_hops_token_is_renewed_while_most_of_it_is_left(tmp_path, monkeypatch):
+    keys, now, url = Keys(tmp_path, hop_token_seconds=100), int(time.time()), "http://127.0.0.1:1"
+    issuer = Issuer(keys.settings, url, keys.store, keys.store.load())
+    caller = Caller(issuer=issuer.network, subject="s", scopes=("tasks:run",))
+
+    async def after(seconds):
+        monkeypatch.setattr(time, "time", lambda: now + seconds)
+        return await issuer.hop_token(caller, url)
+
+    first, kept, renewed = [await after(seconds) for seconds in (0, 19, 20)]
+    assert kept == first
+    assert [claims_of(each)["exp"] - now for each in (first, renewed)] == [100, 120]
+
+
 def test_an_exchange_narrows_and_takes_only_the_agents_own_tokens(network, client):
     further = {"resource": "https://further.example"}
     sent = network.token(client, resource=network.agent.url, scope="tasks:read")
@@ -220,7 +235,7 @@ async def test_a_client_reaches_only_the_agents_on_its_list(network):
 
 
 async def test_a_run_outlasts_its_callers_token_and_a_rotation(network, client, tmp_path):
-    expires = time.time() + HOP_SECONDS + 2
+    expires = time.time() + 5
     token = network.keys.token(network.url, sub=client[0], exp=expires)
     task_id = await paused_run(Rpc(network.url, token=token), tmp_path / "release")
     await asyncio.sleep(expires - time.time())

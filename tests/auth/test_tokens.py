@@ -1,4 +1,3 @@
-import asyncio
 import json
 import time
 
@@ -77,13 +76,12 @@ async def test_each_refusal_names_its_cause(keys):
         assert causes[name] in await refusal(verifier, token), name
 
 
-async def test_a_cached_token_still_expires(keys):
+async def test_a_cached_token_still_expires(keys, monkeypatch):
     verifier = open_verifier(keys.settings, URL)
-    await verifier.verify(keys.token(URL))
-    expires = time.time() + 1
+    expires = time.time() + 600
     token = keys.token(URL, exp=expires)
     await verifier.verify(token)
-    await asyncio.sleep(expires - time.time() + 0.01)
+    monkeypatch.setattr(time, "time", lambda: expires + 0.01)
     assert "expired" in await refusal(verifier, token)
 
 
