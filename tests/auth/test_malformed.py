@@ -92,8 +92,8 @@ def send(door, method, path, body=None, **options):
     content = None if body is None else json.dumps(body).replace(FRESH_ID, str(uuid.uuid4()))
     response = door.request(method, path, **{"content": content} | options)
     assert response.status_code < 500, response.text
-    for sign_of_a_bug in ("Traceback", "site-packages", "-32603"):
-        assert sign_of_a_bug not in response.text
+    # The digits alone may be in a task's id, or be the request's own.
+    assert not re.search(r'Traceback|site-packages|"code": *-32603', response.text)
     return response
 
 
