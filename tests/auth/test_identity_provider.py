@@ -213,20 +213,19 @@ async def test_the_mcp_sdk_signs_in_a_person_and_a_program(company):
     async def visit(address):
         visits.append(asyncio.create_task(asyncio.to_thread(browse, address, "ada")))
 
-    with reserve_port() as holder:
-        redirect = f"http://127.0.0.1:{holder.getsockname()[1]}/callback"
-    editor = ServerSettings(
-        client=RegisteredClient(issuer=company.issuer, client_id="desktop"),
-        redirect_uri=redirect,
-        allow_fixed_redirect_uri=True,
-    )
     client_id, secret = company.keys.add_client("limited", agents=["probe"])
     program = {"issuer": company.url, "client_id": client_id, "client_secret": secret}
-    for auth in (
-        BrowserAuth("Editor", server_settings={url: editor}, open_url=visit),
-        ClientCredentialsAuth(url, scopes=["openid", "tasks:run", "tasks:read"], **program),
-    ):
-        async with Client(url, auth=auth) as client:
-            listed = await client.call_tool("list_agents")
-            assert [each["name"] for each in listed.structured_content["agents"]] == ["probe"]
+    with reserve_port() as holder:
+        editor = ServerSettings(
+            client=RegisteredClient(issuer=company.issuer, client_id="desktop"),
+            redirect_uri=f"http://127.0.0.1:{holder.getsockname()[1]}/callback",
+            allow_fixed_redirect_uri=True,
+        )
+        for auth in (
+            BrowserAuth("Editor", server_settings={url: editor}, open_url=visit),
+            ClientCredentialsAuth(url, scopes=["openid", "tasks:run", "tasks:read"], **program),
+        ):
+            async with Client(url, auth=auth) as client:
+                listed = await client.call_tool("list_agents")
+                assert [each["name"] for each in listed.structured_content["agents"]] == ["probe"]
     assert len(await asyncio.gather(*visits)) == 1

@@ -5,6 +5,7 @@ import pytest
 from deputize.remote.errors import CredentialError, UnsupportedError
 from support.delegating import outcome
 from support.mock_agent import card, http
+from support.services import reserve_port
 
 STREAM = "SendStreamingMessage"
 WRONG = {"type": "bearer", "token": "wrong"}
@@ -13,14 +14,16 @@ WRONG = {"type": "bearer", "token": "wrong"}
 async def test_a_card_that_names_a_dead_port_is_called_where_it_was_found(desk, agent, new_agent):
     inner = await new_agent("Inner")
     await inner.stop()
-    agent.publish(card(inner.url))
-    added = await desk.add(url=agent.url)
-    assert added["url"] == agent.url
-    assert "called where its card was found" in added["warnings"][-1]
-    assert (await outcome(await desk.peer("mock"))).text == "Mock"
+    with reserve_port() as holder:
+        port = holder.getsockname()[1]
+        agent.publish(card(f"http://127.0.0.1:{port}"))
+        added = await desk.add(url=agent.url)
+        assert added["url"] == agent.url
+        assert "called where its card was found" in added["warnings"][-1]
+        assert (await outcome(await desk.peer("mock"))).text == "Mock"
 
-    inner.pages.clear()
-    await inner.start(inner.port)
+        inner.pages.clear()
+        await inner.start(port)
     assert (await desk.refresh("mock"))["url"] == agent.url
     inner.publish()
     assert (await desk.refresh("mock"))["url"] == inner.url
