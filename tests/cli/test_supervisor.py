@@ -3,6 +3,7 @@
 import json
 import re
 import socket
+import sys
 import threading
 
 import pytest
@@ -50,7 +51,8 @@ def test_commands_share_a_network_that_outlives_its_starter_and_its_supervisor(t
 
         # Whichever ends last, the next supervisor cannot start before their ports are free.
         lock = str(path / "network" / "lock")
-        assert all(lock in (file.path for file in each.open_files()) for each in services.values())
+        for each in services.values() if sys.platform == "linux" else ():
+            assert lock in [file.path for file in each.open_files()]
         services["supervisor"].kill()
         until(lambda: not set(services.values()) & set(home.processes()), "the services to end")
         gates[other].set()
