@@ -1,11 +1,15 @@
 """The orchestrator, or an agent, dies in the middle of a run."""
 
 import sys
+from contextlib import closing
 
 import pytest
 
 from deputize import Client
 from deputize.errors import DeputizeError
+from deputize.runtime.ledger import open_delegations
+from deputize.storage import Database
+from deputize.tasks import reading
 from support.peers import serving
 from support.stage import RUNS, open_stage, plan, step, unique
 from support.tokens import Keys
@@ -34,6 +38,16 @@ async def running(stage, words, agent, **more):
     return task_id
 
 
+async def remote_ids_stored(stage, task_id, how_many):
+    with closing(Database(Keys(stage.home).settings, "orchestrator")) as database:
+
+        async def stored():
+            results = await database.read(lambda db: reading.step_results(db, task_id))
+            return sum(bool(each.task_id) for each in open_delegations(results)) == how_many
+
+        await eventually(stored)
+
+
 def decision(task, approve):
     return {"data": {"question": questions(task)[0]["id"], "approve": approve}}
 
@@ -49,8 +63,7 @@ async def test_a_restarted_orchestrator_reattaches_and_sends_nothing_twice(stage
     task_id = await rpc.start("", plan(*steps))
     waiting = await rpc.send("", plan(step("a", f"ask {gate}?")))
     await stage.called(f"hold {gate}", 2)
-    # A whole other run gives the orchestrator the time to store both remote ids.
-    await rpc.send("", plan(step("a", "say x", "unlisted")))
+    await remote_ids_stored(stage, task_id, 2)
     stage.orchestrator.restart()
     stage.release(gate)
 
