@@ -48,9 +48,12 @@ def page(tab, screen):
             expect(tab.get_by_role("heading")).to_have_text("Sign in to Deputize")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def stage(tmp_path_factory):
-    """A real orchestrator, whose agents, planner and reviewer are puppets."""
+    """A real orchestrator, whose agents, planner and reviewer are puppets.
+
+    Each module has its own, since every page lists the tasks that earlier tests started.
+    """
     with open_stage(tmp_path_factory.mktemp("stage")) as stage:
         stage.keys = Keys(stage.home)
         with httpx.Client(base_url=stage.url, trust_env=False, timeout=60) as stage.http:

@@ -49,7 +49,7 @@ def test_markup_from_an_agent_stays_text(console, stage):
     with website() as site:
         parts = [{"text": MARKUP}, {"url": "javascript:window.ran=1", "filename": MARKUP}]
         serve_agent(site, MARKUP, saying(*parts))
-        console.get_by_role("link", name="Agents").click()
+        open_page(console, "Agents")
         console.get_by_label("Agent URL").fill(f"{site.url}/card.json")
         console.get_by_text("Name and credentials").click()
         console.get_by_label("Name", exact=True).fill("marked")

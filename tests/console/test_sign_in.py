@@ -135,7 +135,7 @@ def test_a_draft_and_an_address_wait_only_for_whoever_left_them(company, page, s
     open_page(page, "New task")
     expect(page.get_by_label("Goal")).to_have_value("A private matter")
     expire_and_sign_in_as("second")
-    assert page.url == company.console
+    expect(page).to_have_url(company.console)
     expect(page.get_by_label("Goal")).to_be_empty()
     expect(page.get_by_label("Approve the plan first")).not_to_be_checked()
 
@@ -209,8 +209,11 @@ def test_the_provider_signs_a_person_in_renews_their_token_and_asks_who_is_next(
     assert page.evaluate("JSON.stringify(localStorage)") == "{}"
     first = granted.json()["access_token"]
 
+    # Only as the page goes, or one of its polls could renew the token before the reload.
     page.evaluate(
-        "([token, key]) => { sessionStorage[key] = sessionStorage[key].replace(token, 'lapsed') }",
+        """([token, key]) => addEventListener("pagehide", () => {
+            sessionStorage[key] = sessionStorage[key].replace(token, "lapsed");
+        })""",
         [first, "deputize session /console"],
     )
     with page.expect_response("**/console/token") as renewed:

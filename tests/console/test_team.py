@@ -342,6 +342,7 @@ def test_triggers_are_added_paused_and_removed(page, stage, screen):
     task = stage.http.post(url, content=body, headers=standard(secret, body)).json()["task"]
     reaches(stage, task, "completed")
     button(dialog, "Done").click()
+    expect(notice(page)).to_have_text(f"Added {hook}.")
     last_run = page.get_by_role("article", name=hook).get_by_role("link", name="Completed")
     expect(last_run).to_be_visible()
     assert secret not in page.content()

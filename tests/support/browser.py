@@ -117,11 +117,14 @@ def open_details(page, number=-1):
 
 
 def open_page(page, name):
-    page.get_by_role("navigation").get_by_role("link", name=name).click()
+    """The click returns before the page is drawn, so this waits for its link to be marked."""
+    link = page.get_by_role("navigation").get_by_role("link", name=name)
+    link.click()
+    expect(link).to_have_attribute("aria-current", "page")
 
 
 def submit(page, goal):
-    page.get_by_role("link", name="New task").click()
+    open_page(page, "New task")
     page.get_by_label("Goal").fill(goal)
     button(page, "Run").click()
 
