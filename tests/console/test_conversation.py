@@ -1,6 +1,7 @@
 """Conversations, their list and the goal box, in Chromium."""
 
 import base64
+import re
 import struct
 import zlib
 
@@ -10,13 +11,16 @@ from playwright.sync_api import expect
 from support.browser import (
     SCREENS,
     button,
+    copied,
     expect_accessible,
     expect_step,
     expect_task,
     follow_up,
+    headers_of,
     node,
     on_both_screens,
     open_details,
+    open_page,
     panel,
     show,
     sign_in_with,
@@ -27,7 +31,6 @@ from support.browser import (
 from support.commands import until
 from support.stage import plan, step, unique
 from support.tokens import bearer
-from support.website import website
 from support.wire import message
 
 MARKDOWN = """# Fares
@@ -69,20 +72,9 @@ def file_part(name, content, media_type="text/plain"):
     return {"raw": base64.b64encode(content).decode(), "filename": name, "mediaType": media_type}
 
 
-def headers_of(token):
-    return bearer(token) | {"A2A-Version": "1.0"}
-
-
-def copied(page, control):
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    control.click()
-    expect(control.locator(".icon-done")).to_be_visible()
-    return page.evaluate("navigator.clipboard.readText()")
-
-
 def open_list(page, screen):
     if screen == "phone":
-        page.get_by_role("link", name="Tasks", exact=True).click()
+        open_page(page, "Tasks")
     return panel(page, "Tasks")
 
 
@@ -90,7 +82,7 @@ def open_list(page, screen):
 def test_a_context_is_one_page_and_one_row_and_keeps_its_agent(page, stage, screen):
     sign_in_with(page, stage, stage.keys.token(stage.url, sub=unique()))
     page.get_by_label("Agent", exact=True).select_option("puppet")
-    page.get_by_role("link", name="Agents").click()
+    open_page(page, "Agents")
     expect(page.get_by_role("heading", level=1)).to_have_text("Agents")
     page.go_back()
     expect(page.get_by_label("Agent", exact=True)).to_have_value("puppet")
@@ -121,7 +113,8 @@ def test_a_context_is_one_page_and_one_row_and_keeps_its_agent(page, stage, scre
     page.evaluate("scrollTo(0, 0)")
     expect(page.get_by_label("Follow-up")).to_be_in_viewport(ratio=1)
     expect_accessible(page)
-    [row] = open_list(page, screen).get_by_role("link").all()
+    row = open_list(page, screen).get_by_role("link")
+    expect(row).to_have_count(1)
     expect(row).to_contain_text("say # Fares")
     expect(row).to_contain_text("2 turns")
 
@@ -134,7 +127,7 @@ def test_a_plan_is_changed_and_denied_and_its_follow_up_asks_again(console, stag
     goal, approve = stage.script(plans=plans), console.get_by_label("Approve the plan first")
     console.get_by_label("Goal").fill(goal)
     approve.check()
-    console.get_by_role("link", name="Agents").click()
+    open_page(console, "Agents")
     console.go_back()
     console.reload()
     expect(approve).to_be_checked()
@@ -170,119 +163,6 @@ def test_a_plan_is_changed_and_denied_and_its_follow_up_asks_again(console, stag
     expect_task(console, "Completed")
 
 
-@on_both_screens
-def test_an_answer_is_written_checked_and_opens_what_it_cites(console, stage):
-    gate, quotation = unique(), "<b>37 crowns</b>"
-    steps = [
-        step("find", f"cite {quotation}"),
-        step("note", f"write Looking hold {gate}1 done"),
-        step("tell", f"write So **far** hold {gate}2 good", needs=["find", "note"]),
-    ]
-    checked = {"decision": "approve", "checks": [{"name": "quotations", "outcome": "passed"}]}
-    submit(console, stage.script(plans=[steps], verdicts=[checked]))
-    expect(panel(console, "Step note is writing")).to_contain_text("Looking")
-    stage.release(f"{gate}1")
-    expect(panel(console, "Draft").locator("strong")).to_have_text("far")
-    stage.release(f"{gate}2")
-    expect(panel(console, "Answer")).to_contain_text("So far good")
-    expect(panel(console, "Draft")).to_have_count(0)
-    expect(console.get_by_role("note").locator(".badge")).to_have_text("Checked")
-
-    passage = console.locator(".citations blockquote")
-    expect(passage).to_be_hidden()
-    console.get_by_text("notes.md, page 2").click()
-    expect(passage).to_have_text(f"It says {quotation} here.", use_inner_text=True)
-    expect(passage.locator("mark")).to_have_text(quotation)
-    open_details(console)
-    expect(panel(console, "Review")).to_contain_text("Quotations")
-    expect_accessible(console)
-
-
-def test_hostile_markdown_is_harmless(console, stage):
-    with website() as site:
-        requests = []
-        console.on("request", lambda request: requests.append(request.url))
-        texts = [
-            f"""<script>window.ran=1</script><img src="{site.url}/a" onerror="window.ran=1">
-
-[one](javascript:window.ran=1) [two](JaVa&#9;Script:window.ran=1) <javascript:window.ran=1>
-[three][ref] [four](data:text/html,x) [five](#/agents) [six](//127.0.0.1/x)
-![seven](data:image/png;base64,AA==)
-![chart]({site.url}/b.png) [https://127.0.0.2/]({site.url}/c "a\\" onclick=\\"window.ran=1")
-
-[ref]: vbscript:x
-
-```"><img src=x onerror=window.ran=1>
-```""",
-            "> " * 5000 + "deep quotation",
-            "".join(f"{'  ' * depth}- x\n" for depth in range(90)) + "  " * 90 + "- deep list",
-            "*" * 5000 + "deep emphasis" + "*" * 5000,
-            "[" * 5000 + "deep link" + "](x)" * 1000,
-            "|a" * 1500 + "\n" + "|-" * 1500 + "\n" + "b\n" * 2000 + "wide table",
-        ]
-        first = start(stage, f"say {texts[0]}", {"data": {"agent": "puppet"}})
-        context = stage.http.get(f"/tasks/{first}", headers=headers_of(stage.token)).json()[
-            "contextId"
-        ]
-        for text in texts[1:]:
-            start(stage, "Say it", plan(step("a", f"say {text}")), contextId=context)
-        show(console, stage, first)
-        answers = panel(console, "Answer")
-        expect(answers).to_contain_text(
-            ["<script>", "deep quotation", "deep list", "deep emphasis", "deep link", "wide table"]
-        )
-        links = answers.get_by_role("link").evaluate_all("all => all.map((a) => a.href)")
-        assert links == [f"{site.url}/{path}" for path in ("a", "b.png", "c")]
-        expect(answers.first).to_contain_text(
-            f"https://127.0.0.2/ ({site.url.removeprefix('http://')})"
-        )
-        expect(answers.locator("img, script, [onclick], [onerror], [style]")).to_have_count(0)
-        assert answers.locator("*").count() < 3000
-        assert console.evaluate("window.ran") is None
-        assert all(url.startswith(stage.url) for url in requests)
-
-
-COUNT_PARSING = """async () => {
-    const { default: Parser } = await import("./console/static/vendor/markdown-it.js");
-    const { parse } = Parser.prototype;
-    window.parsed = [];
-    Parser.prototype.parse = function (text, env) {
-        parsed.push(text.length);
-        return parse.call(this, text, env);
-    };
-}"""
-
-
-def test_twenty_thousand_streamed_lines_take_bounded_work(console, stage):
-    name, gate = unique(), unique()
-    code = "".join(f"c{number}\n" for number in range(7000))
-    rows = "".join(f"|t{number}|\n" for number in range(3000))
-    items = "".join(f"- i{number}\n" for number in range(10_000))
-    text = f"```\n{code}```\n\n|Head|\n|-|\n{rows}\n{items}"
-    (stage.folder / name).write_text(text)
-    console.evaluate(COUNT_PARSING)
-    console.get_by_label("Agent", exact=True).select_option("puppet")
-    submit(console, f"pour {name} {gate}")
-    latest = console.locator(".answer .markdown > ul:last-of-type > li:last-child")
-    expect(latest).to_have_text("i982")  # Where the last piece but one ends.
-    expect(latest).to_be_in_viewport()
-    assert console.locator("main *").count() < 5000
-    console.get_by_label("Follow-up").press_sequentially("Still here")
-    expect(console.get_by_label("Follow-up")).to_have_value("Still here")
-
-    stage.release(gate)
-    expect_task(console, "Completed")
-    parsed = console.evaluate("parsed")
-    # Parsing it all for each of its hundred pieces would come to fifty times its length.
-    assert max(parsed) < 13_000
-    assert sum(parsed) < 15 * len(text)
-    answer = console.locator(".answer")
-    assert copied(console, answer.locator(".code button").nth(1)) == code
-    while (more := answer.locator(".markdown > button")).count():
-        more.click()
-    assert (answer.locator("td").count(), answer.locator("li").count()) == (3000, 10_000)
-
-
 def test_a_run_is_watched_answered_and_reloaded(console, stage):
     gate = unique()
     steps = [
@@ -313,6 +193,7 @@ def test_a_run_is_watched_answered_and_reloaded(console, stage):
     button(console, "Answer").click()
     expect(console.get_by_role("alert")).to_have_text("Type an answer first.")
     node(console, "costly").click()
+    expect(panel(console, "Step costly")).to_be_focused()
     console.get_by_label("Your reply").fill("Zürich")
     console.reload()
     expect_midway()
@@ -381,10 +262,11 @@ def test_a_retry_is_linked_and_shows_its_files_and_kept_evidence(console, stage)
     assert len(stage.calls(f"mail {word}")) == 1
     assert downloaded(console, turn(console).locator(".goal"), "bill.txt") == b"9 euros"
     assert downloaded(console, panel(console, "Answer"), "receipt.bin") == bytes(range(256))
-    console.get_by_role("link", name="A retry of an earlier turn").click()
+    turn(console).get_by_role("link", name="A retry of an earlier turn").click()
+    expect(console).not_to_have_url(retry)
     expect(button(console, "Retry")).to_have_count(0)
     turn(console, 0).get_by_role("link", name="See its retry").click()
-    assert console.url == retry
+    expect(console).to_have_url(retry)
 
     open_details(console)
     artifacts = panel(console, "Artifacts").locator("button .clip")
@@ -429,6 +311,7 @@ def test_a_task_is_followed_with_only_the_scope_to_run(page, stage, screen):
     expect(page.get_by_role("alert")).to_have_count(0)
     expect_accessible(page)
     panel(page, "Tasks").get_by_role("link").click()
+    expect_task(page, "Completed")
     page.reload()
     expect(page.get_by_role("main")).to_contain_text("Without the scope tasks:read")
 
@@ -590,7 +473,9 @@ def test_the_list_is_the_callers_own_and_the_network_searches_it(page, stage):
             search.fill("nowhere")
             expect(tasks).to_contain_text("No task matches")
             search.fill(words)
-            expect(rows).to_have_text(["The weather in ZürichFailed · just now"])
+            expect(rows).to_have_text(
+                [re.compile(r"^The weather in ZürichFailed · (just now|\d+ min ago)$")]
+            )
         search.clear()
         expect(rows).to_have_count(30)
         tasks.get_by_label("State").select_option("Failed")

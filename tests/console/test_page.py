@@ -10,6 +10,7 @@ from support.browser import (
     button,
     expect_accessible,
     expect_task,
+    headers_of,
     on_both_screens,
     open_page,
     panel,
@@ -123,7 +124,7 @@ def test_registering_again_keeps_or_drops_the_credentials_as_chosen(console, sta
 
         def token_sent():
             body = {"message": message("Hello")}
-            headers = bearer(stage.token) | {"A2A-Version": "1.0"}
+            headers = headers_of(stage.token)
             stage.http.post(f"/agents/{name}/message:send", json=body, headers=headers)
             return [each for each in site.requests if each.body][-1].headers["Authorization"]
 

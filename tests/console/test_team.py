@@ -10,6 +10,7 @@ from support.browser import (
     button,
     expect_accessible,
     expect_task,
+    headers_of,
     node,
     on_both_screens,
     open_page,
@@ -140,7 +141,7 @@ def test_an_agent_cannot_call_its_own_answer_checked(page, stage):
     with website() as site:
         serve_agent(site, name, {"task": done | {"artifacts": artifacts}})
         stage.register(name, f"{site.url}/card.json", "none")
-        headers, sent = bearer(me) | {"A2A-Version": "1.0"}, {"message": message("Rain?")}
+        headers, sent = headers_of(me), {"message": message("Rain?")}
         task = stage.http.post(f"/agents/{name}/message:send", json=sent, headers=headers).json()
         stage.http.delete(f"/api/agents/{name}", headers=bearer(stage.token))
     assert "review" in [each["artifactId"] for each in task["task"]["artifacts"]]
@@ -158,7 +159,7 @@ def test_an_outside_agents_question_is_answered_in_plain_text(page, stage):
     with website() as site:
         serve_agent(site, name, {"task": {"id": "t", "contextId": "c", "status": status}})
         stage.register(name, f"{site.url}/card.json", "none")
-        headers = bearer(me) | {"A2A-Version": "1.0"}
+        headers = headers_of(me)
         sent = {"message": message("Rain?")}
         stage.http.post(f"/agents/{name}/message:send", json=sent, headers=headers)
         sign_in_with(page, stage, me)
@@ -183,7 +184,7 @@ def test_an_adk_confirmation_at_an_agents_address_is_approved_in_adks_form(page,
     with website() as site:
         serve_agent(site, name, {"task": {"id": "t", "contextId": "c", "status": status}})
         stage.register(name, f"{site.url}/card.json", "none")
-        headers = bearer(me) | {"A2A-Version": "1.0"}
+        headers = headers_of(me)
         sent = {"message": message("Pay Al back")}
         stage.http.post(f"/agents/{name}/message:send", json=sent, headers=headers)
         sign_in_with(page, stage, me)

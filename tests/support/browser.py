@@ -136,10 +136,28 @@ def follow_up(page, goal):
     expect(page.locator(".turn")).to_have_count(turns + 1)
 
 
+def headers_of(token):
+    return bearer(token) | {"A2A-Version": "1.0"}
+
+
+# The tick shows for so short a time that the test could look too late.
+_WATCH_FOR_TICK = """(control) => new MutationObserver(() => {
+    if (control.querySelector(".icon-done")) control.toggleAttribute("data-ticked", true);
+}).observe(control, { attributes: true, childList: true, subtree: true })"""
+
+
+def copied(page, control):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    control.evaluate(_WATCH_FOR_TICK)
+    control.click()
+    expect(control).to_have_attribute("data-ticked", "")
+    return page.evaluate("navigator.clipboard.readText()")
+
+
 def start(stage, *parts, token=None, **fields):
     """Start a task from outside the page, and return its id."""
     sent = {"message": message(*parts, **fields), "configuration": {"returnImmediately": True}}
-    headers = bearer(token or stage.token) | {"A2A-Version": "1.0"}
+    headers = headers_of(token or stage.token)
     return stage.http.post("/message:send", json=sent, headers=headers).json()["task"]["id"]
 
 

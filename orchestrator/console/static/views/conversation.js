@@ -116,8 +116,13 @@ function Conversation({ contextId, id, stepId, session }) {
 
 /** Go to the turn `id` once. While the reader stays at the end, keep the end in view. */
 function useScrolling(list, { id, stepId, ready, live }) {
-  const place = useRef({ following: false, top: 0, at: null }).current;
-  const toEnd = () => scrollTo(0, document.documentElement.scrollHeight);
+  const place = useRef({ following: false, top: 0, height: 0, at: null }).current;
+  const page = document.documentElement;
+  const remember = () => Object.assign(place, { top: scrollY, height: page.scrollHeight });
+  function toEnd() {
+    scrollTo(0, page.scrollHeight);
+    remember();
+  }
   useEffect(() => {
     if (!ready || place.at === id) return;
     Object.assign(place, { at: id, following: live && !stepId });
@@ -133,10 +138,11 @@ function useScrolling(list, { id, stepId, ready, live }) {
     return () => observer.disconnect();
   }, []);
   useEvent(window, "scroll", () => {
-    const left = document.documentElement.scrollHeight - innerHeight - scrollY;
-    if (left < NEAR_THE_END_PIXELS) place.following ||= live;
-    else if (scrollY < place.top) place.following = false;
-    place.top = scrollY;
+    // A page whose height has changed may have scrolled up by itself.
+    const readerWentUp = scrollY < place.top && page.scrollHeight === place.height;
+    if (page.scrollHeight - innerHeight - scrollY < NEAR_THE_END_PIXELS) place.following ||= live;
+    else if (readerWentUp) place.following = false;
+    remember();
   });
   // What the reader opens must not move from under them.
   useEvent(document, "click", ({ target }) => {
