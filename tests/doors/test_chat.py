@@ -8,7 +8,11 @@ import threading
 import httpx
 import openai
 import pytest
+from a2a.types import a2a_pb2 as pb
 
+from deputize.orchestrator.doors.chat.reply import Reply
+from deputize.protocol import Events, Fold
+from deputize.schemas.progress import Note
 from deputize.testing import ScriptedModel
 from support.frameworks import NO_TELEMETRY
 from support.mock_agent import chunk, mock_agent, task, update
@@ -106,7 +110,28 @@ async def test_the_network_is_a_model_and_only_its_reviewed_answer_is_content(fr
     assert planning["earlier"] == [{"id": "turn-1", "input": "Hello", "output": "Hi."}]
 
 
-async def test_a_stream_begins_with_what_the_task_has_done_already(front, connect):
+def test_a_stream_begins_with_what_the_task_has_done_since_its_message():
+    events, fold = Events("t", "c"), Fold()
+    notes = (Note(text=each).model_dump(mode="json") for each in ("shown", "At host", "last"))
+    shown, missed, last = ({"progress": each} for each in notes)
+    for event in (
+        events.submitted(pb.Message(message_id="goal", role=pb.ROLE_USER)),
+        events.status(pb.TASK_STATE_WORKING, shown),
+        events.replied(pb.Message(message_id="reply", role=pb.ROLE_USER)),
+        events.status(pb.TASK_STATE_WORKING, missed),
+        events.draft("a", "taken back", append=False),
+        events.draft("a", "", append=False),
+        events.draft("b", "one ", append=False),
+        events.draft("b", "two", append=True),
+        events.status(pb.TASK_STATE_WORKING, last),
+    ):
+        fold.apply(event)
+    reply = Reply(fold.task, "", lambda text, _: text.replace("host", "[b]"), [])
+    said = [delta["reasoning_content"] for delta in reply.catch_up("reply")]
+    assert said == ["At [b]\n\n", "last\n\n", "one two"]
+
+
+async def test_a_repeat_begins_with_the_draft_and_not_with_old_progress(front, connect):
     client, gate = connect(), unique()
     keyed = {"extra_headers": {"Idempotency-Key": "k"}}
     goal, first, second = f"write one hold {gate} two", *(Chat(client, **keyed) for _ in range(2))
@@ -115,7 +140,7 @@ async def test_a_stream_begins_with_what_the_task_has_done_already(front, connec
     await written.wait()
     assert await second.say(goal, lambda so_far: so_far and front.release(gate)) == "one two "
     assert await saying == "one two "
-    assert second.reasoning == first.reasoning != ""
+    assert (first.reasoning.count("running on puppet"), second.reasoning) == (1, "")
 
 
 async def test_an_agents_output_streams_as_it_is_written(front, connect):

@@ -91,12 +91,14 @@ class ChatDoor:
             yield _OPENING
             yield {"content": "{}"}  # It falls back on the first message, or does without.
             return
-        turn_id, action = await self._act(request, tasks)
+        turn_id, action, is_repeat = await self._act(request, tasks)
         completion.task_id = action.task_id
         async with aclosing(tasks.follow(action.task_id)) as events:
             reply = Reply((await anext(events)).task, self._host.url, self._conceal, agents)
             yield _OPENING
-            for delta in reply.catch_up(action.message_id) if request.stream else ():
+            # Old progress may hold an address that the registry has forgotten and cannot conceal.
+            after = None if is_repeat else action.message_id
+            for delta in reply.catch_up(after) if request.stream else ():
                 yield delta
             async for event in events:
                 for delta in reply.take(event, live=request.stream):
@@ -124,17 +126,17 @@ class ChatDoor:
             problem = f"{error} GET /v1/models lists the models that you can use."
             raise ChatError(problem, status=404, code="model_not_found", param="model") from None
 
-    async def _act(self, request: ChatRequest, tasks: CallerTasks) -> tuple[str, Action]:
+    async def _act(self, request: ChatRequest, tasks: CallerTasks) -> tuple[str, Action, bool]:
         tries = 0
         while True:
-            turn_id, action = await self._turns.begin(request)
+            turn_id, action, is_repeat = await self._turns.begin(request)
             try:
                 if action.kind == "watch":
                     await tasks.rejoin(action.task_id)
                 else:
                     new_id = action.task_id if action.kind == "start" else None
                     await tasks.send(_message(request, action), task_id=new_id)
-                return turn_id, action
+                return turn_id, action, is_repeat
             except A2AError as error:
                 await self._turns.forget(turn_id)
                 # Two chats that are the same so far may have chosen one question at once.

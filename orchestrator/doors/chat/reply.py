@@ -67,8 +67,8 @@ class Reply:
     def usage(self) -> Usage:
         return Usage.model_validate(from_struct(self._fold.task.metadata).get("usage", {}))
 
-    def catch_up(self, after: str) -> Iterator[Delta]:
-        """What the task did between the message with this id and the start of its stream."""
+    def catch_up(self, after: str | None) -> Iterator[Delta]:
+        """The progress since the message with this id, if one is given, and the drafts so far."""
         task = self._fold.task
         messages = [*task.history, task.status.message]
         ids = [each.message_id for each in messages]

@@ -61,14 +61,14 @@ class Turns:
         self._database = database
         self._swept_at = 0
 
-    async def begin(self, request: ChatRequest) -> tuple[str, Action]:
-        """Decide what a request does. Gives the id of its row too."""
+    async def begin(self, request: ChatRequest) -> tuple[str, Action, bool]:
+        """Decide what a request does. Gives its row's id, that action, and if it is a repeat."""
         turn_id, now = uuid.uuid4().hex, now_ms()
         if sweep := now - self._swept_at > _DAY_MS:
             self._swept_at = now
         before, digest = request.before, request.digest
 
-        def work(connection: sa.Connection) -> Action:
+        def work(connection: sa.Connection) -> tuple[str, Action, bool]:
             if sweep:
                 has_task = sa.exists().where(tasks.c.id == _TURNS.c.task_id)
                 connection.execute(sa.delete(_TURNS).where(_TURNS.c.at < now - _DAY_MS, ~has_task))
@@ -88,9 +88,9 @@ class Turns:
                 "task_id": action.task_id,
             }
             connection.execute(sa.insert(_TURNS).values(row))
-            return action
+            return turn_id, action, action is repeated
 
-        return turn_id, await self._database.write(work)
+        return await self._database.write(work)
 
     async def end(self, turn_id: str, transcript: str, ending: Ending) -> None:
         values = {"transcript": transcript, "ending": ending.model_dump_json(exclude_defaults=True)}
