@@ -48,8 +48,8 @@ class Services:
             self.urls[ORCHESTRATOR] = self.urls[ORCHESTRATOR].replace("http:", "https:")
         self._listeners = listeners
         self._report = report
-        # The services of a killed supervisor outlive it by a moment, and keep their ports. With its
-        # lock they keep the next one waiting, which would otherwise start them on other ports.
+        # The services of a killed supervisor outlive it by a moment, and keep their ports. On Linux
+        # they hold its lock too, so the next one waits and does not start them on other ports.
         self._forks = ForkServer(held=[lock])
         self._keepers: dict[str, tuple[asyncio.Task[None], asyncio.Event]] = {}
 

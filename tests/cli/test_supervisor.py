@@ -1,6 +1,7 @@
 """Networks that commands start and share, and that `up` fails to start or is killed with."""
 
 import json
+import os
 import re
 import socket
 import sys
@@ -52,7 +53,9 @@ def test_commands_share_a_network_that_outlives_its_starter_and_its_supervisor(t
         # Whichever ends last, the next supervisor cannot start before their ports are free.
         lock = str(path / "network" / "lock")
         for each in services.values() if sys.platform == "linux" else ():
-            assert lock in [file.path for file in each.open_files()]
+            [held] = [file for file in each.open_files() if file.path == lock]
+            # A program that a service starts may outlive it, and must not keep the home claimed.
+            assert held.flags & os.O_CLOEXEC or each == services["supervisor"]
         services["supervisor"].kill()
         until(lambda: not set(services.values()) & set(home.processes()), "the services to end")
         gates[other].set()
