@@ -141,7 +141,7 @@ class Client:
         async with aclosing(following) as updates:
             async for update in updates:
                 if isinstance(update, Progressed):
-                    if event := _event_in(update.message):
+                    if event := self._event_in(update.message):
                         yield event
                 elif isinstance(update, Wrote):
                     step = None if update.artifact == "answer" else update.artifact
@@ -242,6 +242,10 @@ class Client:
             raise _unreachable(url, error) from error
         return _read_json(response, url)
 
+    def _event_in(self, message: pb.Message) -> Progress | None:
+        text = text_of(message.parts)
+        return progress_of(message) or (Note(text=text) if text else None)
+
     def _override(self, **values: str | None) -> None:
         checked = Settings.load(**values)
         update = {name: value and getattr(checked, name) for name, value in values.items()}
@@ -296,11 +300,6 @@ class Client:
         except CredentialError:
             # A client that may run tasks and not read them has started this one all the same.
             return Task(pb.Task(id=first.task_id, context_id=first.context_id))
-
-
-def _event_in(message: pb.Message) -> Progress | None:
-    text = text_of(message.parts)
-    return progress_of(message) or (Note(text=text) if text else None)
 
 
 def _unreachable(url: str, error: httpx.HTTPError) -> RemoteError:

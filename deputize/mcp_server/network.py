@@ -25,7 +25,8 @@ class NetworkAccess(Protocol):
         approve_plan: bool,
     ) -> Task: ...
 
-    def events(self, task_id: str) -> AsyncGenerator[Progress | Task]: ...
+    def events(self, task_id: str) -> AsyncGenerator[Progress | Task]:
+        """Exactly the events of `Task.progress`, from the start, and last the task."""
 
     async def get(self, task_id: str) -> Task: ...
 

@@ -5,11 +5,14 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
+from a2a.types import a2a_pb2 as pb
 from mcp.server.stdio import stdio_server
 
 from deputize.client import Client, Task
 from deputize.mcp_server.network import NetworkAccess
 from deputize.mcp_server.server import Context, make_server
+from deputize.protocol import progress_of
+from deputize.schemas.progress import Progress
 from deputize.settings import Settings
 
 
@@ -20,6 +23,10 @@ class _Remote(Client):
 
     async def get_for_reply(self, task_id: str) -> Task:
         return await self.get(task_id)
+
+    def _event_in(self, message: pb.Message) -> Progress | None:
+        # `Client` would also make a note of each earlier pause, which `Task.progress` does not.
+        return progress_of(message)
 
 
 async def serve_stdio(settings: Settings) -> None:

@@ -117,6 +117,27 @@ async def test_a_user_answers_in_forms_within_one_call(front, door, mode):
     assert progress.count("[stamp] stamp returned: stamped form 9") == 1
 
 
+async def test_no_progress_is_repeated_after_a_task_has_paused(front):
+    gate, progress = unique(), []
+
+    async def note(_done, _total, message):
+        progress.append(message)
+        if "[last] running" in message:
+            front.release(gate)
+
+    steps = [step("a", "ask One?"), step("b", "ask Two?", needs=["a"])]
+    plan = {"steps": [*steps, step("last", f"hold {gate}", needs=["b"])]}
+    env = environment(front.home, DEPUTIZE_URL=front.url, DEPUTIZE_TOKEN=front.token)
+    user = User({"text": "1"}, {"text": "2"})
+    async with over_stdio(env, mode="legacy", elicitation_callback=user) as client:
+        arguments = {"goal": "Ask twice", "plan": plan}
+        result = await client.call_tool("submit_goal", arguments, progress_callback=note)
+    async with Network(front.url, token=front.token) as network:
+        done = await network.get(result.structured_content["task_id"])
+    assert done.state == "completed"
+    assert progress == list(map(str, done.progress))
+
+
 class Quick(Network):
     """It comes back with a task only once that has ended or waits."""
 
