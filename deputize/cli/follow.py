@@ -14,8 +14,8 @@ from deputize.cli.view.display import Lines, open_display
 from deputize.cli.view.outcome import describe_usage, print_outcome
 from deputize.cli.view.tree import duration
 from deputize.client import Client, Draft, Task
-from deputize.errors import ConfigError, DeputizeError
-from deputize.remote.errors import TaskLostError
+from deputize.errors import ConfigError, DeputizeError, RemoteError
+from deputize.remote.errors import NotDeliveredError, OutcomeUnknownError, TaskLostError
 from deputize.schemas.questions import Question
 from deputize.settings import Settings
 from deputize.supervisor.control import Running
@@ -56,8 +56,12 @@ class TaskReporter:
             return task
         display = open_display(as_json=self.as_json)
         display.status = f"Task {task.id}"
-        with display.running():
-            return await _InteractiveWatch(self.client, task.id, display, can_ask()).run()
+        try:
+            with display.running():
+                return await _InteractiveWatch(self.client, task.id, display, can_ask()).run()
+        except (NotDeliveredError, OutcomeUnknownError) as error:
+            remedy = f"To follow the task again: deputize tasks watch {task.id}"
+            raise RemoteError(f"{error} {remedy}") from error
 
     def report(self, task: Task) -> None:
         if self.as_json:

@@ -5,8 +5,11 @@ import asyncio
 import pytest
 
 from deputize import Client, File, Task
+from deputize.cli.follow import TaskReporter
 from deputize.errors import ConfigError, DeputizeError, RemoteError
 from deputize.schemas.progress import Note
+from deputize.settings import Settings
+from deputize.supervisor.control import Running
 from support.mock_agent import http, mock_agent
 from support.mock_agent import task as remote_task
 from support.services import reserve_port
@@ -93,6 +96,21 @@ async def test_a_network_that_is_down_is_named_at_once():
         async with Client(url) as client:
             with pytest.raises(RemoteError, match=f"Cannot reach the network at {url}"):
                 await client.run("hello")
+
+
+async def test_a_command_that_loses_the_network_says_how_to_find_its_task(desk, tmp_path):
+    settings = Settings(home=desk.home)
+    async with Client(desk.url, settings=settings, patience=0) as client:
+        task = await client.submit(f"hold {tmp_path / 'gate'}")
+        desk.kill()
+        try:
+            with pytest.raises(RemoteError) as lost:
+                await TaskReporter(client, Running(desk.url, True, {}, None), settings).follow(task)
+        finally:
+            (tmp_path / "gate").touch()
+            await asyncio.to_thread(desk.start)
+    assert str(lost.value).count(desk.url.removeprefix("http://")) == 1
+    assert str(lost.value).endswith(f"deputize tasks watch {task.id}")
 
 
 async def test_it_must_be_opened():

@@ -95,7 +95,8 @@ class _Http:
                 await release(response)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.LocalProtocolError) as error:
             place = url.netloc.decode()
-            raise NotDeliveredError(f"Cannot reach {self.agent} at {place}: {error}.") from error
+            named = place if self.agent == place else f"{self.agent} at {place}"
+            raise NotDeliveredError(f"Cannot reach {named}: {error}.") from error
         except httpx.RemoteProtocolError as error:
             raise BrokenAnswerError(f"{self.agent} cannot be understood: {error}.") from error
         except httpx.HTTPError as error:
