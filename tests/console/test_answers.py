@@ -154,7 +154,14 @@ def test_the_end_is_kept_in_view_until_the_reader_scrolls_up(console, stage):
     until(lambda: pixels_below_after(2000) + pixels_below_after(3000) == 0, "the page to follow")
     # A long answer drops its start as it grows, and the shorter page scrolls up by itself.
     assert pixels_below_after(2000, 4000) == 0
+    console.evaluate("scrollBy(0, -5)")
+    assert pixels_below_after() == 5
+    assert pixels_below_after(5000) == 1005
+    console.keyboard.press("End")
+    assert pixels_below_after(6000) == 0
     console.evaluate("scrollBy(0, -500)")
     assert pixels_below_after() == 500
-    assert pixels_below_after(5000) == 1500
+    console.evaluate("scrollBy(0, 490)")
+    assert pixels_below_after() == 10
+    assert pixels_below_after(7000) == 0
     stage.release(gate)

@@ -138,11 +138,20 @@ function useScrolling(list, { id, stepId, ready, live }) {
     return () => observer.disconnect();
   }, []);
   useEvent(window, "scroll", () => {
+    const left = page.scrollHeight - innerHeight - scrollY;
     // A page whose height has changed may have scrolled up by itself.
     const readerWentUp = scrollY < place.top && page.scrollHeight === place.height;
-    if (page.scrollHeight - innerHeight - scrollY < NEAR_THE_END_PIXELS) place.following ||= live;
-    else if (readerWentUp) place.following = false;
+    if (readerWentUp && left > 1) place.following = false;
+    else if (scrollY > place.top && left < NEAR_THE_END_PIXELS) place.following ||= live;
     remember();
+  });
+  // The browser would glide to where the end was, and a growing page would have left it behind.
+  useEvent(document, "keydown", (event) => {
+    const typing = event.target.closest("input, textarea, select, dialog");
+    if (event.key !== "End" || event.shiftKey || typing || !live) return;
+    event.preventDefault();
+    place.following = true;
+    toEnd();
   });
   // What the reader opens must not move from under them.
   useEvent(document, "click", ({ target }) => {
