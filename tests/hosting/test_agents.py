@@ -37,11 +37,7 @@ async def test_a_task_outlives_the_connection_that_started_it(agent, tag):
 
 async def test_a_question_is_streamed_at_once_and_a_running_step_is_not_interrupted(agent, tag):
     task_id = await agent.hold("ask-while", tag)
-
-    async def asked():
-        return progress(await agent.rpc.get(task_id), "asked")
-
-    await eventually(asked)
+    await eventually(lambda: agent.asked(task_id))
     await asyncio.sleep(0.3)  # A turn that took itself for idle would have ended by now.
     task = await agent.rpc.get(task_id)
     assert (state(task), len(progress(task, "asked"))) == ("working", 1)

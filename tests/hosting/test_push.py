@@ -57,11 +57,8 @@ async def test_a_failed_delivery_is_retried_also_after_a_crash(executor, webhook
 
 async def test_configs_are_created_read_listed_and_deleted(agent, webhook, tag):
     rpc, ids = agent.rpc, {"taskId": await agent.hold("hold", tag)}
-
-    async def noted():
-        return "artifacts" in await rpc.get(ids["taskId"])
-
-    await eventually(noted)  # Until its gate opens, the task has no further event to push.
+    # After this, the task has no event to push until its gate opens.
+    await eventually(lambda: agent.noted(ids["taskId"]))
     for name in ("kept", "gone"):
         await rpc.call(
             "CreateTaskPushNotificationConfig", **ids, id=name, url=webhook.url, token=name

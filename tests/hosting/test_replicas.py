@@ -80,15 +80,11 @@ async def test_any_replica_streams_a_task_and_takes_its_replies(replicas, tag):
 async def test_a_reply_reaches_a_turn_that_runs_on_another_replica(replicas, tag):
     a, b, _ = replicas
     task_id = await a.hold("ask-while", tag)
-    await eventually(lambda: asked(b, task_id))
+    await eventually(lambda: b.asked(task_id))
     await b.rpc.send("red", taskId=task_id, wait=False)
     a.open(tag)
     assert text(await b.rpc.until(task_id, "completed")) == "red"
     assert a.count(f"{tag}.reached") == 1
-
-
-async def asked(replica, task_id):
-    return progress(await replica.rpc.get(task_id), "asked")
 
 
 async def test_a_cancel_on_another_replica_stops_the_work_for_good(replicas, tag):
@@ -129,7 +125,7 @@ async def test_a_survivor_takes_over_a_task_and_its_webhook(replicas, tag, end):
             "SendMessage", message=message(f"hold {tag}"), configuration=configuration
         )
         task_id = sent["task"]["id"]
-        await eventually(lambda: webhook.tries and noted(b, task_id))
+        await eventually(lambda: webhook.tries and b.noted(task_id))
         watcher = await watch(b, task_id)
         a.process.send_signal(end)
         await asyncio.to_thread(a.process.wait)
@@ -140,10 +136,6 @@ async def test_a_survivor_takes_over_a_task_and_its_webhook(replicas, tag, end):
         assert text(await b.rpc.get(task_id)) == "first ran 1x"
         pushed = await webhook.until_completed()
     assert kinds(pushed).count("task") == 1 and kinds(pushed).count("artifactUpdate") == 2
-
-
-async def noted(replica, task_id):
-    return "artifacts" in await replica.rpc.get(task_id)
 
 
 async def test_a_paused_replica_that_wakes_cannot_write_or_begin_a_step(replicas, tag):
@@ -232,7 +224,7 @@ async def test_a_database_crash_loses_nothing_and_interrupts_nobody(replicas, po
     a, b, _ = replicas
     ending, lasting = await a.hold("hold", tag), await a.hold("hold", f"{tag}-lasting")
     reading = await b.hold("earlier", f"{tag}-reading")
-    await eventually(lambda: noted(b, ending))
+    await eventually(lambda: b.noted(ending))
     watcher = await watch(b, ending)
     postgres.crash()
     try:

@@ -32,6 +32,13 @@ def unique():
     return uuid.uuid4().hex[:8]
 
 
+def calls_in(folder, mentioning):
+    path = folder / "calls.jsonl"
+    # What follows the last newline is still being written.
+    lines = path.read_text().split("\n")[:-1] if path.exists() else []
+    return [json.loads(line) for line in lines if mentioning in line]
+
+
 class Stage:
     def __init__(self, folder, stack, **env):
         self.folder, self.home, self._stack = folder, folder / "home", stack
@@ -69,10 +76,7 @@ class Stage:
         return Rpc(self.puppet.url, token=self._puppet_token)
 
     def calls(self, mentioning):
-        path = self.folder / "calls.jsonl"
-        # What follows the last newline is still being written.
-        lines = path.read_text().split("\n")[:-1] if path.exists() else []
-        return [json.loads(line) for line in lines if mentioning in line]
+        return calls_in(self.folder, mentioning)
 
     async def called(self, mentioning, times=1):
         await eventually(lambda: len(self.calls(mentioning)) >= times)

@@ -1,7 +1,7 @@
 """One of `tests/hosting/subjects.py`, served, with the files through which a test steers it."""
 
 from support.services import TESTS, Served
-from support.wire import Rpc, eventually
+from support.wire import Rpc, eventually, progress
 
 HOSTING = TESTS / "hosting"
 
@@ -25,6 +25,12 @@ class Subject(Served):
 
     async def marked(self, name, times=1):
         await eventually(lambda: self.count(name) >= times)
+
+    async def asked(self, task_id):
+        return progress(await self.rpc.get(task_id), "asked")
+
+    async def noted(self, task_id):
+        return "artifacts" in await self.rpc.get(task_id)
 
     def open(self, gate):
         (self.folder / f"{gate}.open").touch()

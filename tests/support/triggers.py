@@ -13,7 +13,7 @@ from standardwebhooks import Webhook
 from deputize.storage import Database
 from support.commands import until
 from support.services import Served
-from support.stage import RUNS, unique
+from support.stage import RUNS, calls_in, unique
 from support.tokens import Keys, bearer
 from support.wire import Rpc
 
@@ -120,10 +120,7 @@ class Network:
 
     def calls(self, mentioning):
         """The parts of each message that the puppet was sent."""
-        path = self.folder / "calls.jsonl"
-        # What follows the last newline is still being written.
-        lines = path.read_text().split("\n")[:-1] if path.exists() else []
-        return [json.loads(line)["parts"] for line in lines if mentioning in line]
+        return [call["parts"] for call in calls_in(self.folder, mentioning)]
 
     def age(self, trigger, column, seconds):
         """Move one of a trigger's times into the past."""
