@@ -107,9 +107,6 @@ def main() -> None:
             reconfigure(errors="backslashreplace")
     try:
         app(prog_name="deputize")
-    except BrokenPipeError:
-        _drop_output()  # The reader left, as `head` does.
-        sys.exit(1)
     except Exception as error:
         from deputize.cli.terminal import one_line
         from deputize.errors import DeputizeError
@@ -118,6 +115,9 @@ def main() -> None:
         cause: BaseException = error
         while isinstance(cause, BaseExceptionGroup) and len(cause.exceptions) == 1:
             cause = cause.exceptions[0]
+        if isinstance(cause, BrokenPipeError):
+            _drop_output()  # The reader left, as `head` does.
+            sys.exit(1)
         if isinstance(cause, OSError) and cause.errno in DISK_FAULTS:
             _drop_output()
             sys.exit(f"Error: Cannot write to {cause.filename or 'a file'}: {cause.strerror}.")

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+import os
 import subprocess
 import sys
 from contextlib import asynccontextmanager, nullcontext
@@ -313,6 +314,24 @@ async def test_stdio_says_that_the_network_is_away(tmp_path):
             environment(tmp_path, DEPUTIZE_URL=url, DEPUTIZE_TOKEN="x")
         ) as client:
             assert f"Cannot reach the network at {url}" in await failure(client, "list_agents")
+
+
+def test_stdio_ends_quietly_when_its_client_has_gone(tmp_path):
+    client = {"name": "editor", "version": "1"}
+    params = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params}
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as unread:
+        ended = subprocess.run(
+            [*DEPUTIZE, "mcp"],
+            input=json.dumps(request) + "\n",
+            stdout=unread,
+            stderr=subprocess.PIPE,
+            env=environment(tmp_path),
+            text=True,
+        )
+    assert (ended.returncode, ended.stderr) == (1, "")
 
 
 def test_without_the_extra_the_rest_works_and_both_doors_say_what_to_install(tmp_path):
