@@ -322,7 +322,7 @@ def test_stdio_ends_quietly_when_its_client_has_gone(tmp_path):
     request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params}
     reader, writer = os.pipe()
     os.close(reader)
-    with open(writer, "wb") as unread:
+    with os.fdopen(writer, "wb") as unread:
         ended = subprocess.run(
             [*DEPUTIZE, "mcp"],
             input=json.dumps(request) + "\n",
